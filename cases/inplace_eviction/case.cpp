@@ -1,0 +1,56 @@
+// An embedding table evicts ids between two forward passes that share one backward pass.
+
+#include "torchrepro/case.hpp"
+
+#include <ATen/core/grad_mode.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "shard.hpp"
+#include "torchrepro/process_group.hpp"
+#include "training.hpp"
+
+namespace {
+
+// Not recorded in the graph, but it bumps the version of the table that the first pass saved.
+void write_without_grad(const at::Tensor& table, int64_t row, const at::Tensor& value) {
+  const at::NoGradGuard no_grad;
+  table[row].copy_(value);
+}
+
+// Upstream's fix. variable_data(), Python's `.data`, has a version counter of its own. Autograd
+// no longer sees the write, so it is right only if the first pass did not read this row.
+void write_through_data(const at::Tensor& table, int64_t row, const at::Tensor& value) {
+  table.variable_data()[row].copy_(value);
+}
+
+Eviction eviction_of(const std::string& variant) {
+  if (variant == "broken") return {.write = write_without_grad, .spare_rows = 0};
+  // Always right: a new id gets a spare row, and the evicted row waits until after backward.
+  if (variant.starts_with("deferred_reuse")) {
+    return {.write = write_through_data, .spare_rows = kEvictedEachStep};
+  }
+  return {.write = write_through_data, .spare_rows = 0};
+}
+
+TEST(InplaceEviction, MatchesATableThatNeverEvicts) {
+  const std::string variant = torchrepro::variant(
+      {"broken", "fixed", "data_write_used", "deferred_reuse", "deferred_reuse_used"});
+  const bool evicted_ids_were_used = variant.ends_with("_used");
+
+  const torchrepro::ProcessGroup group;
+  ShardedTable table(group, eviction_of(variant));
+  WholeTable reference;
+  for (int64_t step = 0; step < kSteps && !HasFailure(); ++step) {
+    const Passes passes = passes_of(step, evicted_ids_were_used);
+    const Result actual = train_step(table, passes);
+    const Result wanted = train_step(reference, passes);
+    torchrepro::check_close("loss", actual.loss, wanted.loss);
+    torchrepro::check_close("sample-weight gradient", actual.sample_weight_gradient,
+                            wanted.sample_weight_gradient);
+    torchrepro::check_close("table gradient", actual.table_gradient, wanted.table_gradient);
+  }
+}
+
+}  // namespace

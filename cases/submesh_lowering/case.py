@@ -1,0 +1,71 @@
+"""Slicing a DeviceMesh a second time breaks the next graph that Inductor compiles."""
+
+from collections.abc import Callable
+
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.tensor import DTensor, Replicate, Shard
+
+import torchrepro
+from torchrepro import distributed, inductor
+
+VARIANT = torchrepro.variant("broken", "fixed", "dynamo_reset")
+Penalty = Callable[[torch.Tensor], torch.Tensor]
+
+
+class Meshes:
+    """Ranks as data-parallel replicas by domain shards: 1x1, 1x2 or 2x2."""
+
+    def __init__(self, device: torch.device) -> None:
+        shards = min(dist.get_world_size(), 2)
+        shape = (dist.get_world_size() // shards, shards)
+        self.whole = init_device_mesh(device.type, shape, mesh_dim_names=("data", "domain"))
+        self.sliced_once = self.whole["domain"]
+
+    def domain(self) -> DeviceMesh:
+        if VARIANT == "fixed":
+            return self.sliced_once  # the fix: always the same object
+        return self.whole["domain"]  # equal to the last slice, but a new object
+
+
+def train_phase(meshes: Meshes, weight: DTensor, batch: torch.Tensor, penalty: Penalty) -> None:
+    """Compile a loss of its own for this phase, take one step's gradient, and check it."""
+    if VARIANT == "dynamo_reset":
+        torch.compiler.reset()  # no help: the stale mesh is in DTensor's cache, not Dynamo's
+
+    @torch.compile(fullgraph=True, dynamic=False)
+    def sharded_loss(x: DTensor, w: DTensor) -> torch.Tensor:
+        total: DTensor = penalty(x @ w).sum()  # type: ignore[assignment]
+        return total.full_tensor()
+
+    rows = batch.chunk(dist.get_world_size())[dist.get_rank()].clone()
+    weight.grad = None
+    loss = sharded_loss(DTensor.from_local(rows, meshes.domain(), [Shard(0)]), weight)
+    torch.autograd.backward(loss)
+
+    assert isinstance(weight.grad, DTensor)
+    loss, gradient = loss.detach().clone(), weight.grad.full_tensor().clone()
+    for replica_share in (loss, gradient):
+        dist.all_reduce(replica_share, group=meshes.whole.get_group("data"))
+
+    eager_weight = weight.to_local().detach().requires_grad_()
+    eager_loss = penalty(batch @ eager_weight).sum()
+    torchrepro.check_close("loss", loss, eager_loss)
+    torchrepro.check_close("gradient", gradient, torch.autograd.grad(eager_loss, eager_weight)[0])
+
+
+def main(device: torch.device) -> None:
+    meshes = Meshes(device)
+    torch.manual_seed(0)  # every rank draws the same weight and batches
+    initial = torch.randn(4, 4).to(device)
+    weight = DTensor.from_local(initial, meshes.domain(), [Replicate()])
+    weight.requires_grad_()
+    # Both phases multiply x by w, so the second meets the sharding that the first cached.
+    for penalty in (torch.square, torch.abs):
+        train_phase(meshes, weight, torch.randn(16, 4).to(device), penalty)
+
+
+inductor.compile_quickly()
+with distributed.process_group() as rank_device:
+    main(rank_device)
