@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(torchrepro LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# These put a boundary inside every case that depends on the version.
+set(TORCHREPRO_DEFAULT_TORCH "2.7.1,2.10.0,2.14.1")
+set(TORCHREPRO_TEST_TORCH "" CACHE STRING
+    "Comma-separated torch versions or paths for CTest's case tests; empty for the default ones")
+
+include(CTest)
+add_subdirectory(harness)
+if(BUILD_TESTING)
+  add_subdirectory(cases)
+endif()

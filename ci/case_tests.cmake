@@ -1,0 +1,42 @@
+# Read by ctest. Adds a test CASE/torch-VERSION/ranks-N for each case, torch and rank count.
+# Needs `torchrepro` (the program), `torch_list` and `results` (a folder).
+
+cmake_policy(VERSION 3.25)
+
+execute_process(COMMAND "${torchrepro}" list --json - OUTPUT_VARIABLE listing RESULT_VARIABLE status
+                ERROR_QUIET)
+if(NOT status EQUAL 0)
+  # A test that fails with the reason, whatever -L selects, in place of a silently empty list.
+  add_test(cases/catalogue "${torchrepro}" list)
+  set_tests_properties(cases/catalogue PROPERTIES LABELS cases)
+  return()
+endif()
+
+string(REPLACE "," ";" torch_list "${torch_list}")
+string(JSON last_case LENGTH "${listing}" cases)
+math(EXPR last_case "${last_case} - 1")
+foreach(case_index RANGE ${last_case})
+  string(JSON case GET "${listing}" cases ${case_index})
+  string(JSON name GET "${case}" name)
+  string(JSON folder GET "${case}" folder)
+  string(JSON last_count LENGTH "${case}" ranks)
+  math(EXPR last_count "${last_count} - 1")
+  foreach(torch IN LISTS torch_list)
+    string(STRIP "${torch}" torch)
+    string(REGEX REPLACE "[^A-Za-z0-9.]+" "_" torch_name "${torch}")
+    foreach(count_index RANGE ${last_count})
+      string(JSON ranks GET "${case}" ranks ${count_index})
+      set(test "${name}/torch-${torch_name}/ranks-${ranks}")
+      add_test("${test}" "${torchrepro}" run "${folder}" --torch "${torch}" --ranks ${ranks}
+               --jobs 1 --require-checks)
+      # The harness times each cell. CTest's own timeout is a SIGKILL that reports nothing, so it
+      # only has to be long enough for a first install as well.
+      set_tests_properties("${test}" PROPERTIES
+        LABELS "cases;${name};torch-${torch_name};ranks-${ranks};cpu"
+        ENVIRONMENT "TORCHREPRO_RESULTS=${results}"
+        PROCESSORS ${ranks}
+        SKIP_RETURN_CODE 77
+        TIMEOUT 7200)
+    endforeach()
+  endforeach()
+endforeach()

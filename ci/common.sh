@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What the scripts share. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+toolchain=$root/.toolchain
+
+say() { printf 'torchrepro: %s\n' "$*" >&2; }
+
+# Status 3 is the harness's own for "the environment failed".
+die() {
+  say "$@"
+  exit 3
+}
+
+# Prints the first of micromamba, mamba and conda that is on PATH.
+conda_tool() { type -P micromamba || type -P mamba || type -P conda; }
+
+# conda_create PREFIX PACKAGE...
+conda_create() {
+  local prefix=$1
+  shift
+  say "installing from conda-forge into $prefix: $*"
+  "$(conda_tool)" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >&2
+}
+
+# pip_create PREFIX PACKAGE...
+pip_create() {
+  local prefix=$1
+  shift
+  say "installing with pip into $prefix: $*"
+  python3 -m venv "$prefix" >&2 && "$prefix/bin/python" -m pip install --quiet "$@" >&2
+}
+
+# provide NAME RECIPE INSTALL
+# Calls INSTALL with an empty .toolchain/NAME, unless the same RECIPE has finished there before.
+provide() {
+  local prefix=$toolchain/$1 stamp=$toolchain/$1.done recipe="$root $2"
+  mkdir -p "$toolchain"
+  (
+    flock 9
+    [[ -d $prefix && -f $stamp && $(<"$stamp") == "$recipe" ]] && exit 0
+    rm -rf "$prefix" "$stamp"
+    "$3" "$prefix" || die "could not set up $prefix; the messages above say why"
+    printf '%s\n' "$recipe" >"$stamp"
+  ) 9>"$toolchain/$1.lock"
+}
+
+# Runs cmake, ctest or ninja: the toolchain's if it has one, or else the one on PATH.
+tool() {
+  local name=$1
+  shift
+  [[ -x $toolchain/build/bin/$name ]] && name=$toolchain/build/bin/$name
+  "$name" "$@"
+}
+
+# Sets up and configures where that is still to do, then builds the given targets.
+build() {
+  "$root/ci/setup" || exit 3
+  mkdir -p "$root/build"
+  (
+    flock 9
+    # A new toolchain leaves the old one's paths in CMake's cache.
+    if [[ ! $root/build/build.ninja -nt $toolchain/build.done ]]; then
+      say "configuring in $root/build"
+      tool cmake -S "$root" --preset default --fresh --log-level=WARNING >&2 || die "CMake failed"
+    fi
+    # Quiet when there is nothing to do, as is usual.
+    if ! tool ninja -C "$root/build" "$@" 2>&1 | show_build_output; then die "the build failed"; fi
+  ) 9>"$root/build/.lock"
+}
+
+show_build_output() {
+  local line
+  while IFS= read -r line; do
+    case $line in
+      "ninja: Entering directory"* | "ninja: no work to do"* | *"Re-checking globbed"*) ;;
+      "["*) if [[ -t 2 ]]; then printf '\r\033[K%.79s' "$line"; else printf '%s\n' "$line"; fi ;;
+      *) printf '%s\n' "$line" ;;
+    esac
+  done >&2
+  if [[ -t 2 ]]; then printf '\r\033[K' >&2; fi
+}

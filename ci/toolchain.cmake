@@ -1,0 +1,14 @@
+# The `default` preset's toolchain: whatever ci/setup provides.
+
+get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+if(NOT in_try_compile)
+  execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/setup" COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
+cmake_path(SET toolchain NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../.toolchain/build")
+if(EXISTS "${toolchain}/conda-meta")
+  set(CMAKE_CXX_COMPILER "${toolchain}/bin/c++")
+  set(CMAKE_MAKE_PROGRAM "${toolchain}/bin/ninja" CACHE FILEPATH "")
+  set(PKG_CONFIG_EXECUTABLE "${toolchain}/bin/pkg-config" CACHE FILEPATH "")
+  set(CMAKE_PREFIX_PATH "${toolchain}")
+endif()

@@ -1,0 +1,45 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# C++ cases are built at run time. They get GoogleTest's headers through a folder that holds
+# nothing else, since its neighbours, such as fmt, would shadow the copies that torch ships.
+get_target_property(gtest_includes GTest::gtest INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(gtest_library GTest::gtest LOCATION)
+find_path(gtest_include gtest/gtest.h HINTS ${gtest_includes} NO_CACHE REQUIRED)
+set(gtest_only_include "${CMAKE_CURRENT_BINARY_DIR}/gtest-include")
+file(MAKE_DIRECTORY "${gtest_only_include}")
+file(CREATE_LINK "${gtest_include}/gtest" "${gtest_only_include}/gtest" SYMBOLIC)
+find_path(gtest_source src/gtest-all.cc PATHS /usr/src/googletest/googletest NO_CACHE)
+if(NOT gtest_source)
+  set(gtest_source "")
+endif()
+configure_file(config.hpp.in generated/config.hpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+set(cli_sources ${sources})
+set(e2e_sources ${sources})
+set(unit_sources ${sources})
+list(FILTER cli_sources INCLUDE REGEX "/cli/[^/]*$")
+list(FILTER e2e_sources INCLUDE REGEX "/e2e/[^/]*$")
+list(FILTER unit_sources INCLUDE REGEX "_test\\.cpp$")
+list(REMOVE_ITEM unit_sources ${e2e_sources})
+list(REMOVE_ITEM sources ${cli_sources} ${e2e_sources} ${unit_sources})
+
+add_library(torchrepro_harness STATIC ${sources})
+target_include_directories(torchrepro_harness PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_compile_options(torchrepro_harness PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
+target_link_libraries(torchrepro_harness
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::sqlite Threads::Threads
+  PRIVATE tomlplusplus::tomlplusplus PkgConfig::re2 PkgConfig::xxhash)
+
+add_executable(torchrepro ${cli_sources})
+target_link_libraries(torchrepro PRIVATE torchrepro_harness CLI11::CLI11)

@@ -1,0 +1,88 @@
+// A case as its manifest describes it. docs/writing-a-case.md explains each key.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "util/pattern.hpp"
+#include "util/process.hpp"
+#include "version/version.hpp"
+
+namespace torchrepro {
+
+constexpr int kMaxRanks = 256;
+constexpr double kMaxTimeout = 7 * 24 * 3600;
+
+// Which cells something applies to. What is left empty does not narrow it.
+struct Condition {
+  std::optional<VersionRange> torch;
+  std::vector<int> ranks;
+  Strings devices;
+
+  [[nodiscard]] bool holds(const Version& version, const std::string& device, int rank_count) const;
+};
+
+struct Raises {
+  std::string type;
+  Pattern message;
+  std::string raised_in;
+};
+struct FailsCheck {
+  std::string check;
+};
+struct Crashes {
+  std::string signal;
+};
+struct Hangs {
+  std::string waits_in;
+};
+struct FailsToBuild {
+  Pattern diagnostic;
+};
+
+// A documented way to fail.
+using Signature = std::variant<Raises, FailsCheck, Crashes, Hangs, FailsToBuild>;
+
+std::string describe(const Signature& signature);
+
+struct ExpectedFailure {
+  Condition when;
+  Signature signature;
+};
+
+struct Unsupported {
+  Condition when;
+  std::string reason;
+};
+
+struct Variant {
+  std::string name;
+  std::string about;
+  Strings arguments;       // after the name
+  std::vector<int> ranks;  // empty: the case's
+  Strings devices;         // empty: any
+  std::vector<ExpectedFailure> fails;
+  std::vector<Unsupported> unsupported;
+};
+
+enum class Language { kPython, kCpp };
+
+struct Case {
+  std::string name;
+  fs::path folder;
+  std::string title;
+  Strings links;
+  fs::path source;
+  Language language = Language::kPython;
+  std::vector<int> ranks = {1};
+  double timeout = 300;
+  Variables variables;
+  std::vector<Variant> variants;  // in the manifest's order
+};
+
+// Why neither a manifest nor the user may set this variable for a rank; "" if they may.
+std::string why_not_settable(const std::string& variable_name);
+
+}  // namespace torchrepro

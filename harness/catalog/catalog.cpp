@@ -1,0 +1,77 @@
+#include "catalog/catalog.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "catalog/manifest.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool is_case(const fs::path& folder) { return fs::exists(folder / kManifestName); }
+
+std::vector<fs::path> case_folders_in(const fs::path& root) {
+  if (is_case(root)) return {root};
+  std::vector<fs::path> folders;
+  for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
+    if (!entry->is_directory()) continue;
+    const bool hidden = entry->path().filename().string().starts_with('.');
+    const bool found = !hidden && is_case(entry->path());
+    if (found) folders.push_back(entry->path());
+    if (found || hidden) entry.disable_recursion_pending();
+  }
+  std::sort(folders.begin(), folders.end());
+  return folders;
+}
+
+std::vector<fs::path> case_folders_of(const std::string& target, const fs::path& catalog) {
+  const fs::path path = target;
+  if (target.find_first_of("/.") == std::string::npos && is_case(catalog / path)) {
+    if (is_case(path) && !fs::equivalent(path, catalog / path)) {
+      throw UsageError(
+          fmt::format("\"{0}\" is both a case here and one in the catalogue; write ./{0} or {1}",
+                      target, (catalog / path).string()));
+    }
+    return {catalog / path};
+  }
+  if (fs::is_directory(path)) {
+    std::vector<fs::path> folders = case_folders_in(path);
+    if (folders.empty()) throw UsageError(fmt::format("{} holds no {}", target, kManifestName));
+    return folders;
+  }
+  if (fs::exists(path)) {
+    if (path.filename() == kManifestName)
+      return {path.has_parent_path() ? path.parent_path() : "."};
+    throw UsageError(
+        fmt::format("{} is a file; give a folder that holds a {}", target, kManifestName));
+  }
+  Strings names;
+  for (const fs::path& folder : case_folders_in(catalog)) names.push_back(folder.filename());
+  throw UsageError(
+      fmt::format("there is no case or folder \"{}\"{}", target, suggestion(target, names)));
+}
+
+}  // namespace
+
+std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog) {
+  std::vector<Case> cases;
+  for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
+    for (const fs::path& folder : case_folders_of(target, catalog)) {
+      Case found = read_case(folder);
+      const auto namesake = std::find_if(cases.begin(), cases.end(), [&found](const Case& other) {
+        return other.name == found.name;
+      });
+      if (namesake == cases.end()) {
+        cases.push_back(std::move(found));
+      } else if (!fs::equivalent(namesake->folder, found.folder)) {
+        throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
+                                     found.name, namesake->folder.string(), found.folder.string()));
+      }
+    }
+  }
+  return cases;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "catalog/case.hpp"
+
+namespace torchrepro {
+
+// The cases that `targets` name, each once. A target is the name of a case in `catalog`, or a
+// folder that holds a case or cases; no targets means the whole catalogue. Throws UsageError.
+std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog);
+
+}  // namespace torchrepro

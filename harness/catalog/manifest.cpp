@@ -1,0 +1,176 @@
+#include "catalog/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "catalog/toml_table.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string required_text(const TomlTable& table, const std::string& key) {
+  std::string text = trim(table.text(key));
+  if (text.empty()) table.reject(key, "must be given, and not be empty");
+  return text;
+}
+
+std::vector<int> read_ranks(const TomlTable& table) {
+  std::vector<int> ranks = table.integers("ranks", 1, kMaxRanks);
+  if (table.has("ranks") && ranks.empty()) table.reject("ranks", "must not be empty");
+  std::sort(ranks.begin(), ranks.end());
+  return ranks;
+}
+
+// A count that the case never runs at would silently switch the entry off.
+std::vector<int> read_ranks_within(const TomlTable& table, const Case& owner) {
+  std::vector<int> ranks = read_ranks(table);
+  for (const int count : ranks) {
+    if (!contains(owner.ranks, count)) {
+      table.reject("ranks", fmt::format("{} is not among the case's own ranks", count));
+    }
+  }
+  return ranks;
+}
+
+Strings read_devices(const TomlTable& table) {
+  const Strings known = {"cpu", "cuda"};
+  Strings devices = table.texts("devices");
+  if (table.has("devices") && devices.empty()) table.reject("devices", "must not be empty");
+  for (const std::string& device : devices) {
+    if (!contains(known, device)) {
+      table.reject("devices",
+                   fmt::format("unknown device \"{}\"{}", device, suggestion(device, known)));
+    }
+  }
+  return devices;
+}
+
+Condition read_condition(const TomlTable& table, const Case& owner) {
+  Condition condition{.ranks = read_ranks_within(table, owner), .devices = read_devices(table)};
+  if (table.has("torch")) condition.torch = table.parsed<VersionRange>("torch");
+  return condition;
+}
+
+std::string read_signal(const TomlTable& table) {
+  Strings known;
+  for (int number = 1; number < NSIG; ++number) known.push_back(signal_name(number));
+  std::string name = required_text(table, "signal");
+  if (!contains(known, name)) {
+    table.reject("signal", fmt::format(R"("{}" is not a signal's name, such as "SIGSEGV")", name));
+  }
+  return name;
+}
+
+Signature read_signature(const TomlTable& table, const Case& owner) {
+  const bool raises = table.has("type") || table.has("message") || table.has("raised_in");
+  int kinds = raises ? 1 : 0;
+  for (const char* key : {"check", "signal", "waits_in", "diagnostic"})
+    kinds += table.has(key) ? 1 : 0;
+  if (kinds != 1) {
+    table.reject("",
+                 "each entry names one way to fail: type and message, check, signal, waits_in, or "
+                 "diagnostic");
+  }
+  if (table.has("check")) return FailsCheck{required_text(table, "check")};
+  if (table.has("signal")) return Crashes{read_signal(table)};
+  if (table.has("waits_in")) return Hangs{required_text(table, "waits_in")};
+  if (table.has("diagnostic")) {
+    if (owner.language != Language::kCpp) table.reject("diagnostic", "only a C++ case is built");
+    required_text(table, "diagnostic");
+    return FailsToBuild{table.parsed<Pattern>("diagnostic")};
+  }
+  if (!table.has("type") || !table.has("message")) {
+    table.reject("", "an exception needs both its type and its message");
+  }
+  if (table.text("message").empty()) {
+    table.reject("message", "would match any message; for an empty one, write '^$'");
+  }
+  return Raises{.type = required_text(table, "type"),
+                .message = table.parsed<Pattern>("message"),
+                .raised_in = table.has("raised_in") ? required_text(table, "raised_in") : ""};
+}
+
+Variant read_variant(const TomlTable& variants, const std::string& name, const Case& owner) {
+  static const Pattern well_formed(R"(^\w[\w.-]{0,63}$)");
+  if (!well_formed.found_in(name)) {
+    variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
+  }
+  const TomlTable table = variants.table(name);
+  table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported"});
+  Variant variant{.name = name,
+                  .about = table.text("about"),
+                  .arguments = table.texts("args"),
+                  .ranks = read_ranks_within(table, owner),
+                  .devices = read_devices(table)};
+  for (const TomlTable& entry : table.tables("fails")) {
+    entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
+                      "signal", "waits_in", "diagnostic"});
+    variant.fails.push_back(
+        {.when = read_condition(entry, owner), .signature = read_signature(entry, owner)});
+  }
+  for (const TomlTable& entry : table.tables("unsupported")) {
+    entry.allow_only({"torch", "ranks", "devices", "reason"});
+    variant.unsupported.push_back(
+        {.when = read_condition(entry, owner), .reason = required_text(entry, "reason")});
+  }
+  return variant;
+}
+
+fs::path read_source(const TomlTable& table, const fs::path& folder) {
+  if (!table.has("source")) {
+    const bool python = fs::exists(folder / "case.py");
+    if (python == fs::exists(folder / "case.cpp")) {
+      table.reject("source", R"(name the program, as in source = "case.py")");
+    }
+    return folder / (python ? "case.py" : "case.cpp");
+  }
+  fs::path source = absolute_path(folder / required_text(table, "source"));
+  if (source.extension() != ".py" && source.extension() != ".cpp") {
+    table.reject("source", "must be a .py or a .cpp file");
+  }
+  if (!fs::is_regular_file(source)) table.reject("source", "there is no file " + source.string());
+  return source;
+}
+
+Variables read_variables(const TomlTable& table) {
+  Variables variables;
+  for (const std::string& name : table.keys()) {
+    if (const std::string why = why_not_settable(name); !why.empty()) table.reject(name, why);
+    variables[name] = table.text(name);
+  }
+  return variables;
+}
+
+}  // namespace
+
+Case read_case(const fs::path& folder) {
+  const TomlTable table = TomlTable::read(folder / kManifestName);
+  table.allow_only({"title", "links", "source", "ranks", "timeout", "env", "variants"});
+
+  Case result;
+  result.folder = absolute_path(folder);
+  result.name = valid_utf8(result.folder.filename().string());
+  result.title = table.text("title");
+  result.links = table.texts("links");
+  result.source = read_source(table, result.folder);
+  result.language = result.source.extension() == ".py" ? Language::kPython : Language::kCpp;
+  if (table.has("ranks")) result.ranks = read_ranks(table);
+  result.timeout = table.number("timeout").value_or(result.timeout);
+  if (const bool in_range = result.timeout > 0 && result.timeout <= kMaxTimeout; !in_range) {
+    table.reject("timeout", fmt::format("must be seconds, above 0 and at most {}", kMaxTimeout));
+  }
+  if (table.has("env")) result.variables = read_variables(table.table("env"));
+  if (table.has("variants")) {
+    const TomlTable variants = table.table("variants");
+    for (const std::string& name : variants.keys()) {
+      result.variants.push_back(read_variant(variants, name, result));
+    }
+  }
+  if (result.variants.empty()) table.reject("variants", "add at least one, as in [variants.fixed]");
+  return result;
+}
+
+}  // namespace torchrepro

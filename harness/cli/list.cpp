@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "catalog/catalog.hpp"
+#include "cli/commands.hpp"
+#include "output/style.hpp"
+#include "util/contains.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string expectation_of(const Variant& variant) {
+  Strings where;
+  for (const ExpectedFailure& entry : variant.fails) {
+    const char* how = std::holds_alternative<FailsCheck>(entry.signature) ? "wrong" : "fails";
+    add_once(where,
+             entry.when.torch ? fmt::format("{} on {}", how, entry.when.torch->text()) : how);
+  }
+  return where.empty() ? "passes" : join(where, "; ");
+}
+
+Json to_json(const Case& each) {
+  Json variants = Json::array();
+  for (const Variant& variant : each.variants) {
+    variants.push_back({{"name", variant.name}, {"about", variant.about}});
+  }
+  return {{"name", each.name},
+          {"title", each.title},
+          {"folder", each.folder.string()},
+          {"language", each.language == Language::kCpp ? "c++" : "python"},
+          {"links", each.links},
+          {"ranks", each.ranks},
+          {"timeout", each.timeout},
+          {"variants", variants}};
+}
+
+std::string to_text(const Case& each, Style style) {
+  std::vector<Strings> rows;
+  for (const Variant& variant : each.variants) {
+    rows.push_back({"  " + variant.name, expectation_of(variant), printable(variant.about)});
+  }
+  return fmt::format("{} ({}; ranks {}){}\n{}", style.bold(printable(each.name)),
+                     each.language == Language::kCpp ? "C++" : "Python",
+                     fmt::join(each.ranks, ", "),
+                     each.title.empty() ? "" : ": " + printable(each.title), align(rows));
+}
+
+}  // namespace
+
+int list(const ListOptions& options) {
+  Json cases = Json::array();
+  Strings texts;
+  for (const Case& each : find_cases(options.targets, catalog_folder())) {
+    cases.push_back(to_json(each));
+    texts.push_back(to_text(each, Style::of(stdout)));
+  }
+  if (options.json != "-") deliver("-", join(texts, "\n"));
+  if (!options.json.empty()) {
+    const Json document = {{"schema", 1}, {"cases", cases}};
+    deliver(options.json, document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  }
+  return 0;
+}
+
+}  // namespace torchrepro::cli

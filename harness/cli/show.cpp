@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "envs/provider.hpp"
+#include "output/detail.hpp"
+#include "output/style.hpp"
+#include "store/store.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+bool ran_on(const Result& result, const std::string& torch) {
+  if (torch.empty() || torch == result.environment.id || torch == result.torch) return true;
+  if (torch.find_first_of("./") == std::string::npos && !fs::exists(torch)) return false;
+  for (const Request& request : parse_requests({torch})) {
+    const std::optional<Version> version = Version::parse(result.torch);
+    if (names_id(request, result.environment.id) ||
+        (!request.source && version && request.covers(*version))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<StoredResult> find_cells(const ShowOptions& options) {
+  if (!Store::exists_in(results_folder())) return {};
+  Store store(results_folder());
+  if (options.cell != 0) {
+    const std::optional<StoredResult> found = store.find(options.cell);
+    return found ? std::vector{*found} : std::vector<StoredResult>{};
+  }
+  // A case can be named by its folder here too, as it was for `run`.
+  const std::string name =
+      options.case_name.empty() ? "" : absolute_path(options.case_name).filename();
+  std::vector<StoredResult> cells = store.newest(name);
+  std::erase_if(cells, [&options](const StoredResult& cell) {
+    return (!options.variant.empty() && cell.result.variant != options.variant) ||
+           (options.ranks != 0 && cell.result.ranks != options.ranks) ||
+           !ran_on(cell.result, options.torch);
+  });
+  return cells;
+}
+
+}  // namespace
+
+int show(const ShowOptions& options) {
+  const std::vector<StoredResult> cells = find_cells(options);
+  if (cells.empty()) {
+    throw UsageError(fmt::format("no such cell is stored in {}; `torchrepro run` stores them there",
+                                 results_folder().string()));
+  }
+  const Style style = Style::of(stdout);
+  if (cells.size() > 1) {
+    std::vector<Strings> rows = {{"cell", "verdict", "environment", ""}};
+    for (const StoredResult& cell : cells) {
+      const Result& result = cell.result;
+      rows.push_back({std::to_string(cell.id), style.paint(name_of(result.verdict), result.verdict),
+                      result.environment.id, printable(result.title())});
+    }
+    deliver("-",
+            align(rows) + "\nChoose one with --cell, or with --variant, --torch and --ranks.\n");
+    return 0;
+  }
+  const StoredResult& cell = cells.front();
+  deliver("-", fmt::format("{}\ncell {} of run {}, {}\n\n{}{}",
+                           style.bold(printable(cell.result.title())), cell.id, cell.run,
+                           cell.started, render_detail(cell.result),
+                           render_logs(cell.result, results_folder(), options.lines)));
+  return 0;
+}
+
+}  // namespace torchrepro::cli

@@ -1,0 +1,71 @@
+#include "envs/conda.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "util/error.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+
+std::vector<CondaBuild> parse_conda_search(const std::string& json) {
+  static const Pattern cpu_build(R"(^cpu.*_py(\d)(\d+))");
+  std::vector<CondaBuild> builds;
+  try {
+    const auto answer = nlohmann::json::parse(json);
+    for (const auto& package :
+         answer.contains("result") ? answer.at("result").at("pkgs") : answer.at("pytorch")) {
+      const auto version = Version::parse(package.at("version").get<std::string>());
+      const auto python = cpu_build.groups_in(package.at("build").get<std::string>());
+      if (version && python) builds.push_back({.version = *version, .python = join(*python, ".")});
+    }
+  } catch (const nlohmann::json::exception& problem) {
+    throw Error(std::string("cannot read conda-forge's list of torch builds: ") + problem.what());
+  }
+  // An unreachable channel can look like an empty one.
+  if (builds.empty()) throw Error("conda-forge listed no CPU build of torch");
+  return builds;
+}
+
+std::string python_for(const Version& version, const std::vector<CondaBuild>& builds) {
+  for (const char* python : {"3.12", "3.13", "3.11"}) {
+    for (const CondaBuild& build : builds) {
+      if (build.version == version && build.python == python) return python;
+    }
+  }
+  return "";
+}
+
+std::optional<Conda> Conda::find() {
+  for (const char* name : {"micromamba", "mamba", "conda"}) {
+    if (const std::optional<fs::path> tool = find_program(name)) return Conda(*tool);
+  }
+  return std::nullopt;
+}
+
+const std::vector<CondaBuild>& Conda::cpu_builds() {
+  if (!builds_) {
+    const Command search{.arguments = {tool_, "search", "--json", "--override-channels", "-c",
+                                       "conda-forge", "pytorch"},
+                         .variables = clean_variables()};
+    builds_ = parse_conda_search(output_of(search, "list conda-forge's torch builds", 900));
+  }
+  return *builds_;
+}
+
+void Conda::install_torch(const Version& version, const fs::path& prefix) {
+  Strings packages = {"pytorch=" + version.text() + "=cpu*", "numpy"};
+  if (const std::string python = python_for(version, cpu_builds()); !python.empty()) {
+    packages.push_back("python=" + python);
+  }
+  create(prefix, packages);
+}
+
+void Conda::create(const fs::path& prefix, const Strings& packages) const {
+  Command command{.arguments = {tool_, "create", "--yes", "--quiet", "--prefix", prefix,
+                                "--override-channels", "-c", "conda-forge"},
+                  .variables = clean_variables()};
+  command.arguments.insert(command.arguments.end(), packages.begin(), packages.end());
+  output_of(command, "install " + join(packages, " "));
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "util/process.hpp"
+#include "version/version.hpp"
+
+namespace torchrepro {
+
+enum class Source { kConda, kPip, kPath };
+
+std::string name_of(Source source);
+
+// What a result records about its environment. What is absent or unknown is "".
+struct EnvironmentFacts {
+  std::string id;
+  std::string source;
+  std::string version;  // as torch reports it, with any +local suffix
+  std::string git;
+  std::string python;
+  std::string numpy;
+  std::string cuda;
+  std::string nccl;
+  std::string path;
+};
+
+// An installed torch that has been asked what it is.
+struct Environment {
+  EnvironmentFacts facts;
+  Version version;
+  fs::path interpreter;  // empty for a bare LibTorch
+  fs::path prefix;
+  fs::path torch_folder;  // holds lib/, and on most builds include/
+  bool cxx11_abi = true;
+  bool managed = false;  // installed by the harness
+  fs::path builds;       // for what is compiled against it
+
+  [[nodiscard]] bool is_conda() const { return fs::is_directory(prefix / "conda-meta"); }
+};
+
+// The caller's variables that could change what torch or Python does.
+bool is_withheld(const std::string& variable_name);
+
+// This process's variables without those.
+Variables clean_variables();
+
+}  // namespace torchrepro

@@ -1,0 +1,195 @@
+#include "envs/provider.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "envs/probe.hpp"
+#include "util/error.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool is_wheel(const Choice& choice) { return choice.path.extension() == ".whl"; }
+
+bool same_column(const Choice& a, const Choice& b) {
+  if (!a.path.empty() || !b.path.empty()) return a.path == b.path;
+  return a.source == b.source && a.label == b.label;
+}
+
+std::string origin_of(const Choice& choice) {
+  if (is_wheel(choice)) return choice.path.filename();
+  return fmt::format("torch {} from {}", choice.label,
+                     choice.source == Source::kConda ? "conda-forge (about 1.6 GB)"
+                                                     : "the pip index (up to 6 GB)");
+}
+
+void require_version(const Choice& choice, const Environment& environment) {
+  if (choice.source == Source::kPath || environment.version.base() == choice.version.base()) return;
+  throw Error(fmt::format("asked for torch {}, but {} imports {} from {}", choice.label,
+                          environment.interpreter.string(), environment.facts.version,
+                          environment.torch_folder.string()));
+}
+
+// For an id such as conda-2.8.0 or pip-2.8.0-INDEX. With no `source`, either will do.
+std::optional<Version> version_in(const std::string& id, std::optional<Source> source) {
+  const Strings parts = split(id, '-');
+  const bool from_source =
+      source ? parts[0] == name_of(*source) : parts[0] == "conda" || parts[0] == "pip";
+  return from_source && parts.size() > 1 ? Version::parse(parts[1]) : std::nullopt;
+}
+
+std::string id_of_path(const fs::path& path) {
+  if (path.extension() != ".whl") return "path-" + fingerprint({path}).substr(0, 8);
+  const auto written = fs::last_write_time(path).time_since_epoch().count();
+  return "wheel-" + fingerprint({path, std::to_string(written)}).substr(0, 8);
+}
+
+}  // namespace
+
+bool names_id(const Request& request, const std::string& id) {
+  if (request.kind == Request::Kind::kPath) return id == id_of_path(request.path);
+  const std::optional<Version> version = version_in(id, request.source);
+  return version && request.covers(*version);
+}
+
+Provider::Provider(Cache cache, Status& status, Variables passed_on)
+    : cache_(std::move(cache)), status_(&status), passed_on_(std::move(passed_on)) {}
+
+std::vector<Choice> Provider::choose(const std::vector<Request>& requests) {
+  std::vector<Choice> choices;
+  for (const Request& request : requests) {
+    for (const Choice& choice : resolve(request, *this)) {
+      if (!choice.warning.empty()) status_->note("warning: " + choice.warning);
+      const auto same = [&choice](const Choice& other) { return same_column(choice, other); };
+      if (std::none_of(choices.begin(), choices.end(), same)) choices.push_back(choice);
+    }
+  }
+  return choices;
+}
+
+const Listing& Provider::on_offer(Source source) {
+  if (!listings_.contains(source)) listings_[source] = list(source);
+  return listings_.at(source);
+}
+
+Listing Provider::list(Source source) {
+  try {
+    if (source == Source::kPip) {
+      const Activity asking(*status_, "asking the pip index for its torch versions");
+      return {.versions = pip().torch_versions()};
+    }
+    if (!conda_) {
+      return {.state = Listing::State::kNoInstaller,
+              .problem = "none of micromamba, mamba and conda is on PATH"};
+    }
+    const Activity asking(*status_, "asking conda-forge for its torch versions");
+    Listing listing;
+    for (const CondaBuild& build : conda_->cpu_builds()) listing.versions.push_back(build.version);
+    return listing;
+  } catch (const std::exception& problem) {
+    return {.state = Listing::State::kFailed, .problem = problem.what()};
+  }
+}
+
+std::vector<Version> Provider::installed(Source source) {
+  std::vector<Version> versions;
+  for (const CacheEntry& entry : cache_.entries()) {
+    const std::optional<Version> version = version_in(entry.id, source);
+    if (!version || !cache_.has(entry.id)) continue;
+    try {
+      if (id_of({.source = source, .version = *version}) == entry.id) {
+        versions.push_back(*version);
+      }
+    } catch (const Error&) {
+      return {};  // pip cannot say which index it uses; its listing will report why
+    }
+  }
+  return versions;
+}
+
+// Prefers a Python from conda-forge: it has pip and the headers that Inductor needs, and every
+// torch release has a wheel for it.
+Pip& Provider::pip() {
+  if (pip_) return *pip_;
+  const std::string named = variable("TORCHREPRO_PYTHON");
+  if (named.empty() && (conda_ || cache_.has(kBasePythonId))) {
+    try {
+      in_use_.push_back(cache_.use(kBasePythonId));
+      cache_.install_once(kBasePythonId, *status_, [this](const fs::path& prefix) {
+        if (!conda_) throw Error("it was removed, and there is no conda to install it again");
+        const Activity installing(*status_, "installing Python 3.12 and uv from conda-forge");
+        conda_->create(prefix, {"python=3.12", "pip", "uv"});
+        return "Python and uv for the pip environments";
+      });
+      const fs::path bin = cache_.install_folder(kBasePythonId) / "bin";
+      return pip_.emplace(bin / "python", bin / "uv");
+    } catch (const Error& problem) {
+      throw_if_interrupted();
+      status_->note("warning: using python3 from PATH: " + first_line(problem.what()));
+    }
+  }
+  const std::string name = named.empty() ? "python3" : named;
+  const std::optional<fs::path> python = find_program(name);
+  if (!python) throw Error("there is no " + name + "; name a Python with pip in TORCHREPRO_PYTHON");
+  return pip_.emplace(*python, find_program("uv"));
+}
+
+std::string Provider::id_of(const Choice& choice) {
+  if (choice.source == Source::kPath) return id_of_path(choice.path);
+  const std::string tag = choice.source == Source::kPip ? pip().index_tag() : "";
+  return name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
+}
+
+Environment Provider::install_and_probe(const Choice& choice, const std::string& id) {
+  const Variables own_packages_only = {{"PYTHONNOUSERSITE", "1"}};
+  if (choice.source != Source::kConda) pip();  // also marks the venv's base Python as in use
+  cache_.install_once(id, *status_, [&](const fs::path& folder) {
+    const Activity installing(*status_, "installing " + origin_of(choice));
+    if (choice.source != Source::kConda) {
+      pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + choice.label, folder);
+    } else if (conda_) {
+      conda_->install_torch(choice.version, folder);
+    }
+    const Environment fresh = probe(folder, own_packages_only);
+    require_version(choice, fresh);
+    return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
+  });
+  // Asked at every run: a damaged install must be an `error`, not a regression in every case.
+  Variables variables = passed_on_;
+  variables.insert(own_packages_only.begin(), own_packages_only.end());
+  try {
+    Environment environment = probe(cache_.install_folder(id), variables);
+    require_version(choice, environment);
+    environment.managed = true;
+    return environment;
+  } catch (const Error& problem) {
+    throw_if_interrupted();
+    throw Error(fmt::format("{}\nIf the install is damaged, run: torchrepro env remove {}",
+                            problem.what(), id));
+  }
+}
+
+Supplied Provider::supply(const Choice& choice) {
+  Supplied supplied{.label = choice.label, .error = choice.error, .skip_reason = choice.gap};
+  if (!choice.error.empty() || !choice.gap.empty()) return supplied;
+  try {
+    throw_if_interrupted();
+    const std::string id = id_of(choice);
+    in_use_.push_back(cache_.use(id));
+    Environment environment = choice.source == Source::kPath && !is_wheel(choice)
+                                  ? probe(choice.path, passed_on_)
+                                  : install_and_probe(choice, id);
+    environment.facts.id = id;
+    environment.facts.source = name_of(choice.source);
+    environment.builds = cache_.builds_folder(id);
+    supplied.label = environment.version.text();
+    supplied.environment = environment;
+  } catch (const std::exception& problem) {
+    supplied.error = problem.what();
+  }
+  return supplied;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,43 @@
+// Turns a request into versions and their sources. It starts no process itself.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "envs/request.hpp"
+
+namespace torchrepro {
+
+struct Listing {
+  enum class State {
+    kAnswered,
+    kNoInstaller,  // the machine does not use this source
+    kFailed        // it does, but what is on offer is unknown
+  };
+
+  State state = State::kAnswered;
+  std::vector<Version> versions;
+  std::string problem;
+};
+
+class Offers {
+ public:
+  virtual ~Offers() = default;
+  virtual const Listing& on_offer(Source source) = 0;  // may use the network
+  virtual std::vector<Version> installed(Source source) = 0;
+};
+
+// One column of the matrix.
+struct Choice {
+  std::string label;  // the version, or what was asked for if it has none
+  Source source = Source::kPath;
+  Version version;
+  fs::path path;
+  std::string error;    // why there is nothing to install
+  std::string gap;      // why a release inside a range is left out
+  std::string warning;  // why it may not be the newest patch
+};
+
+std::vector<Choice> resolve(const Request& request, Offers& offers);
+
+}  // namespace torchrepro

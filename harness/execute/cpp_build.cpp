@@ -1,0 +1,130 @@
+#include "execute/cpp_build.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "execute/cpp_flags.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+// The compiler ran properly and refused the code.
+class Rejected : public Error {
+ public:
+  Rejected(const std::string& diagnostics, Strings arguments)
+      : Error(diagnostics), command(std::move(arguments)) {}
+  Strings command;
+};
+
+std::string run_compiler(const Strings& arguments) {
+  static const Pattern machine_fault(
+      "No space left on device|Disk quota exceeded|out of memory|memory exhausted|"
+      "signal terminated program|terminated with signal|cannot execute|"
+      "unrecognized command.line option");
+  Command command{.arguments = arguments, .variables = clean_variables()};
+  command.variables["LC_ALL"] = "C";  // a manifest's `diagnostic` is written in English
+  // These would put another torch's headers ahead of the environment's.
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"}) command.variables.erase(name);
+  const Captured captured = capture(command);
+  if (captured.status.ok()) return captured.output;
+  if (captured.status.code != 1 || machine_fault.found_in(captured.errors)) {
+    throw Error("the C++ compiler " + captured.complaint());
+  }
+  throw Rejected(valid_utf8(captured.errors), arguments);
+}
+
+class Builder {
+ public:
+  Builder(const Environment& environment, Status& status, std::string title)
+      : flags_(cpp_flags_for(environment)),
+        folder_(environment.builds),
+        status_(&status),
+        title_(std::move(title)) {}
+
+  fs::path build(const fs::path& source) {
+    const std::string text = preprocess(source);
+    Strings objects;
+    try {
+      for (const fs::path& fixture : fixtures_for(text)) {
+        objects.push_back(compile(fixture, preprocess(fixture)));
+      }
+    } catch (const Rejected& rejected) {
+      throw Error(fmt::format("the C++ fixtures do not compile against this torch:\n{}",
+                              indent(last_lines(rejected.what(), 20), 2)));
+    }
+    objects.push_back(compile(source, text));
+    Strings link = flags_.link;
+    link.insert(link.begin() + 1, objects.begin(), objects.end());
+    return make_once(link, "", "");
+  }
+
+ private:
+  // Those whose header the case includes, and the channel, which reports for every case.
+  [[nodiscard]] std::vector<fs::path> fixtures_for(const std::string& preprocessed) const {
+    std::vector<fs::path> sources = flags_.extra_sources;
+    for (const auto& entry : fs::directory_iterator(fixtures_folder() / "cpp/torchrepro")) {
+      const std::string name = entry.path().stem();
+      const bool wanted =
+          name == "channel" ||
+          preprocessed.find("torchrepro/" + name + ".hpp\"") != std::string::npos ||
+          (name == "case" && preprocessed.find("gtest/gtest.h\"") != std::string::npos);
+      if (wanted && entry.path().extension() == ".cpp") sources.push_back(entry.path());
+    }
+    std::sort(sources.begin(), sources.end());
+    return sources;
+  }
+
+  [[nodiscard]] Strings with(const char* mode, const fs::path& source) const {
+    Strings arguments = flags_.compile;
+    arguments.insert(arguments.end(), {mode, source});
+    return arguments;
+  }
+
+  [[nodiscard]] std::string preprocess(const fs::path& source) const {
+    return run_compiler(with("-E", source));
+  }
+
+  fs::path compile(const fs::path& source, const std::string& preprocessed) {
+    return make_once(with("-c", source), preprocessed, ".o");
+  }
+
+  fs::path make_once(Strings arguments, const std::string& input, const char* extension) {
+    const std::string key = fingerprint({shell_words(arguments), input, flags_.identity});
+    fs::path product = folder_ / (key + extension);
+    const FileLock lock = FileLock::acquire(folder_ / (key + ".lock"), FileLock::Mode::kExclusive);
+    if (!fs::exists(product)) {
+      if (!activity_) activity_.emplace(*status_, title_);
+      const fs::path partial = folder_ / (key + ".partial");
+      arguments.insert(arguments.end(), {"-o", partial});
+      run_compiler(arguments);
+      fs::rename(partial, product);
+    }
+    touch(product);
+    return product;
+  }
+
+  CppFlags flags_;
+  fs::path folder_;
+  Status* status_;
+  std::string title_;
+  std::optional<Activity> activity_;
+};
+
+}  // namespace
+
+CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status) {
+  const std::string title =
+      fmt::format("building {} against torch {}", source.parent_path().filename().string(),
+                  environment.version.text());
+  try {
+    return {.executable = Builder(environment, status, title).build(source)};
+  } catch (const Rejected& rejected) {
+    return {.failure = rejected.what(), .command = shell_words(rejected.command)};
+  }
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "envs/environment.hpp"
+#include "util/activity.hpp"
+
+namespace torchrepro {
+
+struct CppBuild {
+  fs::path executable;
+  std::optional<std::string> failure;  // the diagnostics, if the case itself did not build
+  std::string command;                 // then, a shell line that repeats the step that failed
+};
+
+// Builds `source` and the fixtures that it includes against the environment's LibTorch. Each file
+// is compiled once for as long as it preprocesses to the same text. Throws Error when the fault
+// is the compiler's or a fixture's.
+CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status);
+
+}  // namespace torchrepro

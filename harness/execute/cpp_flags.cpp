@@ -1,0 +1,106 @@
+#include "execute/cpp_flags.hpp"
+
+#include <fmt/format.h>
+
+#include "config.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro {
+namespace {
+
+void append(Strings& words, const Strings& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+Strings torch_includes(const Environment& environment) {
+  std::vector<fs::path> roots = {environment.torch_folder / "include"};
+  if (environment.is_conda()) roots.push_back(environment.prefix / "include");
+  Strings flags;
+  bool has_headers = false;
+  for (const fs::path& root : roots) {
+    append(flags, {"-isystem", root, "-isystem", root / "torch/csrc/api/include"});
+    has_headers = has_headers || fs::exists(root / "ATen/ATen.h");
+  }
+  if (!has_headers)
+    throw Error("the torch in " + environment.prefix.string() + " has no C++ headers");
+  return flags;
+}
+
+// A process loads one libstdc++, and it must satisfy both LibTorch and our compiler.
+fs::path newest_libstdcxx(const std::string& compiler, const fs::path& torch_libraries) {
+  const fs::path compilers = trim(
+      output_of({.arguments = {compiler, "-print-file-name=libstdc++.so.6"}}, "find libstdc++"));
+  fs::path newest;
+  Version newest_version;
+  for (const fs::path& candidate : {torch_libraries / "libstdc++.so.6", compilers}) {
+    if (!candidate.is_absolute() || !fs::exists(candidate)) continue;
+    const fs::path file = fs::canonical(candidate);
+    const Version version =
+        Version::parse(file.filename().string().substr(sizeof "libstdc++.so")).value_or(Version{});
+    if (newest.empty() || version > newest_version) {
+      newest = file;
+      newest_version = version;
+    }
+  }
+  return newest;
+}
+
+void add_googletest(const Environment& environment, CppFlags& flags) {
+  if (environment.cxx11_abi) {
+    append(flags.compile, {"-isystem", config::kGoogleTestInclude});
+    append(flags.link, {config::kGoogleTestLibrary, "-Xlinker", "-rpath", "-Xlinker",
+                        fs::path(config::kGoogleTestLibrary).parent_path()});
+    return;
+  }
+  const fs::path source = config::kGoogleTestSource;
+  if (source.empty()) {
+    throw Error(fmt::format(
+        "this build of torch {0} has the old C++ string ABI, so GoogleTest must be compiled for "
+        "it. "
+        "Use conda:{0}, or install GoogleTest's source (Debian: googletest) and configure again",
+        environment.version.text()));
+  }
+  append(flags.compile, {"-isystem", source / "include", "-isystem", source});
+  flags.extra_sources.push_back(source / "src/gtest-all.cc");
+}
+
+}  // namespace
+
+CppFlags cpp_flags_for(const Environment& environment) {
+  const std::string compiler = cpp_compiler();
+  const fs::path libtorch = environment.torch_folder / "lib/libtorch_cpu.so";
+  if (!fs::exists(libtorch)) throw Error("there is no " + libtorch.string() + " to link against");
+  // conda-forge's torch/lib holds links. The libraries look for their own beside the real file.
+  const fs::path libraries = fs::canonical(libtorch).parent_path();
+  const fs::path fixtures = fixtures_folder() / "cpp";
+
+  CppFlags flags;
+  flags.identity =
+      fingerprint({output_of({.arguments = {compiler, "--version"}}, "run the C++ compiler"),
+                   std::to_string(fs::last_write_time(libtorch).time_since_epoch().count())});
+  // Not optimised, so that every function is on the stack for `raised_in` and `waits_in`.
+  flags.compile = {compiler,
+                   "-std=c++20",
+                   "-O0",
+                   "-pthread",
+                   fmt::format("-D_GLIBCXX_USE_CXX11_ABI={:d}", environment.cxx11_abi),
+                   "-DUSE_DISTRIBUTED",
+                   "-DUSE_C10D_GLOO",
+                   "-I",
+                   fixtures};
+  // RPATH, unlike RUNPATH, wins over a LibTorch on the caller's LD_LIBRARY_PATH. What LibTorch
+  // itself needs is left to the loader, since it may be newer than the compiler's C library.
+  flags.link = {compiler, "-pthread", "-rdynamic",
+                "-Wl,--disable-new-dtags,--allow-shlib-undefined"};
+  for (const fs::path& folder : {newest_libstdcxx(compiler, libraries).parent_path(), libraries}) {
+    if (!folder.empty()) append(flags.link, {"-Xlinker", "-rpath", "-Xlinker", folder});
+  }
+  append(flags.link, {libraries / "libtorch_cpu.so", libraries / "libc10.so", "-ldl"});
+  add_googletest(environment, flags);
+  append(flags.compile, torch_includes(environment));
+  append(flags.compile, {"-isystem", fixtures / "gloo_declarations"});
+  return flags;
+}
+
+}  // namespace torchrepro

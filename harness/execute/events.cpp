@@ -1,0 +1,75 @@
+#include "execute/events.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "store/exception_json.hpp"
+#include "util/error.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+void add_event(const nlohmann::ordered_json& event, RankReport& report) {
+  const std::string kind = event.at("event");
+  if (kind == "start") {
+    report.started = true;
+  } else if (kind == "torch") {
+    report.torch_version = event.at("version");
+  } else if (kind == "check") {
+    report.checks.push_back({.name = event.at("name"),
+                             .ok = event.at("ok"),
+                             .detail = event.at("detail"),
+                             .time = event.at("time")});
+  } else if (kind == "record") {
+    report.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
+  } else if (kind == "exception" && report.chain.empty()) {
+    report.chain = event.at("chain");
+    report.raised_at = event.at("time");
+  } else if (kind == "error") {
+    report.fixture_error = event.at("message");
+  }
+  report.gave_up = report.gave_up || kind == "exception" || kind == "error" || kind == "stopped";
+}
+
+std::string demangle(const std::string& symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return readable ? readable.get() : symbol;
+}
+
+}  // namespace
+
+size_t read_events(std::string_view text, RankReport& report) {
+  size_t used = 0;
+  for (size_t end = 0; (end = text.find('\n', used)) != std::string_view::npos; used = end + 1) {
+    try {
+      add_event(nlohmann::ordered_json::parse(valid_utf8(text.substr(used, end - used))), report);
+    } catch (const nlohmann::json::exception& problem) {
+      throw Error(std::string("a rank's report is damaged: ") + problem.what());
+    }
+  }
+  return used;
+}
+
+std::vector<Frame> read_stack(const std::string& text) {
+  static const Pattern python(R"re(^\s*File "(.*)", line (\d{1,9}) in (.+)$)re");
+  static const Pattern native(R"(^(.*)\((\w+)\+0x[0-9a-f]+\) ?\[0x)");
+  std::vector<Frame> frames;
+  for (const std::string& line : split(valid_utf8(text), '\n')) {
+    if (const std::optional<Strings> group = python.groups_in(line)) {
+      frames.push_back(
+          {.file = (*group)[0], .line = std::stoi((*group)[1]), .function = (*group)[2]});
+    } else if (const std::optional<Strings> symbol = native.groups_in(line)) {
+      frames.push_back({.file = (*symbol)[0], .function = demangle((*symbol)[1])});
+    }
+  }
+  std::reverse(frames.begin(), frames.end());
+  return frames;
+}
+
+}  // namespace torchrepro

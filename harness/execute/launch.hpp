@@ -1,0 +1,30 @@
+// The command and the variables of a cell's ranks.
+#pragma once
+
+#include <string>
+
+#include "plan/planner.hpp"
+
+namespace torchrepro {
+
+class Launch {
+ public:
+  // `program` is the case's script or its built executable. `passed_on` is the user's `--env`.
+  Launch(const Cell& cell, fs::path program, Variables passed_on);
+
+  // Everything that the ranks write goes under `scratch`, which is the cell's alone.
+  [[nodiscard]] Command rank_command(int rank, int port, const fs::path& scratch) const;
+
+  // A line for a POSIX shell that does the same without the harness.
+  [[nodiscard]] std::string plain_command() const;
+
+ private:
+  [[nodiscard]] Variables settings() const;
+  [[nodiscard]] Strings program_and_arguments() const;
+
+  const Cell* cell_;
+  fs::path program_;
+  Variables passed_on_;
+};
+
+}  // namespace torchrepro

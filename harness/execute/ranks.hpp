@@ -1,0 +1,24 @@
+// Starts a cell's ranks and watches them until all have ended.
+#pragma once
+
+#include <vector>
+
+#include "judge/observation.hpp"
+
+namespace torchrepro {
+
+// In seconds.
+struct Patience {
+  double timeout = 0;
+  double after_fault = 5;       // for the other ranks to end by themselves
+  double after_lost_peer = 60;  // for the rank that caused it to say why
+  double after_sigterm = 2;
+};
+
+fs::path rank_log(const fs::path& folder, int rank);
+
+// Runs one command a rank, with its log and channel in `folder`. Throws Error.
+Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,
+                      Patience patience);
+
+}  // namespace torchrepro

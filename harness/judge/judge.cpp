@@ -1,0 +1,139 @@
+#include "judge/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/signature.hpp"
+
+namespace torchrepro {
+namespace {
+
+Result blank_result(const Cell& cell) {
+  Result result{.case_name = cell.owner->name,
+                .variant = cell.variant->name,
+                .torch = cell.torch->label,
+                .device = cell.device,
+                .ranks = cell.ranks};
+  if (cell.torch->environment) result.environment = cell.environment().facts;
+  for (const Signature& signature : cell.expected) result.expected.push_back(describe(signature));
+  return result;
+}
+
+Result conclude(Result result, Verdict verdict, const std::string& reason) {
+  result.verdict = verdict;
+  result.reason = reason;
+  if (verdict == Verdict::kError) result.outcome.reset();
+  return result;
+}
+
+// Why the observation cannot speak for this torch; "" if it can.
+std::string invalid_because(const Cell& cell, const Observation& observation) {
+  if (!observation.error.empty()) return observation.error;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    if (!report.fixture_error.empty()) return report.fixture_error;
+    if (!report.started && report.exit) {
+      return fmt::format("rank {} {} before the case began:\n{}", rank, report.exit->describe(),
+                         indent(report.last_output, 2));
+    }
+    const std::optional<Version> reported = Version::parse(report.torch_version);
+    if (!report.torch_version.empty() &&
+        (!reported || reported->base() != cell.environment().version.base())) {
+      return fmt::format("rank {} ran torch {}, not the environment's {}", rank,
+                         report.torch_version, cell.torch->label);
+    }
+    ++rank;
+  }
+  return "";
+}
+
+// An exception that the machine caused, whichever torch had been running.
+bool is_the_machines_fault(const Fault& fault) {
+  static const Pattern symptom(
+      "No space left on device|Disk quota exceeded|No working C\\+\\+ compiler found|"
+      "Python\\.h: No such file|EADDRINUSE");
+  const Chain& chain = fault.failure.chain;
+  return std::any_of(chain.begin(), chain.end(),
+                     [](const Exception& link) { return symptom.found_in(link.message); });
+}
+
+bool is_documented(const Cell& cell, const Fault& fault) {
+  return std::any_of(cell.expected.begin(), cell.expected.end(),
+                     [&fault](const Signature& signature) { return matches(signature, fault); });
+}
+
+// The fault that the verdict rests on. It is the root cause, except where faults have no order.
+const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) {
+  const Fault& root = faults.front();
+  for (const Fault& fault : faults) {
+    // Every rank that still runs has timed out, and any may be the one that the others wait for.
+    if (root.outcome == Outcome::kTimedOut && fault.outcome == Outcome::kTimedOut &&
+        is_documented(cell, fault)) {
+      return fault;
+    }
+    // One wrong number causes no other fault, so a documented one must not hide any.
+    if (root.outcome == Outcome::kWrongResult && !fault.lost_a_peer &&
+        !is_documented(cell, fault)) {
+      return fault;
+    }
+  }
+  return root;
+}
+
+Result judge_failure(const Cell& cell, const Fault& fault, Result result) {
+  result.outcome = fault.outcome;
+  result.failure = fault.failure;
+  if (is_documented(cell, fault)) return conclude(result, Verdict::kReproduced, "");
+  const std::string got = fault.failure.summary();
+  if (is_the_machines_fault(fault)) {
+    return conclude(result, Verdict::kError, "the machine failed the case: " + got);
+  }
+  if (cell.expected.empty()) {
+    return conclude(result, Verdict::kRegressed, "expected a pass\ngot " + got);
+  }
+  return conclude(result, Verdict::kDifferentFailure,
+                  fmt::format("expected {}\ngot {}", join(result.expected, ", or "), got));
+}
+
+}  // namespace
+
+Result judge(const Cell& cell, const Observation& observation, Standards standards) {
+  Result result = blank_result(cell);
+  if (!cell.skip_reason.empty()) return conclude(result, Verdict::kSkipped, cell.skip_reason);
+  if (!cell.error.empty()) return conclude(result, Verdict::kError, cell.error);
+
+  result.seconds = observation.seconds;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    result.checks += static_cast<int>(report.checks.size());
+    for (Record record : report.records) {
+      record.rank = rank;
+      result.records.push_back(record);
+    }
+    ++rank;
+  }
+  if (const std::string why = invalid_because(cell, observation); !why.empty()) {
+    return conclude(result, Verdict::kError, why);
+  }
+  if (const std::vector<Fault> faults = faults_in(observation); !faults.empty()) {
+    return judge_failure(cell, deciding_fault(cell, faults), result);
+  }
+
+  // A pass needs evidence, not just the absence of a fault.
+  const auto finished = [](const RankReport& report) { return report.exit && report.exit->ok(); };
+  if (std::count_if(observation.ranks.begin(), observation.ranks.end(), finished) != cell.ranks) {
+    return conclude(result, Verdict::kError, "not every rank finished, and none said why");
+  }
+  result.outcome = Outcome::kPassed;
+  if (!cell.expected.empty()) {
+    return conclude(
+        result, Verdict::kNotReproduced,
+        fmt::format("expected {}\nit passed: if torch has fixed this, the workaround may go",
+                    join(result.expected, ", or ")));
+  }
+  if (standards.require_checks && result.checks == 0) {
+    return conclude(result, Verdict::kError, "it passed without making a check");
+  }
+  return conclude(result, Verdict::kPassed, "");
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,67 @@
+// What the executor saw of one cell, before anything is concluded from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "util/process.hpp"
+
+namespace torchrepro {
+
+struct Frame {
+  std::string file;
+  int line = 0;
+  std::string function;
+};
+
+struct Exception {
+  std::string type;
+  std::string module;  // or C++ namespace
+  std::string message;
+  std::vector<Frame> frames;  // outermost first
+};
+
+// The exception that ended a rank, then those behind it.
+using Chain = std::vector<Exception>;
+
+struct Check {
+  std::string name;
+  bool ok = false;
+  std::string detail;
+  double time = 0;
+};
+
+struct Record {
+  std::string name;
+  std::string value;  // JSON
+  int rank = 0;
+};
+
+struct RankReport {
+  // From its channel.
+  bool started = false;
+  bool gave_up = false;  // it has said that it is ending in failure
+  std::string torch_version;
+  std::vector<Check> checks;
+  std::vector<Record> records;
+  Chain chain;
+  double raised_at = 0;
+  std::string fixture_error;
+
+  // From watching its process.
+  std::optional<ExitStatus> exit;  // none: the harness had to stop it
+  double exited_at = 0;
+  std::vector<Frame> stack;  // where it was when stopped
+  std::string last_output;
+};
+
+struct Observation {
+  std::string error;                         // the harness could not run it
+  std::optional<std::string> build_failure;  // the compiler's diagnostics
+  std::vector<RankReport> ranks;
+  std::optional<double> timed_out_after;
+  double seconds = 0;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,77 @@
+// What is concluded about a cell: the one record that the store and every output read.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "envs/environment.hpp"
+#include "judge/observation.hpp"
+
+namespace torchrepro {
+
+enum class Outcome { kPassed, kFailed, kWrongResult, kCrashed, kTimedOut, kBuildFailed };
+
+enum class Verdict {
+  kPassed,
+  kReproduced,
+  kSkipped,
+  kRegressed,
+  kNotReproduced,
+  kDifferentFailure,
+  kError
+};
+
+std::string name_of(Outcome outcome);
+std::string name_of(Verdict verdict);
+
+// These throw Error for an unknown name.
+Outcome outcome_named(const std::string& name);
+Verdict verdict_named(const std::string& name);
+
+bool is_green(Verdict verdict);
+
+// How the root-cause rank ended.
+struct Failure {
+  std::string type;  // of the exception, if it was one
+  std::string message;
+  std::optional<int> rank;
+  std::string signal;
+  std::string check;
+  Chain chain;
+  std::vector<Frame> stack;  // after a timeout
+
+  // One line.
+  [[nodiscard]] std::string summary() const;
+};
+
+struct Result {
+  std::string case_name;
+  std::string variant;
+  std::string torch;
+  std::string device;
+  int ranks = 1;
+  EnvironmentFacts environment;
+  std::optional<Outcome> outcome;  // none: skipped, or an error
+  Verdict verdict = Verdict::kError;
+  std::string reason;
+  Strings expected;
+  std::optional<Failure> failure;
+  int checks = 0;
+  std::vector<Record> records;
+  double seconds = 0;
+  Strings logs;         // relative to the results folder
+  std::string command;  // repeats the cell without the harness
+
+  // "strict_zip broken, torch 2.14.1, cpu, 2 ranks".
+  [[nodiscard]] std::string title() const;
+};
+
+constexpr int kExitRed = 1;
+constexpr int kExitUsage = 2;
+constexpr int kExitError = 3;
+constexpr int kExitAllSkipped = 77;
+
+int exit_status(const std::vector<Result>& results);
+
+}  // namespace torchrepro

@@ -1,0 +1,91 @@
+#include "output/detail.hpp"
+
+#include <fmt/format.h>
+
+#include "output/style.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string describe(const EnvironmentFacts& facts) {
+  Strings parts = {"torch " + facts.version};
+  const Variables others = {
+      {"CUDA", facts.cuda}, {"NCCL", facts.nccl}, {"Python", facts.python}, {"numpy", facts.numpy}};
+  for (const auto& [name, version] : others) {
+    if (!version.empty()) parts.push_back(fmt::format("{} {}", name, version));
+  }
+  return facts.id + ": " + join(parts, ", ");
+}
+
+// The innermost frames. The log has them all.
+std::string render_frames(const std::vector<Frame>& frames) {
+  constexpr size_t kShown = 8;
+  const size_t hidden = frames.size() > kShown ? frames.size() - kShown : 0;
+  std::string text = hidden > 0 ? fmt::format("    ({})\n", count_of(hidden, "outer frame")) : "";
+  for (size_t i = hidden; i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    text += fmt::format("    {}{} in {}\n", frame.file,
+                        frame.line > 0 ? fmt::format(":{}", frame.line) : "", frame.function);
+  }
+  return text;
+}
+
+std::string render_failure(const Failure& failure) {
+  std::string text = failure.rank ? fmt::format("\nRoot cause, on rank {}:\n", *failure.rank)
+                                  : "\nThe compiler said:\n";
+  if (failure.chain.empty())
+    return text + indent(trim(failure.message), 2) + "\n" + render_frames(failure.stack);
+  for (const Exception& link : failure.chain) {
+    text += indent(fmt::format("{}{}: {}", &link == failure.chain.data() ? "" : "behind it, ",
+                               link.type, trim(link.message)),
+                   2);
+    text += "\n" + render_frames(link.frames);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_detail(const Result& result) {
+  std::vector<Strings> facts = {{"verdict", name_of(result.verdict)}};
+  if (result.outcome) {
+    facts.push_back({"outcome", fmt::format("{}, in {:.1f} s, after {}", name_of(*result.outcome),
+                                            result.seconds, count_of(result.checks, "check"))});
+    facts.push_back(
+        {"expected", result.expected.empty() ? "a pass" : join(result.expected, ", or ")});
+  }
+  if (!result.environment.id.empty())
+    facts.push_back({"environment", describe(result.environment)});
+  for (const Record& record : result.records) {
+    facts.push_back(
+        {"recorded", fmt::format("{} = {} (rank {})", record.name, record.value, record.rank)});
+  }
+  std::string text = align(facts);
+  if (!result.outcome) text += "\n" + result.reason + "\n";
+  if (result.failure) text += render_failure(*result.failure);
+  if (!result.command.empty())
+    text += "\nTo repeat it without the harness:\n  " + result.command + "\n";
+  return printable(text);
+}
+
+std::string render_logs(const Result& result, const fs::path& results_folder, size_t lines) {
+  constexpr size_t kBytesALine = 1000;
+  std::string text;
+  for (size_t rank = 0; rank < result.logs.size(); ++rank) {
+    const fs::path file = results_folder / result.logs[rank];
+    text += fmt::format("\nRank {}, {}:\n", rank, file.string());
+    if (!fs::exists(file)) {
+      text += "  (the file is gone)\n";
+      continue;
+    }
+    const std::string read = lines == 0 ? read_file(file) : read_tail(file, lines * kBytesALine);
+    const std::string shown = last_lines(read, lines);
+    if (read.size() < fs::file_size(file) || trim(shown).size() < trim(read).size()) {
+      text += "  (only its end)\n";
+    }
+    text += shown.empty() ? "  (empty)\n" : indent(shown, 2) + "\n";
+  }
+  return printable(text);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,96 @@
+#include "plan/planner.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "util/contains.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+void require_known_variants(const std::vector<Case>& cases, const Strings& wanted) {
+  Strings known;
+  for (const Case& each : cases) {
+    for (const Variant& variant : each.variants) add_once(known, variant.name);
+  }
+  for (const std::string& name : wanted) {
+    if (contains(known, name)) continue;
+    throw UsageError(
+        fmt::format("no selected case has a variant \"{}\"{}", name, suggestion(name, known)));
+  }
+}
+
+const std::vector<int>& own_ranks(const Case& owner, const Variant& variant) {
+  return variant.ranks.empty() ? owner.ranks : variant.ranks;
+}
+
+void decide(Cell& cell) {
+  const Variant& variant = *cell.variant;
+  if (const std::vector<int>& ranks = own_ranks(*cell.owner, variant);
+      !contains(ranks, cell.ranks)) {
+    cell.skip_reason = fmt::format("it lists only ranks = [{}]", fmt::join(ranks, ", "));
+    return;
+  }
+  if (!variant.devices.empty() && !contains(variant.devices, cell.device)) {
+    cell.skip_reason = "it runs only on " + join(variant.devices, ", ");
+    return;
+  }
+  if (!cell.torch->environment) {
+    cell.skip_reason = cell.torch->skip_reason;
+    cell.error = cell.torch->error;
+    return;
+  }
+  const Environment& environment = cell.environment();
+  if (cell.owner->language == Language::kPython && environment.interpreter.empty()) {
+    cell.skip_reason = "a Python case cannot run on a bare LibTorch";
+    return;
+  }
+  for (const Unsupported& entry : variant.unsupported) {
+    if (!entry.when.holds(environment.version, cell.device, cell.ranks)) continue;
+    cell.skip_reason = entry.reason;
+    return;
+  }
+  for (const ExpectedFailure& entry : variant.fails) {
+    if (entry.when.holds(environment.version, cell.device, cell.ranks)) {
+      cell.expected.push_back(entry.signature);
+    }
+  }
+}
+
+}  // namespace
+
+const Environment& Cell::environment() const {
+  if (!torch->environment) throw Error("torch " + torch->label + " is not installed");
+  return *torch->environment;
+}
+
+std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplied>& environments,
+                       const Selection& selection) {
+  require_known_variants(cases, selection.variants);
+  std::vector<Cell> cells;
+  for (const Case& owner : cases) {
+    for (const Variant& variant : owner.variants) {
+      if (!selection.variants.empty() && !contains(selection.variants, variant.name)) continue;
+      const auto& counts = selection.ranks.empty() ? own_ranks(owner, variant) : selection.ranks;
+      for (const int ranks : std::set(counts.begin(), counts.end())) {
+        for (const Supplied& torch : environments) {
+          cells.push_back({.owner = &owner, .variant = &variant, .torch = &torch, .ranks = ranks});
+          decide(cells.back());
+        }
+      }
+    }
+  }
+  return cells;
+}
+
+bool needs_torch(const std::vector<Case>& cases, const Selection& selection) {
+  const std::vector<Supplied> not_yet_known(1);
+  const std::vector<Cell> cells = plan(cases, not_yet_known, selection);
+  return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.runs(); });
+}
+
+}  // namespace torchrepro

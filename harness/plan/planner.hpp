@@ -1,0 +1,43 @@
+// Decides which cells there are, which of them run, and what each is expected to do.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/case.hpp"
+#include "envs/provider.hpp"
+
+namespace torchrepro {
+
+// What is left empty selects everything that the cases list.
+struct Selection {
+  Strings variants;
+  std::vector<int> ranks;
+};
+
+// Points into the cases and environments that it was planned from.
+struct Cell {
+  const Case* owner = nullptr;
+  const Variant* variant = nullptr;
+  const Supplied* torch = nullptr;
+  std::string device = "cpu";
+  int ranks = 1;
+  std::vector<Signature> expected;  // any one of them; none means that it must pass
+  std::string skip_reason;
+  std::string error;
+
+  [[nodiscard]] bool runs() const { return skip_reason.empty() && error.empty(); }
+
+  // Only for a cell that runs.
+  [[nodiscard]] const Environment& environment() const;
+};
+
+// Ordered by case, variant, rank count and environment. Throws UsageError for a variant that no
+// case has.
+std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplied>& environments,
+                       const Selection& selection);
+
+// False if every cell would be skipped whatever the torch, so that none need be installed.
+bool needs_torch(const std::vector<Case>& cases, const Selection& selection);
+
+}  // namespace torchrepro

@@ -1,0 +1,34 @@
+// Exceptions have one JSON form, on a rank's channel and in results.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "judge/observation.hpp"
+
+namespace torchrepro {
+
+using Json = nlohmann::ordered_json;
+
+inline void to_json(Json& json, const Frame& frame) {
+  json = {{"file", frame.file}, {"line", frame.line}, {"function", frame.function}};
+}
+
+inline void from_json(const Json& json, Frame& frame) {
+  frame = {.file = json.at("file"), .line = json.at("line"), .function = json.at("function")};
+}
+
+inline void to_json(Json& json, const Exception& exception) {
+  json = {{"type", exception.type},
+          {"module", exception.module},
+          {"message", exception.message},
+          {"frames", exception.frames}};
+}
+
+inline void from_json(const Json& json, Exception& exception) {
+  exception = {.type = json.at("type"),
+               .module = json.at("module"),
+               .message = json.at("message"),
+               .frames = json.at("frames")};
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,127 @@
+#include "store/result_json.hpp"
+
+#include <cmath>
+
+#include "store/exception_json.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr int kSchema = 1;
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+std::string text_at(const Json& json, const char* key) {
+  return json.at(key).is_null() ? "" : json.at(key).get<std::string>();
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>>& environment_fields() {
+  static const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>> fields = {
+      {"id", &EnvironmentFacts::id},           {"source", &EnvironmentFacts::source},
+      {"version", &EnvironmentFacts::version}, {"git", &EnvironmentFacts::git},
+      {"python", &EnvironmentFacts::python},   {"numpy", &EnvironmentFacts::numpy},
+      {"cuda", &EnvironmentFacts::cuda},       {"nccl", &EnvironmentFacts::nccl},
+      {"path", &EnvironmentFacts::path}};
+  return fields;
+}
+
+Json encode(const Failure& failure) {
+  return {{"type", text_or_null(failure.type)},
+          {"message", failure.message},
+          {"rank", failure.rank ? Json(*failure.rank) : Json()},
+          {"signal", text_or_null(failure.signal)},
+          {"check", text_or_null(failure.check)},
+          {"chain", failure.chain},
+          {"stack", failure.stack}};
+}
+
+Failure decode_failure(const Json& json) {
+  Failure failure{.type = text_at(json, "type"),
+                  .message = json.at("message"),
+                  .signal = text_at(json, "signal"),
+                  .check = text_at(json, "check"),
+                  .chain = json.at("chain"),
+                  .stack = json.at("stack")};
+  if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
+  return failure;
+}
+
+Json encode(const Result& result) {
+  Json environment;
+  for (const auto& [key, field] : environment_fields()) {
+    environment[key] = text_or_null(result.environment.*field);
+  }
+  Json records = Json::array();
+  for (const Record& record : result.records) {
+    records.push_back(
+        {{"name", record.name}, {"value", Json::parse(record.value)}, {"rank", record.rank}});
+  }
+  return {{"case", result.case_name},
+          {"variant", result.variant},
+          {"torch", result.torch},
+          {"device", result.device},
+          {"ranks", result.ranks},
+          {"env", environment},
+          {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
+          {"verdict", name_of(result.verdict)},
+          {"reason", text_or_null(result.reason)},
+          {"cached", false},
+          {"seconds", std::round(result.seconds * 1000) / 1000},
+          {"expected", result.expected},
+          {"failure", result.failure ? encode(*result.failure) : Json()},
+          {"checks", result.checks},
+          {"records", records},
+          {"logs", result.logs},
+          {"command", text_or_null(result.command)}};
+}
+
+Result decode(const Json& json) {
+  Result result{.case_name = json.at("case"),
+                .variant = json.at("variant"),
+                .torch = json.at("torch"),
+                .device = json.at("device"),
+                .ranks = json.at("ranks"),
+                .verdict = verdict_named(json.at("verdict")),
+                .reason = text_at(json, "reason"),
+                .expected = json.at("expected"),
+                .checks = json.at("checks"),
+                .seconds = json.at("seconds"),
+                .logs = json.at("logs"),
+                .command = text_at(json, "command")};
+  for (const auto& [key, field] : environment_fields()) {
+    result.environment.*field = text_at(json.at("env"), key);
+  }
+  if (!json.at("outcome").is_null()) result.outcome = outcome_named(json.at("outcome"));
+  if (!json.at("failure").is_null()) result.failure = decode_failure(json.at("failure"));
+  for (const Json& record : json.at("records")) {
+    result.records.push_back(
+        {.name = record.at("name"), .value = record.at("value").dump(), .rank = record.at("rank")});
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string result_to_json(const Result& result) { return dump(encode(result), -1); }
+
+Result result_from_json(const std::string& text) {
+  try {
+    return decode(Json::parse(text));
+  } catch (const Json::exception& problem) {
+    throw Error(std::string("a stored result is damaged: ") + problem.what());
+  }
+}
+
+std::string run_to_json(const std::vector<Result>& results, const fs::path& results_folder) {
+  Json cells = Json::array();
+  for (const Result& result : results) cells.push_back(encode(result));
+  return dump({{"schema", kSchema}, {"results", results_folder.string()}, {"cells", cells}}, 2) +
+         "\n";
+}
+
+}  // namespace torchrepro

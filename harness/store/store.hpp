@@ -1,0 +1,52 @@
+// Every finished cell, in an SQLite file that several runs may write at once.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/result.hpp"
+
+struct sqlite3;
+
+namespace torchrepro {
+
+struct StoredResult {
+  int64_t id = 0;
+  int64_t run = 0;
+  std::string started;  // of the run, in UTC
+  Result result;
+};
+
+// Throws Error, naming the file.
+class Store {
+ public:
+  static constexpr int kFormat = 1;
+
+  static bool exists_in(const fs::path& folder);
+
+  // Makes the folder and the store if there are none. Refuses a newer format.
+  explicit Store(const fs::path& folder);
+
+  int64_t begin_run();
+
+  // Returns the cell's id. It is on disk by then.
+  int64_t add(int64_t run, const Result& result);
+
+  std::optional<StoredResult> find(int64_t id);
+
+  // The newest result of each cell, of one case or of all (""), oldest first.
+  std::vector<StoredResult> newest(const std::string& case_name);
+
+ private:
+  using Rows = std::vector<Strings>;
+  Rows query(const std::string& sql, const Strings& parameters = {});
+  std::vector<StoredResult> select(const std::string& condition, const Strings& parameters);
+
+  fs::path file_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+};
+
+}  // namespace torchrepro

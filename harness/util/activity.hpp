@@ -1,0 +1,33 @@
+// How long work tells the user about itself, without knowing where that is shown.
+#pragma once
+
+#include <string>
+#include <utility>
+
+namespace torchrepro {
+
+// May be called from any thread.
+class Status {
+ public:
+  virtual ~Status() = default;
+  virtual void began(const std::string& activity) = 0;
+  virtual void ended(const std::string& activity) = 0;
+  virtual void note(const std::string& line) = 0;
+};
+
+// Shows `what` as being under way for as long as it lives.
+class Activity {
+ public:
+  Activity(Status& status, std::string what) : status_(&status), what_(std::move(what)) {
+    status_->began(what_);
+  }
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity() { status_->ended(what_); }
+
+ private:
+  Status* status_;
+  std::string what_;
+};
+
+}  // namespace torchrepro

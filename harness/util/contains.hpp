@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+
+namespace torchrepro {
+
+template <typename Container, typename Item>
+bool contains(const Container& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+// Keeps the order in which items first appeared.
+template <typename Container, typename Item>
+void add_once(Container& items, const Item& item) {
+  if (!contains(items, item)) items.push_back(item);
+}
+
+}  // namespace torchrepro

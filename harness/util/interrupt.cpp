@@ -1,0 +1,41 @@
+#include "util/interrupt.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::atomic<int> noted_signal{0};
+
+void note(int signal_number) { noted_signal = signal_number; }
+
+}  // namespace
+
+void watch_for_interrupts() {
+  std::signal(SIGINT, note);
+  std::signal(SIGTERM, note);
+  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+  std::signal(SIGCHLD, SIG_DFL);  // an inherited SIG_IGN would discard exit statuses
+}
+
+int interrupting_signal() { return noted_signal; }
+
+void throw_if_interrupted() {
+  if (noted_signal != 0) throw Error("interrupted");
+}
+
+void pause_briefly() {
+  throw_if_interrupted();
+  std::this_thread::sleep_for(std::chrono::milliseconds(10));
+}
+
+double monotonic_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,20 @@
+// Ctrl-C as an exception, so that destructors stop child processes and remove scratch files.
+#pragma once
+
+namespace torchrepro {
+
+// From now on SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
+void watch_for_interrupts();
+
+// The signal that was noted, or 0.
+int interrupting_signal();
+
+void throw_if_interrupted();
+
+// One beat of a polling loop. Throws Error after an interrupt.
+void pause_briefly();
+
+// Seconds on CLOCK_MONOTONIC, which is also the clock of the ranks' events.
+double monotonic_seconds();
+
+}  // namespace torchrepro

@@ -1,0 +1,20 @@
+// Where things are.
+#pragma once
+
+#include "util/files.hpp"
+
+namespace torchrepro {
+
+fs::path catalog_folder();
+fs::path fixtures_folder();
+
+// TORCHREPRO_CACHE, or torchrepro/ in the XDG cache folder.
+fs::path cache_folder();
+
+// TORCHREPRO_RESULTS, or .torchrepro/ in the current folder.
+fs::path results_folder();
+
+// TORCHREPRO_CXX, or the compiler that built the harness.
+std::string cpp_compiler();
+
+}  // namespace torchrepro

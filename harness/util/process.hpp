@@ -1,0 +1,81 @@
+// Child processes. Arguments go to exec as they are, never through a shell.
+#pragma once
+
+#include <sys/types.h>
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "util/files.hpp"
+#include "util/text.hpp"
+
+namespace torchrepro {
+
+using Variables = std::map<std::string, std::string>;
+
+Variables own_variables();
+
+// One of this process's variables; "" if it is not set.
+std::string variable(const char* name);
+
+// Searches PATH unless `name` holds a slash.
+std::optional<fs::path> find_program(const std::string& name);
+
+// "SIGSEGV".
+std::string signal_name(int signal_number);
+
+struct Command {
+  Strings arguments;
+  Variables variables = own_variables();
+  fs::path folder;  // empty: this process's
+};
+
+struct ExitStatus {
+  int code = 0;
+  int signal = 0;
+
+  [[nodiscard]] bool ok() const { return code == 0 && signal == 0; }
+  [[nodiscard]] std::string describe() const;
+};
+
+// A process in a session of its own. Its process group is killed when it ends or is destroyed.
+// It also dies with the thread that started it, so that thread must be the one to wait.
+class Child {
+ public:
+  // Standard error joins standard output unless `errors` names another file.
+  Child(const Command& command, const fs::path& output, const fs::path& errors = {});
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  // The exit status, once there is one.
+  std::optional<ExitStatus> poll();
+
+  void signal_group(int signal_number) const;
+
+ private:
+  void kill_and_reap();
+
+  pid_t pid_ = -1;
+  std::optional<ExitStatus> status_;
+};
+
+struct Captured {
+  ExitStatus status;
+  std::string output;
+  std::string errors;
+
+  // How it ended and the last that it printed, for an error message.
+  [[nodiscard]] std::string complaint() const;
+};
+
+// Runs to the end. Throws Error if it cannot start or takes longer than `timeout` seconds.
+Captured capture(const Command& command, double timeout = std::numeric_limits<double>::infinity());
+
+// The standard output of a command that has to succeed, or Error "cannot PURPOSE: ...".
+std::string output_of(const Command& command, const std::string& purpose,
+                      double timeout = std::numeric_limits<double>::infinity());
+
+}  // namespace torchrepro

@@ -1,0 +1,144 @@
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+
+// The length of the character that `text` starts with, or 0 if it is malformed.
+size_t utf8_length(std::string_view text) {
+  const auto byte = [text](size_t i) { return static_cast<unsigned char>(text[i]); };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
+  unsigned code = lead & (0x7FU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+    code = (code << 6U) | (byte(i) & 0x3FU);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool reserved = (code >= 0xD800 && code <= 0xDFFF) || code > 0x10FFFF;
+  return overlong || reserved ? 0 : length;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t substituted = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({substituted, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string trim(std::string_view text) {
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return "";
+  return std::string(text.substr(first, text.find_last_not_of(kSpace) - first + 1));
+}
+
+Strings split(std::string_view text, char separator) {
+  Strings parts;
+  while (true) {
+    const size_t end = text.find(separator);
+    parts.emplace_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string join(const Strings& parts, std::string_view separator) {
+  std::string joined;
+  for (size_t i = 0; i < parts.size(); ++i) joined.append(i == 0 ? "" : separator).append(parts[i]);
+  return joined;
+}
+
+std::string first_line(std::string_view text) {
+  const std::string trimmed = trim(text);
+  return trimmed.substr(0, trimmed.find('\n'));
+}
+
+std::string last_lines(std::string_view text, size_t count) {
+  text = text.substr(0, text.find_last_not_of(kSpace) + 1);
+  for (size_t i = text.size(); i > 0; --i) {
+    if (text[i - 1] == '\n' && --count == 0) return std::string(text.substr(i));
+  }
+  return std::string(text);
+}
+
+std::string indent(std::string_view text, size_t spaces) {
+  Strings lines = split(text, '\n');
+  for (std::string& line : lines) line.insert(0, line.empty() ? 0 : spaces, ' ');
+  return join(lines, "\n");
+}
+
+std::string count_of(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const size_t length = utf8_length(text);
+    valid += length == 0 ? kReplacement : text.substr(0, length);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return valid;
+}
+
+std::string printable(std::string_view text) {
+  static const Pattern unprintable(
+      R"(\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\x{fffe}\x{ffff}])");
+  return unprintable.erase_from(valid_utf8(text));
+}
+
+std::string suggestion(std::string_view word, const Strings& candidates) {
+  const auto nearest = std::min_element(candidates.begin(), candidates.end(),
+                                        [word](const std::string& a, const std::string& b) {
+                                          return edit_distance(word, a) < edit_distance(word, b);
+                                        });
+  if (nearest == candidates.end()) return "";
+  if (edit_distance(word, *nearest) <= std::max<size_t>(2, word.size() / 4)) {
+    return fmt::format("; did you mean \"{}\"?", *nearest);
+  }
+  return "; choose from " + join(candidates, ", ");
+}
+
+std::string shell_word(std::string_view word) {
+  static const Pattern plain(R"(^[\w@%+=:,./-]+$)");
+  if (plain.found_in(word)) return std::string(word);
+  return "'" + join(split(word, '\''), R"('\'')") + "'";
+}
+
+std::string shell_words(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
+  return join(quoted, " ");
+}
+
+std::string fingerprint(const Strings& parts) {
+  std::string framed;
+  for (const std::string& part : parts)
+    framed.append(std::to_string(part.size())).append(":" + part);
+  const XXH128_hash_t hash = XXH3_128bits(framed.data(), framed.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace torchrepro
