@@ -43,3 +43,16 @@ target_link_libraries(torchrepro_harness
 
 add_executable(torchrepro ${cli_sources})
 target_link_libraries(torchrepro PRIVATE torchrepro_harness CLI11::CLI11)
+
+if(BUILD_TESTING)
+  include(GoogleTest)
+  foreach(kind unit e2e)
+    add_executable(${kind}_tests ${${kind}_sources})
+    target_link_libraries(${kind}_tests PRIVATE torchrepro_harness GTest::gmock GTest::gtest_main)
+    gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ DISCOVERY_MODE PRE_TEST
+                         DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind})
+  endforeach()
+  add_dependencies(e2e_tests torchrepro)
+  target_compile_definitions(e2e_tests PRIVATE
+    TORCHREPRO_PROGRAM="$<TARGET_FILE:torchrepro>" TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
+endif()

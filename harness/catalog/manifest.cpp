@@ -144,11 +144,23 @@ Variables read_variables(const TomlTable& table) {
   return variables;
 }
 
+Strings read_preload(const TomlTable& table, Language language) {
+  static const Pattern module_name(R"(^\w+(\.\w+)*$)");
+  Strings modules = table.texts("preload");
+  for (const std::string& name : modules) {
+    if (language != Language::kPython) table.reject("preload", "only a Python case has modules");
+    if (!module_name.found_in(name)) {
+      table.reject("preload", fmt::format("\"{}\" is not the name of a module", name));
+    }
+  }
+  return modules;
+}
+
 }  // namespace
 
 Case read_case(const fs::path& folder) {
   const TomlTable table = TomlTable::read(folder / kManifestName);
-  table.allow_only({"title", "links", "source", "ranks", "timeout", "env", "variants"});
+  table.allow_only({"title", "links", "source", "ranks", "timeout", "env", "preload", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
@@ -163,6 +175,7 @@ Case read_case(const fs::path& folder) {
     table.reject("timeout", fmt::format("must be seconds, above 0 and at most {}", kMaxTimeout));
   }
   if (table.has("env")) result.variables = read_variables(table.table("env"));
+  result.preload = read_preload(table, result.language);
   if (table.has("variants")) {
     const TomlTable variants = table.table("variants");
     for (const std::string& name : variants.keys()) {

@@ -75,6 +75,7 @@ Command Launch::rank_command(int rank, int port, const fs::path& scratch) const 
     // Unbuffered, or a crash would take the end of the log with it.
     command.arguments.insert(command.arguments.begin(),
                              {environment.interpreter, "-u", "-m", "torchrepro._launch"});
+    command.variables["TORCHREPRO_PRELOAD"] = join(cell_->owner->preload, " ");
   }
   if (!environment.interpreter.empty()) {
     command.variables["PATH"].insert(0, environment.interpreter.parent_path().string() + ":");

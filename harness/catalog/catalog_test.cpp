@@ -1,0 +1,156 @@
+#include "catalog/catalog.hpp"
+
+#include "catalog/manifest.hpp"
+#include "util/locations.hpp"
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+class Manifest : public testing::Test {
+ protected:
+  fs::path write(const std::string& manifest, const std::string& name = "demo") {
+    write_file(root() / name / "case.py", "");
+    write_file(root() / name / "case.toml", manifest);
+    return root() / name;
+  }
+  std::string complaint(const std::string& manifest) {
+    return complaint_of([&] { read_case(write(manifest)); });
+  }
+  [[nodiscard]] const fs::path& root() const { return folder_.path(); }
+
+ private:
+  TempFolder folder_;
+};
+
+TEST_F(Manifest, ReadsEveryKeyAndKeepsTheOrderOfVariants) {
+  const Case read = read_case(write(R"(
+    title = "T"
+    links = ["L"]
+    ranks = [4, 2]
+    timeout = 7
+    env = { TORCH_LOGS = "dynamo" }
+    [variants.z]
+    args = ["--size", "3"]
+    ranks = [2]
+    devices = ["cuda"]
+    unsupported = [{ torch = "<2.8", reason = "R" }]
+    [variants.a]
+    fails = [{ type = "E", message = 'm\(', raised_in = "f" }, { check = "c" },
+             { signal = "SIGSEGV" }, { waits_in = "w", ranks = [4] }])"));
+  EXPECT_EQ(read.name, "demo");
+  EXPECT_EQ(read.title, "T");
+  EXPECT_THAT(read.links, ElementsAre("L"));
+  EXPECT_THAT(read.ranks, ElementsAre(2, 4));
+  EXPECT_EQ(read.timeout, 7);
+  EXPECT_EQ(read.variables.at("TORCH_LOGS"), "dynamo");
+  ASSERT_EQ(read.variants.size(), 2U);
+  EXPECT_THAT(read.variants[0].arguments, ElementsAre("--size", "3"));
+  EXPECT_THAT(read.variants[0].ranks, ElementsAre(2));
+  EXPECT_THAT(read.variants[0].devices, ElementsAre("cuda"));
+  EXPECT_EQ(read.variants[0].unsupported.at(0).reason, "R");
+  Strings described;
+  for (const ExpectedFailure& entry : read.variants[1].fails)
+    described.push_back(describe(entry.signature));
+  EXPECT_THAT(described,
+              ElementsAre(R"(E matching 'm\(' from f)", R"(a wrong result in the check "c")",
+                          "a crash by SIGSEGV", "a timeout in w"));
+}
+
+TEST_F(Manifest, ReadsAFileSavedOnWindows) {
+  const Case read = read_case(write("\xEF\xBB\xBFtitle = \"é\"\r\n\r\n[variants.fixed]\t\r\n"));
+  EXPECT_EQ(read.title, "é");
+  EXPECT_EQ(read.variants.at(0).name, "fixed");
+}
+
+TEST_F(Manifest, AnUnknownKeyGetsItsLineAndASuggestion) {
+  EXPECT_THAT(complaint("[variants.broken]\n\nfails = [{ type = 'E', mesage = 'm' }]"),
+              HasSubstr(R"(demo/case.toml:3: unknown key "mesage" in variants.broken.fails; )"
+                        R"(did you mean "message"?)"));
+}
+
+TEST_F(Manifest, RefusesWhatCouldGiveAWrongVerdict) {
+  const std::vector<std::pair<std::string, std::string>> entries = {
+      {"{}", "one way to fail"},
+      {"{ check = 'c', signal = 'SIGSEGV' }", "one way to fail"},
+      {"{ type = 'E' }", "both its type and its message"},
+      {"{ type = 'E', message = '' }", "would match any message"},
+      {"{ type = 'E', message = '(' }", "message: not a regular expression"},
+      {R"({ type = 'E', message = "\(" })", "single quotes"},
+      {"{ torch = 2.10, check = 'c' }", "torch: must be text in quotes, not a number"},
+      {"{ torch = '2.10', check = 'c' }", "needs a comparison"},
+      {"{ ranks = [2], check = 'c' }", "not among the case's own ranks"},
+      {"{ ranks = [], check = 'c' }", "must not be empty"},
+      {"{ devices = ['gpu'], check = 'c' }", "unknown device"},
+      {"{ signal = 'SEGV' }", "not a signal's name"},
+      {"{ diagnostic = 'd' }", "only a C++ case"}};
+  for (const auto& [entry, expected] : entries) {
+    EXPECT_THAT(complaint("[variants.broken]\nfails = [" + entry + "]"),
+                AllOf(HasSubstr("case.toml:2: "), HasSubstr(expected)));
+  }
+}
+
+TEST_F(Manifest, RefusesBadTopLevelValues) {
+  EXPECT_THAT(complaint(""), HasSubstr("add at least one"));
+  EXPECT_THAT(complaint("ranks = [0]"), HasSubstr("from 1 to 256"));
+  EXPECT_THAT(complaint("timeout = nan"), HasSubstr("above 0"));
+  EXPECT_THAT(complaint("source = 'gone.py'"), HasSubstr("there is no file"));
+  EXPECT_THAT(complaint("env = { RANK = '1' }"), HasSubstr("set by the harness"));
+  EXPECT_THAT(complaint("[variants.'../x']"), HasSubstr("a variant's name"));
+  EXPECT_THAT(complaint("\xFF\xFEt"), HasSubstr("UTF-16"));
+  EXPECT_THAT(complaint("\ntitle = '\xE9'"), HasSubstr(":2: the file is not UTF-8"));
+}
+
+TEST_F(Manifest, TargetsAreNamesOrFoldersAndEachCaseComesOnce) {
+  write("[variants.fixed]", "group/deep/b");
+  const fs::path a = write("[variants.fixed]", "group/a");
+  write("not TOML", "group/.hidden/c");
+  Strings names;
+  for (const Case& each : find_cases({a.string() + "/", root(), "strict_zip"}, catalog_folder())) {
+    names.push_back(each.name);
+  }
+  EXPECT_THAT(names, ElementsAre("a", "b", "strict_zip"));
+
+  write("[variants.fixed]", "other/a");
+  EXPECT_THAT(complaint_of([&] { find_cases({root()}, catalog_folder()); }),
+              HasSubstr("two cases are called a"));
+  EXPECT_THAT(complaint_of([] { find_cases({"strict-zip"}, catalog_folder()); }),
+              HasSubstr(R"(did you mean "strict_zip"?)"));
+}
+
+const Variant& variant_of(const Case& owner, const std::string& name) {
+  for (const Variant& variant : owner.variants) {
+    if (variant.name == name) return variant;
+  }
+  throw Error(owner.name + " has no variant " + name);
+}
+
+template <typename Entries>
+bool any_holds(const Entries& entries, int minor, int ranks) {
+  return std::any_of(entries.begin(), entries.end(), [&](const auto& entry) {
+    return entry.when.holds({.release = {2, minor, 0}}, "cpu", ranks);
+  });
+}
+
+TEST(Catalogue, EveryCaseIsDocumentedAndItsFixRunsWhereverItsBugDoes) {
+  const std::vector<Case> cases = find_cases({}, catalog_folder());
+  EXPECT_GE(cases.size(), 5U);
+  for (const Case& each : cases) {
+    SCOPED_TRACE(each.name);
+    const std::string readme = read_file(each.folder / "README.md");
+    for (const std::string& link : each.links) EXPECT_THAT(readme, HasSubstr(link));
+    for (const Variant& variant : each.variants)
+      EXPECT_THAT(readme, HasSubstr("`" + variant.name + "`"));
+    const Variant& fixed = variant_of(each, "fixed");
+    EXPECT_TRUE(fixed.fails.empty() && fixed.ranks.empty() && fixed.devices.empty());
+    for (int minor = 6; minor < 30; ++minor) {
+      for (const int ranks : each.ranks) {
+        EXPECT_FALSE(any_holds(variant_of(each, "broken").fails, minor, ranks) &&
+                     any_holds(fixed.unsupported, minor, ranks));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,54 @@
+// Shell scripts stand in for ranks here. The e2e tests run real ones.
+
+#include "execute/ranks.hpp"
+
+#include "execute/events.hpp"
+#include "judge/root_cause.hpp"
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string raise(const std::string& message) {
+  return R"(echo '{"event":"exception","time":1,"chain":[{"type":"E","module":"","frames":[],"message":")" +
+         message + R"("}]}' >>"$TORCHREPRO_CHANNEL"; )";
+}
+
+Observation observe(const Strings& scripts, Patience patience) {
+  const TempFolder folder;
+  std::vector<Command> commands;
+  for (const std::string& script : scripts) commands.push_back({.arguments = {"sh", "-c", script}});
+  return run_ranks(commands, folder.path(), patience);
+}
+
+TEST(Ranks, PeersOfAFailedRankAreStoppedAndNotBlamed) {
+  const Observation seen = observe({"trap '' TERM; sleep 600", raise("boom") + "sleep 600"},
+                                   {.timeout = 300, .after_fault = 0.05, .after_sigterm = 0.05});
+  EXPECT_FALSE(seen.timed_out_after);
+  const std::vector<Fault> faults = faults_in(seen);
+  ASSERT_EQ(faults.size(), 1U);
+  EXPECT_EQ(faults[0].failure.rank, 1);
+}
+
+TEST(Ranks, ALostPeerDoesNotCutShortTheRankThatCausedIt) {
+  const Observation seen = observe(
+      {raise("Connection closed by peer") + "exit 1", "sleep 0.3; " + raise("boom") + "exit 1"},
+      {.timeout = 300, .after_fault = 0});
+  EXPECT_EQ(faults_in(seen).at(0).failure.message, "boom");
+}
+
+TEST(Ranks, ARankThatExitsCleanlyOnSigtermHasStillTimedOut) {
+  const Observation seen = observe({"trap 'exit 0' TERM; sleep 600 & wait"}, {.timeout = 0.2});
+  EXPECT_EQ(faults_in(seen).at(0).outcome, Outcome::kTimedOut);
+}
+
+TEST(Events, AnUnfinishedLineWaitsAndADamagedOneIsAnError) {
+  RankReport report;
+  EXPECT_EQ(read_events("{\"event\":\"start\"}\n{\"event\":\"che", report), 18U);
+  EXPECT_TRUE(report.started);
+  EXPECT_THAT(complaint_of<Error>([&] { read_events("{\"event\":\"check\"}\n", report); }),
+              HasSubstr("damaged"));
+}
+
+}  // namespace
+}  // namespace torchrepro

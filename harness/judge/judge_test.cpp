@@ -1,0 +1,186 @@
+#include "judge/judge.hpp"
+
+#include <csignal>
+
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+RankReport passing() { return {.started = true, .exit = ExitStatus{}}; }
+
+RankReport raising(Chain chain, double time = 1) {
+  return {.started = true,
+          .gave_up = true,
+          .chain = std::move(chain),
+          .raised_at = time,
+          .exit = ExitStatus{.code = 1}};
+}
+
+RankReport failing_check(const std::string& name, double time = 1) {
+  return {.started = true, .checks = {{.name = name, .time = time}}, .exit = ExitStatus{.code = 1}};
+}
+
+RankReport crashing(int signal, double time = 1) {
+  return {.started = true, .exit = ExitStatus{.signal = signal}, .exited_at = time};
+}
+
+RankReport waiting_in(const std::string& function) {
+  return {.started = true, .stack = {{.function = function}}};
+}
+
+Exception zip_error() {
+  return {.type = "ValueError",
+          .module = "builtins",
+          .message = "zip() is shorter",
+          .frames = {{.function = "send"}}};
+}
+
+Exception lost_peer() { return {.type = "RuntimeError", .message = "Connection closed by peer"}; }
+
+Signature raises(const char* type, const char* message, const char* raised_in = "") {
+  return Raises{.type = type, .message = Pattern(message), .raised_in = raised_in};
+}
+
+Result judged(std::vector<Signature> expected, const Observation& observation,
+              Standards standards = {}) {
+  const Case owner;
+  const Variant variant;
+  const Supplied torch{.label = "2.14.1",
+                       .environment = Environment{.version = {.release = {2, 14, 1}}}};
+  return judge({.owner = &owner,
+                .variant = &variant,
+                .torch = &torch,
+                .ranks = std::max(1, static_cast<int>(observation.ranks.size())),
+                .expected = std::move(expected)},
+               observation, standards);
+}
+
+std::string verdict(std::vector<Signature> expected, std::vector<RankReport> ranks) {
+  return name_of(judged(std::move(expected), {.ranks = std::move(ranks)}).verdict);
+}
+
+Failure root_cause(std::vector<RankReport> ranks) {
+  return judged({}, {.ranks = std::move(ranks)}).failure.value();
+}
+
+TEST(Judge, HoldsTheOutcomeAgainstTheExpectation) {
+  EXPECT_EQ(verdict({}, {passing()}), "passed");
+  EXPECT_EQ(verdict({}, {passing(), raising({zip_error()})}), "regressed");
+  EXPECT_EQ(verdict({raises("ValueError", "shorter")}, {raising({zip_error()})}), "reproduced");
+  EXPECT_EQ(verdict({raises("ValueError", "shorter")}, {passing()}), "not-reproduced");
+  EXPECT_EQ(verdict({raises("ValueError", "shorter")}, {crashing(SIGSEGV)}), "different-failure");
+}
+
+TEST(Judge, TypeMessageAndFunctionMustAllMatchOneException) {
+  const Exception wrapper{.type = "Wrapper",
+                          .module = "torch.exc",
+                          .message = "it failed",
+                          .frames = {{.function = "compile"}}};
+  const RankReport rank = raising({wrapper, zip_error()});
+  for (const Signature& right :
+       {raises("ValueError", "shorter", "send"), raises("torch.exc.Wrapper", "^it")}) {
+    EXPECT_EQ(verdict({right}, {rank}), "reproduced") << describe(right);
+  }
+  for (const Signature& wrong :
+       {raises("Wrapper", "shorter"), raises("Error", "shorter"),
+        raises("other.ValueError", "shorter"), raises("ValueError", "longer"),
+        raises("ValueError", "shorter", "compile"), raises("ValueError", "shorter", "end")}) {
+    EXPECT_EQ(verdict({wrong}, {rank}), "different-failure") << describe(wrong);
+  }
+}
+
+TEST(Judge, ACppFunctionIsNamedWithOrWithoutItsScope) {
+  const RankReport rank = raising(
+      {{.type = "Error",
+        .module = "c10",
+        .frames = {
+            {.function = "std::pair<int, int> a::B<int (*)()>::step[abi:cxx11](c::d) const"}}}});
+  EXPECT_EQ(verdict({raises("c10::Error", "^$", "step")}, {rank}), "reproduced");
+  EXPECT_EQ(verdict({raises("Error", "^$", "a::B::step")}, {rank}), "reproduced");
+  EXPECT_EQ(verdict({raises("Error", "^$", "d")}, {rank}), "different-failure");
+}
+
+TEST(Judge, TheRootCauseIsTheEarliestFaultThatIsNotALostPeer) {
+  EXPECT_EQ(
+      root_cause({raising({lost_peer()}, 1), raising({zip_error()}, 3), raising({zip_error()}, 2)})
+          .rank,
+      2);
+  EXPECT_EQ(
+      root_cause({raising({{.type = "Wrapper"}, lost_peer()}, 1), crashing(SIGSEGV, 2)}).signal,
+      "SIGSEGV");
+  EXPECT_EQ(root_cause({raising({lost_peer()}, 2), raising({lost_peer()}, 1)}).rank, 1);
+}
+
+TEST(Judge, ALaterDocumentedFailureDoesNotExcuseAnEarlierOne) {
+  EXPECT_EQ(verdict({raises("ValueError", "shorter")},
+                    {raising({zip_error()}, 2), raising({{.type = "KeyError"}}, 1)}),
+            "different-failure");
+}
+
+TEST(Judge, AFailedCheckCountsEvenIfTheCaseCaughtIt) {
+  RankReport rank = failing_check("loss");
+  rank.exit = ExitStatus{};
+  EXPECT_EQ(judged({}, {.ranks = {rank}}).outcome, Outcome::kWrongResult);
+}
+
+TEST(Judge, ADocumentedWrongResultHidesNoOtherFault) {
+  const Signature gradient = FailsCheck{"gradient"};
+  EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), raising({lost_peer()}, 2)}),
+            "reproduced");
+  EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), failing_check("loss", 2)}),
+            "different-failure");
+  EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), crashing(SIGSEGV, 2)}),
+            "different-failure");
+  EXPECT_EQ(
+      verdict({gradient, FailsCheck{"loss"}}, {failing_check("gradient"), failing_check("loss")}),
+      "reproduced");
+}
+
+TEST(Judge, CrashesHangsAndBuildFailuresHaveSignaturesToo) {
+  EXPECT_EQ(verdict({Crashes{"SIGSEGV"}}, {crashing(SIGSEGV)}), "reproduced");
+  EXPECT_EQ(verdict({Crashes{"SIGSEGV"}}, {crashing(SIGABRT)}), "different-failure");
+  const Observation hung{.ranks = {waiting_in("barrier"), waiting_in("recv")},
+                         .timed_out_after = 1};
+  EXPECT_EQ(judged({Hangs{"recv"}}, hung).verdict, Verdict::kReproduced);
+  EXPECT_EQ(judged({Hangs{"send"}}, hung).verdict, Verdict::kDifferentFailure);
+  const Observation unbuilt{.build_failure = "In file included\nx.h:1: error: no concept"};
+  EXPECT_EQ(judged({FailsToBuild{Pattern("concept")}}, unbuilt).verdict, Verdict::kReproduced);
+  EXPECT_THAT(judged({}, unbuilt).reason, HasSubstr("got x.h:1: error: no concept"));
+}
+
+TEST(Judge, WhatSaysNothingAboutTorchIsAnError) {
+  RankReport other_torch = passing();
+  other_torch.torch_version = "2.7.1+cpu";
+  RankReport bad_fixture = raising({});
+  bad_fixture.fixture_error = "no compiler";
+  const RankReport never_began{.exit = ExitStatus{.code = 127}};
+  const RankReport full_disk = raising({{.type = "OSError", .message = "No space left on device"}});
+  for (const RankReport& rank :
+       {other_torch, bad_fixture, never_began, full_disk, waiting_in("x")}) {
+    const Result result = judged({}, {.ranks = {rank}});
+    EXPECT_EQ(result.verdict, Verdict::kError) << result.reason;
+    EXPECT_FALSE(result.outcome);
+  }
+  EXPECT_EQ(verdict({}, {}), "error");
+}
+
+TEST(Judge, CanDemandACheckOfEveryPass) {
+  RankReport rank = passing();
+  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).verdict, Verdict::kError);
+  rank.checks = {{.ok = true}};
+  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).verdict, Verdict::kPassed);
+}
+
+TEST(ExitStatus, IsTheFirstThatApplies) {
+  const auto status = [](Verdict a, Verdict b) {
+    return exit_status({{.verdict = a}, {.verdict = b}});
+  };
+  EXPECT_EQ(status(Verdict::kRegressed, Verdict::kError), 3);
+  EXPECT_EQ(status(Verdict::kNotReproduced, Verdict::kPassed), 1);
+  EXPECT_EQ(status(Verdict::kSkipped, Verdict::kSkipped), 77);
+  EXPECT_EQ(status(Verdict::kSkipped, Verdict::kReproduced), 0);
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,74 @@
+#include "store/store.hpp"
+
+#include <sqlite3.h>
+
+#include "store/result_json.hpp"
+#include "util/parallel.hpp"
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+// Format 1, as it is on users' disks. It must open whole in every later release.
+constexpr const char* kFormatOneResult =
+    R"({"case":"it's","variant":"broken","torch":"2.14.1","device":"cpu","ranks":2,)"
+    R"("env":{"id":"conda-2.14.1","source":"conda","version":"2.14.1","git":"abc","python":"3.13.1",)"
+    R"("numpy":"2.5.4","cuda":null,"nccl":null,"path":"/envs/e"},"outcome":"failed",)"
+    R"("verdict":"different-failure","reason":"why","cached":false,"seconds":0.25,"expected":["x"],)"
+    R"("failure":{"type":"E","message":"m","rank":1,"signal":null,"check":null,"chain":[{"type":"E",)"
+    R"("module":"builtins","message":"m","frames":[{"file":"f.py","line":3,"function":"g"}]}],)"
+    R"("stack":[]},"checks":4,"records":[{"name":"r","value":[1,{"a":2.5}],"rank":0}],)"
+    R"("logs":["logs/1/rank0.log"],"command":"python case.py"})";
+
+TEST(Store, AResultComesBackWhole) {
+  const TempFolder folder;
+  int64_t id = 0;
+  {
+    Store store(folder.path());
+    id = store.add(store.begin_run(), result_from_json(kFormatOneResult));
+  }
+  Store reopened(folder.path());
+  EXPECT_EQ(result_to_json(reopened.find(id).value().result), kFormatOneResult);
+  EXPECT_EQ(reopened.newest("it's").size(), 1U);
+  EXPECT_FALSE(reopened.find(id + 1));
+}
+
+TEST(Store, TheNewestResultOfACellWins) {
+  const TempFolder folder;
+  Store store(folder.path());
+  store.add(store.begin_run(), {.case_name = "a", .verdict = Verdict::kRegressed});
+  store.add(store.begin_run(), {.case_name = "a", .verdict = Verdict::kPassed});
+  store.add(store.begin_run(), {.case_name = "b"});
+  ASSERT_EQ(store.newest("a").size(), 1U);
+  EXPECT_EQ(store.newest("a")[0].result.verdict, Verdict::kPassed);
+  EXPECT_EQ(store.newest("").size(), 2U);
+}
+
+TEST(Store, RunsThatStartTogetherLoseNothing) {
+  const TempFolder folder;
+  std::vector<Job> writers;
+  for (const char* name : {"a", "b", "c", "d"}) {
+    writers.push_back({.work = [&folder, name] {
+      Store store(folder.path() / "new");
+      const int64_t run = store.begin_run();
+      for (int ranks = 1; ranks <= 5; ++ranks) store.add(run, {.case_name = name, .ranks = ranks});
+    }});
+  }
+  run_jobs(writers, 4);
+  EXPECT_EQ(Store(folder.path() / "new").newest("").size(), 20U);
+}
+
+TEST(Store, RefusesANewerFormatAndADamagedFile) {
+  const TempFolder folder;
+  const fs::path file = folder.path() / "results.sqlite";
+  sqlite3* database = nullptr;
+  sqlite3_open(file.c_str(), &database);
+  sqlite3_exec(database, "PRAGMA user_version = 99", nullptr, nullptr, nullptr);
+  sqlite3_close(database);
+  EXPECT_THAT(complaint_of<Error>([&] { Store{folder.path()}; }), HasSubstr("has format 99"));
+  write_file(file, std::string(4096, 'x'));
+  EXPECT_THAT(complaint_of<Error>([&] { Store{folder.path()}; }), HasSubstr(file.string()));
+}
+
+}  // namespace
+}  // namespace torchrepro
