@@ -17,10 +17,14 @@ conda_tool() { type -P micromamba || type -P mamba || type -P conda; }
 
 # conda_create PREFIX PACKAGE...
 conda_create() {
-  local prefix=$1
+  local log prefix=$1
   shift
   say "installing from conda-forge into $prefix: $*"
-  "$(conda_tool)" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >&2
+  # Not --quiet, with which micromamba does not say why it failed.
+  log=$("$(conda_tool)" create --yes --prefix "$prefix" --override-channels -c conda-forge "$@" 2>&1) &&
+    return
+  tail -n 30 <<<"$log" >&2
+  return 1
 }
 
 # pip_create PREFIX PACKAGE...

@@ -54,6 +54,7 @@ def parameter_aliases(graph: Graph) -> list[Node]:
 
 def mark_aliases_for_recomputation(graph: Graph) -> None:
     aliases = parameter_aliases(graph)
+    torchrepro.check("the cast and the view are found", len(aliases) >= 2, f"found: {aliases}")
     for node in graph.nodes:
         node.meta["ac_graph_id"] = 1  # all in one checkpoint region
         node.meta["recompute"] = (

@@ -37,9 +37,9 @@ class TracedLayer(torch.nn.Module):
         self.labels: tuple[torch.Tensor, ...] = ()
         self.saved: list[torch.Tensor] = []
 
-    def keep(self, graph: GraphModule, _inputs: Any) -> Any:
-        self.graphs.append(graph)
-        return make_boxed_func(graph)
+    def keep(self, gm: GraphModule, example_inputs: Any) -> Any:
+        self.graphs.append(gm)
+        return make_boxed_func(gm)
 
     @torch.no_grad()
     def forward(self, x: torch.Tensor) -> Any:

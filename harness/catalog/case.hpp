@@ -79,7 +79,7 @@ struct Case {
   std::vector<int> ranks = {1};
   double timeout = 300;
   Variables variables;
-  Strings preload;  // Python modules
+  Strings preload;                // Python modules
   std::vector<Variant> variants;  // in the manifest's order
 };
 

@@ -16,7 +16,14 @@ std::vector<fs::path> case_folders_in(const fs::path& root) {
   if (is_case(root)) return {root};
   std::vector<fs::path> folders;
   for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
-    if (!entry->is_directory()) continue;
+    if (!entry->is_directory()) {
+      static const Pattern nearly(R"((?i)^case\.toml(\.txt)?$)");
+      if (nearly.found_in(entry->path().filename().string())) {
+        throw UsageError(
+            fmt::format("{} is not read; name it {}", entry->path().string(), kManifestName));
+      }
+      continue;
+    }
     const bool hidden = entry->path().filename().string().starts_with('.');
     const bool found = !hidden && is_case(entry->path());
     if (found) folders.push_back(entry->path());

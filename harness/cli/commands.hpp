@@ -31,7 +31,7 @@ struct ListOptions {
 int list(const ListOptions& options);
 
 struct ShowOptions {
-  std::string case_name;
+  std::string target;
   std::string variant;
   std::string torch;
   int ranks = 0;

@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "config.hpp"
 #include "judge/result.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/parallel.hpp"
@@ -72,7 +73,10 @@ void add_show(CLI::App& app, ShowOptions& options, Action& action) {
       command.add_option("--cell", options.cell, "The number that run or show printed")
           ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
           ->type_name("N");
-  command.add_option("case", options.case_name, "The case's name")->type_name("")->excludes(cell);
+  command
+      .add_option("target", options.target, "A case's name, or a folder that holds a case or cases")
+      ->type_name("")
+      ->excludes(cell);
   command.add_option("--variant", options.variant, "The variant")
       ->type_name("NAME")
       ->excludes(cell);
@@ -137,6 +141,11 @@ int parse_and_act(int argc, char** argv) {
   add_list_command(app, list_options, action);
   add_show(app, show_options, action);
   add_env(app, env_options, action);
+  const Strings commands = {"run", "list", "show", "env"};
+  if (argc > 1 && argv[1][0] != '-' && !contains(commands, argv[1])) {
+    throw UsageError(std::string("there is no command \"") + argv[1] + "\"" +
+                     suggestion(argv[1], commands));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& problem) {
@@ -153,14 +162,6 @@ int complain(const std::exception& problem, int status) {
 }
 
 }  // namespace
-
-void deliver(const std::string& destination, const std::string& document) {
-  if (destination != "-") {
-    write_file(destination, document);
-  } else if (!(std::cout << document << std::flush)) {
-    throw Error("cannot write to standard output");
-  }
-}
 
 }  // namespace torchrepro::cli
 

@@ -146,13 +146,18 @@ Finished run_matrix(const RunOptions& options) {
 
 int run(const RunOptions& options) {
   const Finished finished = run_matrix(options);
-  std::FILE* screen = options.json == "-" || options.junit == "-" ? stderr : stdout;
-  const Style style = Style::of(screen);
-  fmt::print(screen, "\n{}{}", render_matrix(finished.results, finished.columns, style),
-             render_summary(finished.results, finished.ids, style));
+  const bool output_is_taken = options.json == "-" || options.junit == "-";
+  const Style style = Style::of(output_is_taken ? stderr : stdout);
+  const std::string matrix = "\n" + render_matrix(finished.results, finished.columns, style) +
+                             render_summary(finished.results, finished.ids, style);
   if (!options.json.empty()) deliver(options.json, run_to_json(finished.results, results_folder()));
   if (!options.junit.empty())
     deliver(options.junit, render_junit(finished.results, results_folder()));
+  if (output_is_taken) {
+    std::fputs(matrix.c_str(), stderr);
+  } else {
+    deliver("-", matrix);
+  }
   if (!finished.all_stored)
     throw Error("some results could not be stored in " + results_folder().string());
   return exit_status(finished.results);

@@ -31,12 +31,13 @@ std::vector<StoredResult> find_cells(const ShowOptions& options) {
     const std::optional<StoredResult> found = store.find(options.cell);
     return found ? std::vector{*found} : std::vector<StoredResult>{};
   }
-  // A case can be named by its folder here too, as it was for `run`.
-  const std::string name =
-      options.case_name.empty() ? "" : absolute_path(options.case_name).filename();
-  std::vector<StoredResult> cells = store.newest(name);
-  std::erase_if(cells, [&options](const StoredResult& cell) {
-    return (!options.variant.empty() && cell.result.variant != options.variant) ||
+  // As for `run`, the target is a case's name, or a folder that holds a case or cases.
+  const bool by_folder = fs::is_directory(options.target);
+  const std::string folder = by_folder ? (absolute_path(options.target) / "").string() : "";
+  std::vector<StoredResult> cells = store.newest(by_folder ? "" : options.target);
+  std::erase_if(cells, [&](const StoredResult& cell) {
+    return !(cell.result.folder + "/").starts_with(folder) ||
+           (!options.variant.empty() && cell.result.variant != options.variant) ||
            (options.ranks != 0 && cell.result.ranks != options.ranks) ||
            !ran_on(cell.result, options.torch);
   });

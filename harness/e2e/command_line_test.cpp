@@ -10,8 +10,11 @@ TEST_F(CommandLine, AWrongCallExitsTwoBeforeAnythingIsInstalled) {
   set_variable("TORCHREPRO_CACHE", home() / "cache");
   write_case("[variants.fixed]\nfials = []", "");
   make_folders(home() / "empty");
+  write_file(home() / "misnamed/a/Case.toml", "");
   const std::vector<std::pair<Strings, std::string>> calls = {
       {{}, "run"},
+      {{"rnu"}, "did you mean \"run\""},
+      {{"run", "misnamed"}, "name it case.toml"},
       {{"run", "--nope"}, "--nope"},
       {{"run", "demo"}, "demo/case.toml:2: unknown key"},
       {{"run", "empty"}, "holds no case.toml"},
@@ -41,6 +44,15 @@ TEST_F(CommandLine, WhenEveryCellIsSkippedItExits77AndSaysWhy) {
   EXPECT_EQ(document["schema"], 1);
   EXPECT_EQ(document["cells"][0]["verdict"], "skipped");
   EXPECT_EQ(document["cells"][0]["reason"], "it lists only ranks = [1]");
+}
+
+TEST_F(CommandLine, AClosedPipeCostsNoResults) {
+  write_case("[variants.fixed]", "");
+  Command piped = command({"run", "demo", "--torch", kTorch, "--json", "out.json"});
+  piped.arguments.insert(piped.arguments.begin(),
+                         {"bash", "-o", "pipefail", "-c", R"("$0" "$@" 2>&1 | true)"});
+  EXPECT_TRUE(capture(piped).status.ok());
+  EXPECT_THAT(read_tail(home() / "out.json", 10'000), HasSubstr(R"("verdict": "passed")"));
 }
 
 TEST_F(CommandLine, OnlyATerminalGetsColourAndALiveLine) {
@@ -73,6 +85,8 @@ TEST_F(CommandLine, ShowListsTheCellsUntilOneIsChosen) {
                   .out,
               HasSubstr("(only its end)\n  line of b\n"));
   EXPECT_EQ(torchrepro({"show", "demo", "--torch", "2.1"}).status, 2);
+  make_folders(home() / "other/demo");
+  EXPECT_EQ(torchrepro({"show", "other/demo"}).status, 2);
 }
 
 // Real ctest on the real list of case tests, for a torch that skips every Python case.

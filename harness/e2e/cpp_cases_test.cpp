@@ -25,6 +25,8 @@ TEST_F(CppCase, ARejectedSourceIsAFindingAndAMissingCompilerIsNot) {
   const Outputs run = run_demo();
   EXPECT_EQ(run.ending("broken"), "build-failed reproduced");
   EXPECT_EQ(run.ending("fixed"), "build-failed regressed");
+  edit("case.cpp", "int main", "void no_such_function();\nint main");  // now the linker objects
+  EXPECT_EQ(run_demo().ending("broken"), "build-failed reproduced");
   for (const char* compiler : {"/no/such/c++", "false"}) {
     set_variable("TORCHREPRO_CXX", compiler);
     EXPECT_EQ(run_demo().ending("fixed"), "error");

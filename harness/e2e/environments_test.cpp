@@ -15,11 +15,11 @@ if [ "$1" = search ]; then
   echo '{"pytorch": [{"version": "2.7.1", "build": "cpu_py312"}, {"version": "2.8.0", "build": "cpu_py312"}]}'
   exit
 fi
-mkdir -p "$5/bin"
+mkdir -p "$4/bin"
 echo install >>"$here/calls"
 case "$*" in *pytorch=2.8.0*) echo "the solver gave up" >&2; exit 1 ;; esac
 while [ -e "$here/hold" ]; do sleep 0.05; done
-cp "$here/interpreter" "$5/bin/python"
+cp "$here/interpreter" "$4/bin/python"
 )sh";
 
 constexpr const char* kInterpreter = R"sh(#!/bin/sh
@@ -55,7 +55,10 @@ class Environments : public Sandbox {
 
   // Real pip, and an index in a folder.
   fs::path offer_wheel(const std::string& name, const std::string& version) {
-    if (python_.empty()) python_ = torch_prefix() / "bin/python";
+    if (python_.empty()) {
+      const fs::path bin = torch_prefix() / "bin";
+      python_ = fs::exists(bin / "pip") ? bin / "python" : "python3";  // uv's venvs have no pip
+    }
     set_variable("TORCHREPRO_PYTHON", python_);
     const TempFolder content;
     const std::string info = name + "-" + version + ".dist-info";
@@ -170,9 +173,11 @@ TEST_F(Environments, ADamagedInstallIsAnErrorThatSaysHowToMendIt) {
   EXPECT_FALSE(fs::exists(installed("conda-2.7.1")));
 }
 
-TEST_F(Environments, PruneKeepsWhatWasUsedLately) {
+TEST_F(Environments, PruneKeepsWhatWasUsedLatelyAndWhatIsNotOurs) {
   ASSERT_EQ(torchrepro({"env", "install", "2.7.1"}).status, 0);
   make_folders(installed("conda-2.6.0"));
+  write_file(installed("../locks/conda-2.6.0.use"), "");
+  write_file(installed("not-ours") / "data", "");
   EXPECT_EQ(torchrepro({"env", "prune"}).out, "removed conda-2.6.0\n");
   EXPECT_EQ(torchrepro({"env", "prune", "--days", "0"}).out, "removed conda-2.7.1\n");
 }

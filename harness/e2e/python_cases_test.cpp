@@ -18,9 +18,13 @@ TEST_F(PythonCase, EveryWayOfEndingIsToldApart) {
     hard_exit = {}
     clean_exit = {}
     caught_check = {}
+    in_thread.fails = [{ type = "KeyError", message = "inner" }]
+    in_spawned.fails = [{ check = "loss" }]
+    pickles_late = {}
+    truthy = {}
     unknown = {})",
              R"py(
-import ctypes, os, sys, torchrepro
+import ctypes, multiprocessing, os, pickle, sys, threading, torchrepro
 def hidden():
     try:
         raise KeyError("inner")
@@ -37,7 +41,12 @@ def caught_check():
         torchrepro.check("loss", False)
     except AssertionError:
         pass
-globals()[torchrepro.variant(*globals())]()
+def in_thread(): threading.Thread(target=hidden).start()
+def in_spawned(): multiprocessing.get_context("spawn").Process(target=caught_check).start()
+def pickles_late(): threading.Timer(0.2, pickle.dumps, [hidden]).start()
+def truthy(): torchrepro.check("loss", [False])
+if __name__ == "__main__":
+    globals()[torchrepro.variant(*globals())]()
 )py");
   const Outputs run = run_demo();
   EXPECT_EQ(run.status, 3) << run;
@@ -47,6 +56,10 @@ globals()[torchrepro.variant(*globals())]()
   EXPECT_EQ(run.ending("hard_exit"), "failed regressed");
   EXPECT_EQ(run.ending("clean_exit"), "passed passed");
   EXPECT_EQ(run.ending("caught_check"), "wrong-result regressed");
+  EXPECT_EQ(run.ending("in_thread"), "failed reproduced");
+  EXPECT_EQ(run.ending("in_spawned"), "wrong-result reproduced");
+  EXPECT_EQ(run.ending("pickles_late"), "passed passed");
+  EXPECT_EQ(run.ending("truthy"), "error");
   EXPECT_EQ(run.ending("unknown"), "error");
   EXPECT_THAT(torchrepro({"show", "demo", "--variant", "crash"}).out, HasSubstr("in crash"));
   EXPECT_THAT(torchrepro({"show", "demo", "--variant", "hidden"}).out,
@@ -81,15 +94,17 @@ torchrepro.check_close("c", *{
 
 TEST_F(PythonCase, TheRootCauseIsReportedThoughItsPeerFailsFirst) {
   write_case("ranks = [2]\n[variants.fixed]", R"py(
-import gc, os, time, torch, torch.distributed as dist
+import os, time, torch, torch.distributed as dist
 dist.init_process_group("gloo")
 dist.barrier()
 if os.environ["RANK"] == "1":
     try:
         torch.ones(2) + torch.ones(3)
-    finally:
+    except RuntimeError as error:
+        print(error, flush=True)  # torchrun stops this rank before it raises
         dist.destroy_process_group()
         time.sleep(1)
+        raise
 dist.all_reduce(torch.ones(1))
 )py");
   const Outputs run = run_demo();
@@ -101,7 +116,7 @@ dist.all_reduce(torch.ones(1))
 
   const Captured by_hand = capture({.arguments = {"sh", "-c", run.cell("fixed")["command"]}});
   EXPECT_FALSE(by_hand.status.ok());
-  EXPECT_THAT(by_hand.errors, HasSubstr("size of tensor a"));
+  EXPECT_THAT(by_hand.output, HasSubstr("size of tensor a"));
 }
 
 TEST_F(PythonCase, CellsThatRunAtOnceMeetOnlyTheirOwnRanks) {
@@ -153,7 +168,13 @@ torchrepro.record("state", ["wave" in sys.modules, "torch" in sys.modules, gc.is
 TEST_F(PythonCase, AHangIsReportedWithWhereItWaits) {
   write_case(
       "[variants]\nhang.fails = [{ waits_in = 'nap' }]\nelsewhere.fails = [{ waits_in = 'recv' }]",
-      "import time\ndef nap(): time.sleep(600)\nnap()");
+      R"py(
+import threading, time
+def nap(): time.sleep(600)
+def recv(): time.sleep(600)
+threading.Thread(target=recv, daemon=True).start()
+nap()
+)py");
   const Outputs run = run_demo({"--timeout", "4", "--jobs", "2"});
   EXPECT_EQ(run.ending("hang"), "timed-out reproduced");
   EXPECT_EQ(run.ending("elsewhere"), "timed-out different-failure");

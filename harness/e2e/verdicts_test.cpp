@@ -30,7 +30,8 @@ TEST_F(Verdicts, ABrokenVariantThatPassesIsNotReproduced) {
 
 TEST_F(Verdicts, ASabotagedFixHasRegressedEvenIfNothingRaises) {
   copy_case("strict_zip");
-  edit("case.py", "return slots[:pipeline_inputs]", "return (None if slots[0] is None else slots[0] * 1.001,)");
+  edit("case.py", "return slots[:pipeline_inputs]",
+       "return (None if slots[0] is None else slots[0] * 1.001,)");
   const Outputs run = run_demo({"--variant", "fixed", "--ranks", "2"});
   EXPECT_EQ(run.status, 1) << run;
   EXPECT_EQ(run.ending("fixed"), "wrong-result regressed");

@@ -69,6 +69,8 @@ std::vector<CacheEntry> Cache::entries() const {
   std::vector<CacheEntry> entries;
   entries.reserve(ids.size());
   for (const std::string& id : ids) {
+    // The cache may have been pointed at a folder that already had an envs/ of someone else's.
+    if (!has(id) && !fs::exists(lock_file(id, "use"))) continue;
     const bool only_builds = !fs::exists(install_folder(id));
     entries.push_back({.id = id,
                        .complete = only_builds || has(id),

@@ -39,7 +39,7 @@ class Cache {
   void install_once(const std::string& id, Status& status,
                     const std::function<std::string(const fs::path&)>& install) const;
 
-  // Everything that has an install or builds, by id.
+  // Every install or set of builds that the harness made, by id.
   [[nodiscard]] std::vector<CacheEntry> entries() const;
 
   // False if it is in use.

@@ -61,8 +61,8 @@ void Conda::install_torch(const Version& version, const fs::path& prefix) {
 }
 
 void Conda::create(const fs::path& prefix, const Strings& packages) const {
-  Command command{.arguments = {tool_, "create", "--yes", "--quiet", "--prefix", prefix,
-                                "--override-channels", "-c", "conda-forge"},
+  Command command{.arguments = {tool_, "create", "--yes", "--prefix", prefix, "--override-channels",
+                                "-c", "conda-forge"},
                   .variables = clean_variables()};
   command.arguments.insert(command.arguments.end(), packages.begin(), packages.end());
   output_of(command, "install " + join(packages, " "));

@@ -10,7 +10,14 @@ namespace {
 // In a folder of its own, where no pip.py or pyproject.toml of the user's can take part.
 std::string run(const Strings& arguments, const std::string& purpose, Variables extra = {}) {
   const TempFolder nowhere;
-  extra.merge(clean_variables());
+  Variables inherited = clean_variables();
+  // pip's settings alone choose the index, since they are what lists versions and names installs.
+  for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL",
+                           "UV_FIND_LINKS", "UV_TORCH_BACKEND", "UV_CONFIG_FILE"}) {
+    inherited.erase(name);
+  }
+  inherited["UV_NO_CONFIG"] = "1";
+  extra.merge(inherited);
   return output_of({.arguments = arguments, .variables = extra, .folder = nowhere.path()}, purpose);
 }
 
@@ -72,8 +79,14 @@ Pip::Pip(fs::path python, std::optional<fs::path> uv)
 }
 
 std::vector<Version> Pip::torch_versions() const {
+  // `pip index` does not read the [install] section of pip's settings.
+  Variables indexes;
+  for (const auto& [pip, uv] : {std::pair{"PIP_INDEX_URL", "UV_DEFAULT_INDEX"},
+                                {"PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL"}}) {
+    if (uv_variables_.contains(uv)) indexes[pip] = uv_variables_.at(uv);
+  }
   return parse_pip_versions(run({python_, "-m", "pip", "index", "versions", "--pre", "torch"},
-                                "list the pip index's torch versions"));
+                                "list the pip index's torch versions", indexes));
 }
 
 void Pip::install(const std::string& requirement, const fs::path& venv) const {

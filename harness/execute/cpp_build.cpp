@@ -37,6 +37,18 @@ std::string run_compiler(const Strings& arguments) {
   throw Rejected(valid_utf8(captured.errors), arguments);
 }
 
+// Tells a case that does not link from a toolchain that links nothing.
+void require_linkable(Strings link) {
+  const TempFolder scratch;
+  link.insert(link.end(), {"-Wl,--defsym=main=0", "-o", scratch.path() / "program"});
+  try {
+    run_compiler(link);
+  } catch (const Rejected& rejected) {
+    throw Error("the C++ fixtures do not link against this torch:\n" +
+                indent(last_lines(rejected.what(), 20), 2));
+  }
+}
+
 class Builder {
  public:
   Builder(const Environment& environment, Status& status, std::string title)
@@ -56,10 +68,16 @@ class Builder {
       throw Error(fmt::format("the C++ fixtures do not compile against this torch:\n{}",
                               indent(last_lines(rejected.what(), 20), 2)));
     }
-    objects.push_back(compile(source, text));
     Strings link = flags_.link;
     link.insert(link.begin() + 1, objects.begin(), objects.end());
-    return make_once(link, "", "");
+    const Strings fixtures_alone = link;
+    link.insert(link.begin() + 1, compile(source, text));
+    try {
+      return make_once(link, "", "");
+    } catch (const Rejected&) {
+      require_linkable(fixtures_alone);
+      throw;
+    }
   }
 
  private:

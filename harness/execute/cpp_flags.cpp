@@ -47,6 +47,10 @@ fs::path newest_libstdcxx(const std::string& compiler, const fs::path& torch_lib
 }
 
 void add_googletest(const Environment& environment, CppFlags& flags) {
+  if (!fs::exists(fs::path(config::kGoogleTestInclude) / "gtest/gtest.h")) {
+    throw Error(
+        fmt::format("GoogleTest is gone from {}; configure again", config::kGoogleTestInclude));
+  }
   if (environment.cxx11_abi) {
     append(flags.compile, {"-isystem", config::kGoogleTestInclude});
     append(flags.link, {config::kGoogleTestLibrary, "-Xlinker", "-rpath", "-Xlinker",

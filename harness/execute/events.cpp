@@ -61,6 +61,8 @@ std::vector<Frame> read_stack(const std::string& text) {
   static const Pattern native(R"(^(.*)\((\w+)\+0x[0-9a-f]+\) ?\[0x)");
   std::vector<Frame> frames;
   for (const std::string& line : split(valid_utf8(text), '\n')) {
+    // The main thread comes last. The others would let an idle one pass for the hang.
+    if (line.starts_with("Thread 0x") || line.starts_with("Current thread 0x")) frames.clear();
     if (const std::optional<Strings> group = python.groups_in(line)) {
       frames.push_back(
           {.file = (*group)[0], .line = std::stoi((*group)[1]), .function = (*group)[2]});

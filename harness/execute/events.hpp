@@ -13,7 +13,8 @@ namespace torchrepro {
 // Throws Error for a line that is not an event: a lost one could hide a failure.
 size_t read_events(std::string_view text, RankReport& report);
 
-// The frames that Python's faulthandler or glibc's backtrace wrote, outermost first.
+// The main thread's frames, as Python's faulthandler or glibc's backtrace wrote them, outermost
+// first.
 std::vector<Frame> read_stack(const std::string& text);
 
 }  // namespace torchrepro

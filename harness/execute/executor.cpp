@@ -75,8 +75,13 @@ Execution run_cell(const Cell& cell, const Builds& builds, const ExecutorSetting
     commands.push_back(launch.rank_command(rank, port.number(), scratch.path()));
     execution.logs.push_back(rank_log(folder, rank));
   }
-  execution.observation =
-      run_ranks(commands, folder, {.timeout = settings.timeout.value_or(cell.owner->timeout)});
+  // A documented wrong result is green only if no rank goes on to fail in another way.
+  const bool expects_wrong_result =
+      std::any_of(cell.expected.begin(), cell.expected.end(),
+                  [](const Signature& each) { return std::holds_alternative<FailsCheck>(each); });
+  execution.observation = run_ranks(commands, folder,
+                                    {.timeout = settings.timeout.value_or(cell.owner->timeout),
+                                     .hears_every_check = expects_wrong_result});
   return execution;
 }
 

@@ -100,25 +100,31 @@ std::string Launch::plain_command() const {
       words.insert(words.end(), {"-u", name});
     }
   }
-  for (const auto& [name, value] : own) words.push_back(fmt::format("{}={}", name, value));
-  const std::string prefix = shell_words(words) + " TORCHINDUCTOR_CACHE_DIR=\"$(mktemp -d)\"";
+  Strings assignments;
+  for (const auto& [name, value] : own) assignments.push_back(fmt::format("{}={}", name, value));
+  const std::string prefix =
+      fmt::format(R"({} TMPDIR="$PWD" TORCHINDUCTOR_CACHE_DIR="$PWD/inductor" {})",
+                  shell_words(words), shell_words(assignments));
   const std::string program = shell_words(program_and_arguments());
 
+  std::string start;
   if (cell_->ranks == 1) {
-    return fmt::format(
-        "{} RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=127.0.0.1 MASTER_PORT=0 {}{}", prefix,
-        python ? shell_word(interpreter.string()) + " " : "", program);
+    start =
+        fmt::format("{} RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=127.0.0.1 MASTER_PORT=0 {}{}",
+                    prefix, python ? shell_word(interpreter.string()) + " " : "", program);
+  } else if (interpreter.empty()) {  // no Python, so no torchrun
+    start = fmt::format(
+        "seq 0 {0} | xargs -P {1} -I @rank@ {2} RANK=@rank@ LOCAL_RANK=@rank@ WORLD_SIZE={1} "
+        "MASTER_ADDR=127.0.0.1 MASTER_PORT=29500 {3}",
+        cell_->ranks - 1, cell_->ranks, prefix, program);
+  } else {
+    start = fmt::format(
+        "{} {} -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node {} "
+        "{}{}",
+        prefix, shell_word(interpreter.string()), cell_->ranks, python ? "" : "--no-python ",
+        program);
   }
-  if (interpreter.empty()) {  // no Python, so no torchrun
-    return fmt::format(
-        "for r in $(seq 0 {}); do {} RANK=$r LOCAL_RANK=$r WORLD_SIZE={} MASTER_ADDR=127.0.0.1 "
-        "MASTER_PORT=29500 {} & done; wait",
-        cell_->ranks - 1, prefix, cell_->ranks, program);
-  }
-  return fmt::format(
-      "{} {} -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node {} {}{}",
-      prefix, shell_word(interpreter.string()), cell_->ranks, python ? "" : "--no-python ",
-      program);
+  return fmt::format(R"sh((cd "$(mktemp -d)" && {}))sh", start);
 }
 
 }  // namespace torchrepro

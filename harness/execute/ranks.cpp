@@ -37,7 +37,11 @@ class Rank {
   // How long its peers may go on, now that it has failed.
   [[nodiscard]] double grace(const Patience& patience) const {
     if (!report_.gave_up && (!report_.exit || report_.exit->ok())) return kNever;
-    return is_transport_error(report_.chain) ? patience.after_lost_peer : patience.after_fault;
+    if (mentions_lost_peer(report_.chain)) return patience.after_lost_peer;
+    const bool only_checks_failed = report_.chain.empty() && report_.fixture_error.empty() &&
+                                    std::any_of(report_.checks.begin(), report_.checks.end(),
+                                                [](const Check& check) { return !check.ok; });
+    return only_checks_failed && patience.hears_every_check ? kNever : patience.after_fault;
   }
 
   void freeze() { child_.signal_group(SIGSTOP); }

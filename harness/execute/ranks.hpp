@@ -13,6 +13,7 @@ struct Patience {
   double after_fault = 5;       // for the other ranks to end by themselves
   double after_lost_peer = 60;  // for the rank that caused it to say why
   double after_sigterm = 2;
+  bool hears_every_check = false;  // a failed check gives the other ranks until the timeout
 };
 
 fs::path rank_log(const fs::path& folder, int rank);

@@ -14,7 +14,8 @@ Result blank_result(const Cell& cell) {
                 .variant = cell.variant->name,
                 .torch = cell.torch->label,
                 .device = cell.device,
-                .ranks = cell.ranks};
+                .ranks = cell.ranks,
+                .folder = cell.owner->folder};
   if (cell.torch->environment) result.environment = cell.environment().facts;
   for (const Signature& signature : cell.expected) result.expected.push_back(describe(signature));
   return result;
@@ -47,11 +48,13 @@ std::string invalid_because(const Cell& cell, const Observation& observation) {
   return "";
 }
 
-// An exception that the machine caused, whichever torch had been running.
+// A fault that the machine caused, whichever torch had been running.
 bool is_the_machines_fault(const Fault& fault) {
   static const Pattern symptom(
       "No space left on device|Disk quota exceeded|No working C\\+\\+ compiler found|"
-      "Python\\.h: No such file|EADDRINUSE");
+      "Python\\.h: No such file|EADDRINUSE|Address already in use|signal terminated program");
+  // Only something outside the process sends this one, most often for want of memory.
+  if (fault.failure.signal == "SIGKILL") return true;
   const Chain& chain = fault.failure.chain;
   return std::any_of(chain.begin(), chain.end(),
                      [](const Exception& link) { return symptom.found_in(link.message); });
@@ -72,8 +75,8 @@ const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) 
       return fault;
     }
     // One wrong number causes no other fault, so a documented one must not hide any.
-    if (root.outcome == Outcome::kWrongResult && !fault.lost_a_peer &&
-        !is_documented(cell, fault)) {
+    if (root.outcome == Outcome::kWrongResult && fault.echo != Echo::kYes &&
+        is_documented(cell, root) && !is_documented(cell, fault)) {
       return fault;
     }
   }

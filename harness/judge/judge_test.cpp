@@ -112,6 +112,20 @@ TEST(Judge, TheRootCauseIsTheEarliestFaultThatIsNotALostPeer) {
   EXPECT_EQ(root_cause({raising({lost_peer()}, 2), raising({lost_peer()}, 1)}).rank, 1);
 }
 
+TEST(Judge, ARankThatLosesItsPeerWhileFailingIsStillTheCause) {
+  const Failure cause =
+      root_cause({raising({lost_peer()}, 1), raising({lost_peer(), zip_error()}, 2)});
+  EXPECT_EQ(cause.rank, 1);
+  EXPECT_EQ(cause.type, "ValueError");
+  EXPECT_EQ(root_cause({waiting_in("x"), raising({lost_peer(), zip_error()})}).rank, 1);
+}
+
+TEST(Judge, ARankThatHangsIsTheCauseOnlyOfALostPeer) {
+  EXPECT_EQ(root_cause({raising({lost_peer()}), waiting_in("x")}).rank, 1);
+  EXPECT_EQ(root_cause({waiting_in("x"), raising({zip_error()})}).rank, 1);
+  EXPECT_EQ(root_cause({waiting_in("x"), failing_check("loss")}).rank, 1);
+}
+
 TEST(Judge, ALaterDocumentedFailureDoesNotExcuseAnEarlierOne) {
   EXPECT_EQ(verdict({raises("ValueError", "shorter")},
                     {raising({zip_error()}, 2), raising({{.type = "KeyError"}}, 1)}),
@@ -126,6 +140,10 @@ TEST(Judge, AFailedCheckCountsEvenIfTheCaseCaughtIt) {
 
 TEST(Judge, ADocumentedWrongResultHidesNoOtherFault) {
   const Signature gradient = FailsCheck{"gradient"};
+  RankReport odd_exit = failing_check("gradient");
+  odd_exit.exit = ExitStatus{.code = 7};
+  EXPECT_EQ(verdict({gradient}, {odd_exit}), "different-failure");
+  EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), waiting_in("x")}), "different-failure");
   EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), raising({lost_peer()}, 2)}),
             "reproduced");
   EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), failing_check("loss", 2)}),
@@ -157,7 +175,7 @@ TEST(Judge, WhatSaysNothingAboutTorchIsAnError) {
   const RankReport never_began{.exit = ExitStatus{.code = 127}};
   const RankReport full_disk = raising({{.type = "OSError", .message = "No space left on device"}});
   for (const RankReport& rank :
-       {other_torch, bad_fixture, never_began, full_disk, waiting_in("x")}) {
+       {other_torch, bad_fixture, never_began, full_disk, crashing(SIGKILL)}) {
     const Result result = judged({}, {.ranks = {rank}});
     EXPECT_EQ(result.verdict, Verdict::kError) << result.reason;
     EXPECT_FALSE(result.outcome);

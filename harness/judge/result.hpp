@@ -51,6 +51,7 @@ struct Result {
   std::string torch;
   std::string device;
   int ranks = 1;
+  std::string folder;  // of the case
   EnvironmentFacts environment;
   std::optional<Outcome> outcome;  // none: skipped, or an error
   Verdict verdict = Verdict::kError;

@@ -11,6 +11,43 @@
 namespace torchrepro {
 namespace {
 
+bool is_transport_error(const Exception& link) {
+  static const Pattern type("^Dist(Network|Store)Error$");
+  static const Pattern message(
+      "Connection (closed|reset) by peer|Broken pipe|gloo/transport/|Socket Timeout|"
+      "Timed out waiting [0-9]+ms for|failed to pass monitoredBarrier|"
+      "NCCL communicator was aborted|remote process exited|"
+      "[Ff]ailed to recv, got 0 bytes");
+  return type.found_in(link.type) || message.found_in(link.message);
+}
+
+Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
+  const Chain& chain = report.chain;
+  const Exception* own = &chain.front();
+  Echo echo = Echo::kNo;
+  if (has_peers && mentions_lost_peer(chain)) {
+    // What lies behind the oldest transport error was raised before it, as when a barrier in a
+    // `finally` fails too.
+    const auto behind = std::find_if(chain.rbegin(), chain.rend(), is_transport_error).base();
+    echo = behind == chain.end() ? Echo::kYes : Echo::kPerhaps;
+    if (behind != chain.end()) own = &*behind;
+  }
+  return {.outcome = Outcome::kFailed,
+          .failure = {.type = own->type, .message = own->message, .rank = rank, .chain = chain},
+          .time = report.raised_at,
+          .echo = echo};
+}
+
+// A rank that the harness had to stop, and that had not said why it was ending.
+Fault hang_fault(const RankReport& report, int rank, const Observation& observation) {
+  const std::string when = observation.timed_out_after
+                               ? fmt::format("after {} s", *observation.timed_out_after)
+                               : "after another rank had failed";
+  return {.outcome = Outcome::kTimedOut,
+          .failure = {.message = "still running " + when, .rank = rank, .stack = report.stack},
+          .time = std::numeric_limits<double>::infinity()};
+}
+
 void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vector<Fault>& faults) {
   const size_t before = faults.size();
   for (const Check& check : report.checks) {
@@ -22,20 +59,11 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
          .failure = {.type = "CheckFailed", .message = message, .rank = rank, .check = check.name},
          .time = check.time});
   }
-  if (!report.chain.empty()) {
-    const Exception& last = report.chain.front();
-    faults.push_back({.outcome = Outcome::kFailed,
-                      .failure = {.type = last.type,
-                                  .message = last.message,
-                                  .rank = rank,
-                                  .chain = report.chain},
-                      .time = report.raised_at,
-                      .lost_a_peer = has_peers && is_transport_error(report.chain)});
-  }
+  if (!report.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
   // Once a rank has said why it is giving up, how its process then ends adds nothing.
   if (!report.exit || report.exit->ok() || report.gave_up) return;
   const bool crashed = report.exit->signal != 0;
-  if (!crashed && faults.size() > before) return;
+  if (report.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
                     .failure = {.message = "the process " + report.exit->describe(),
                                 .rank = rank,
@@ -45,16 +73,8 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
 
 }  // namespace
 
-bool is_transport_error(const Chain& chain) {
-  static const Pattern type("^Dist(Network|Store)Error$");
-  static const Pattern message(
-      "Connection (closed|reset) by peer|Broken pipe|gloo/transport/|Socket Timeout|"
-      "Timed out waiting [0-9]+ms for|failed to pass monitoredBarrier|"
-      "NCCL communicator was aborted|remote process exited|"
-      "[Ff]ailed to recv, got 0 bytes");
-  return std::any_of(chain.begin(), chain.end(), [](const Exception& link) {
-    return type.found_in(link.type) || message.found_in(link.message);
-  });
+bool mentions_lost_peer(const Chain& chain) {
+  return std::any_of(chain.begin(), chain.end(), is_transport_error);
 }
 
 std::vector<Fault> faults_in(const Observation& observation) {
@@ -64,19 +84,14 @@ std::vector<Fault> faults_in(const Observation& observation) {
   std::vector<Fault> faults;
   for (int rank = 0; const RankReport& report : observation.ranks) {
     add_faults_of(report, rank, observation.ranks.size() > 1, faults);
-    if (observation.timed_out_after && !report.exit && !report.gave_up) {
-      faults.push_back({.outcome = Outcome::kTimedOut,
-                        .failure = {.message = fmt::format("still running after {} s",
-                                                           *observation.timed_out_after),
-                                    .rank = rank,
-                                    .stack = report.stack},
-                        .time = std::numeric_limits<double>::infinity()});
-    }
+    if (!report.exit && !report.gave_up) faults.push_back(hang_fault(report, rank, observation));
     ++rank;
   }
-  // Peers often exit before the rank that failed, so order by when each raised.
+  // Peers often exit before the rank that failed, so order by when each raised. A rank that
+  // hangs is to blame only if all that the others did was to lose it.
   std::stable_sort(faults.begin(), faults.end(), [](const Fault& a, const Fault& b) {
-    return std::tie(a.lost_a_peer, a.time) < std::tie(b.lost_a_peer, b.time);
+    return std::tuple(a.echo == Echo::kYes, a.outcome == Outcome::kTimedOut, a.echo, a.time) <
+           std::tuple(b.echo == Echo::kYes, b.outcome == Outcome::kTimedOut, b.echo, b.time);
   });
   return faults;
 }

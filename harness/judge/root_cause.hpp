@@ -7,15 +7,18 @@
 
 namespace torchrepro {
 
+// Whether a fault only follows from another rank's going away.
+enum class Echo { kNo, kPerhaps, kYes };
+
 struct Fault {
   Outcome outcome = Outcome::kFailed;
   Failure failure;
   double time = 0;
-  bool lost_a_peer = false;  // most likely the echo of another rank's fault
+  Echo echo = Echo::kNo;
 };
 
-// Whether the exception says only that another rank went away or never answered.
-bool is_transport_error(const Chain& chain);
+// Whether an exception in it says that another rank went away or never answered.
+bool mentions_lost_peer(const Chain& chain);
 
 // The root cause first. Empty if the cell passed.
 std::vector<Fault> faults_in(const Observation& observation);

@@ -33,6 +33,7 @@ std::string render_frames(const std::vector<Frame>& frames) {
 std::string render_failure(const Failure& failure) {
   std::string text = failure.rank ? fmt::format("\nRoot cause, on rank {}:\n", *failure.rank)
                                   : "\nThe compiler said:\n";
+  if (!failure.check.empty()) text += "  A check failed.\n";
   if (failure.chain.empty())
     return text + indent(trim(failure.message), 2) + "\n" + render_frames(failure.stack);
   for (const Exception& link : failure.chain) {

@@ -16,8 +16,9 @@ constexpr int kBusyMilliseconds = 120'000;
 constexpr const char* kCellsTable = R"(
   CREATE TABLE cells (
     id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs,
-    case_name TEXT NOT NULL, variant TEXT NOT NULL, torch TEXT NOT NULL, env TEXT NOT NULL,
-    device TEXT NOT NULL, ranks INTEGER NOT NULL, verdict TEXT NOT NULL, result TEXT NOT NULL))";
+    case_name TEXT NOT NULL, folder TEXT NOT NULL, variant TEXT NOT NULL, torch TEXT NOT NULL,
+    env TEXT NOT NULL, device TEXT NOT NULL, ranks INTEGER NOT NULL, verdict TEXT NOT NULL,
+    result TEXT NOT NULL))";
 
 }  // namespace
 
@@ -41,7 +42,8 @@ Store::Store(const fs::path& folder)
     if (format() == 0) {  // no other process got there first
       query("CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL)");
       query(kCellsTable);
-      query("CREATE INDEX by_cell ON cells (case_name, variant, torch, env, device, ranks)");
+      query(
+          "CREATE INDEX by_cell ON cells (case_name, folder, variant, torch, env, device, ranks)");
       query(fmt::format("PRAGMA user_version = {}", kFormat));
     }
     query("COMMIT");
@@ -61,10 +63,11 @@ int64_t Store::begin_run() {
 
 int64_t Store::add(int64_t run, const Result& result) {
   query(
-      "INSERT INTO cells (run, case_name, variant, torch, env, device, ranks, verdict, result) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {std::to_string(run), result.case_name, result.variant, result.torch, result.environment.id,
-       result.device, std::to_string(result.ranks), name_of(result.verdict),
+      "INSERT INTO cells (run, case_name, folder, variant, torch, env, device, ranks, verdict, "
+      "result) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {std::to_string(run), result.case_name, result.folder, result.variant, result.torch,
+       result.environment.id, result.device, std::to_string(result.ranks), name_of(result.verdict),
        result_to_json(result)});
   return sqlite3_last_insert_rowid(database_.get());
 }
@@ -77,7 +80,7 @@ std::optional<StoredResult> Store::find(int64_t id) {
 std::vector<StoredResult> Store::newest(const std::string& case_name) {
   return select(
       "cells.id IN (SELECT max(id) FROM cells WHERE ?1 IN ('', case_name) "
-      "GROUP BY case_name, variant, torch, env, device, ranks)",
+      "GROUP BY case_name, folder, variant, torch, env, device, ranks)",
       {case_name});
 }
 

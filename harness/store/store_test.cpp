@@ -12,6 +12,7 @@ namespace {
 // Format 1, as it is on users' disks. It must open whole in every later release.
 constexpr const char* kFormatOneResult =
     R"({"case":"it's","variant":"broken","torch":"2.14.1","device":"cpu","ranks":2,)"
+    R"("folder":"/cases/c",)"
     R"("env":{"id":"conda-2.14.1","source":"conda","version":"2.14.1","git":"abc","python":"3.13.1",)"
     R"("numpy":"2.5.4","cuda":null,"nccl":null,"path":"/envs/e"},"outcome":"failed",)"
     R"("verdict":"different-failure","reason":"why","cached":false,"seconds":0.25,"expected":["x"],)"

@@ -20,6 +20,7 @@ void watch_for_interrupts() {
   std::signal(SIGINT, note);
   std::signal(SIGTERM, note);
   if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the results
   std::signal(SIGCHLD, SIG_DFL);  // an inherited SIG_IGN would discard exit statuses
 }
 
