@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <vector>
+#include <utility>
 
 #include "torchrepro/case.hpp"
 
@@ -40,7 +40,7 @@ class Shard {
   // The row of `id`. A full shard makes room by evicting its oldest id, which is its lowest.
   int64_t row_of(int64_t id) {
     if (rows_.contains(id)) return rows_.at(id);
-    if (static_cast<int64_t>(rows_.size()) == capacity_) {
+    if (std::cmp_equal(rows_.size(), capacity_)) {
       const int64_t evicted_row = rows_.extract(rows_.begin()).mapped();
       (eviction_.spare_rows > 0 ? retired_ : free_).push_back(evicted_row);
     }

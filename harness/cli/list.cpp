@@ -41,6 +41,7 @@ Json to_json(const Case& each) {
 
 std::string to_text(const Case& each, Style style) {
   std::vector<Strings> rows;
+  rows.reserve(each.variants.size());
   for (const Variant& variant : each.variants) {
     rows.push_back({"  " + variant.name, expectation_of(variant), printable(variant.about)});
   }

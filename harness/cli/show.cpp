@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "envs/provider.hpp"
 #include "output/detail.hpp"
@@ -14,14 +16,12 @@ namespace {
 bool ran_on(const Result& result, const std::string& torch) {
   if (torch.empty() || torch == result.environment.id || torch == result.torch) return true;
   if (torch.find_first_of("./") == std::string::npos && !fs::exists(torch)) return false;
-  for (const Request& request : parse_requests({torch})) {
-    const std::optional<Version> version = Version::parse(result.torch);
-    if (names_id(request, result.environment.id) ||
-        (!request.source && version && request.covers(*version))) {
-      return true;
-    }
-  }
-  return false;
+  const std::optional<Version> version = Version::parse(result.torch);
+  const std::vector<Request> requests = parse_requests({torch});
+  return std::any_of(requests.begin(), requests.end(), [&](const Request& request) {
+    return names_id(request, result.environment.id) ||
+           (!request.source && version && request.covers(*version));
+  });
 }
 
 std::vector<StoredResult> find_cells(const ShowOptions& options) {
