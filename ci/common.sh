@@ -3,6 +3,15 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 toolchain=$root/.toolchain
+# conda-forge's g++ and Inductor both split a compiler's path at spaces and quotes. For a checkout
+# at such a path, .toolchain is a link into the user's cache folder.
+if [[ $root == *[[:space:]\'\"]* ]]; then
+  if [[ ! -d $toolchain ]]; then
+    mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/torchrepro"
+    ln -sfn "$(mktemp -d "${XDG_CACHE_HOME:-$HOME/.cache}/torchrepro/toolchain-XXXXXX")" "$toolchain"
+  fi
+  toolchain=$(readlink -f "$toolchain")
+fi
 
 say() { printf 'torchrepro: %s\n' "$*" >&2; }
 

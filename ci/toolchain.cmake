@@ -6,6 +6,7 @@ if(NOT in_try_compile)
 endif()
 
 cmake_path(SET toolchain NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../.toolchain/build")
+file(REAL_PATH "${toolchain}" toolchain)
 if(EXISTS "${toolchain}/conda-meta")
   set(CMAKE_CXX_COMPILER "${toolchain}/bin/c++")
   set(CMAKE_MAKE_PROGRAM "${toolchain}/bin/ninja" CACHE FILEPATH "")

@@ -12,6 +12,7 @@
 #include "execute/ranks.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
+#include "util/locations.hpp"
 #include "util/parallel.hpp"
 
 namespace torchrepro {
@@ -82,6 +83,11 @@ Execution run_cell(const Cell& cell, const Builds& builds, const ExecutorSetting
   execution.observation = run_ranks(commands, folder,
                                     {.timeout = settings.timeout.value_or(cell.owner->timeout),
                                      .hears_every_check = expects_wrong_result});
+  for (const fs::path& path :
+       {cell.environment().torch_folder, scratch.path().parent_path(), fs::path(cpp_compiler())}) {
+    if (path.string().find_first_of(" \t'\"") != std::string::npos)
+      execution.observation.path_unfit_for_inductor = path;
+  }
   return execution;
 }
 

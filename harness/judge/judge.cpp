@@ -60,6 +60,15 @@ bool is_the_machines_fault(const Fault& fault) {
                      [](const Exception& link) { return symptom.found_in(link.message); });
 }
 
+bool is_from_inductors_compiler(const Fault& fault) {
+  for (const Exception& link : fault.failure.chain) {
+    for (const Frame& frame : link.frames) {
+      if (frame.file.ends_with("_inductor/cpp_builder.py")) return true;
+    }
+  }
+  return false;
+}
+
 bool is_documented(const Cell& cell, const Fault& fault) {
   return std::any_of(cell.expected.begin(), cell.expected.end(),
                      [&fault](const Signature& signature) { return matches(signature, fault); });
@@ -83,13 +92,19 @@ const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) 
   return root;
 }
 
-Result judge_failure(const Cell& cell, const Fault& fault, Result result) {
+Result judge_failure(const Cell& cell, const Observation& observation, const Fault& fault,
+                     Result result) {
   result.outcome = fault.outcome;
   result.failure = fault.failure;
   if (is_documented(cell, fault)) return conclude(result, Verdict::kReproduced, "");
   const std::string got = fault.failure.summary();
   if (is_the_machines_fault(fault)) {
     return conclude(result, Verdict::kError, "the machine failed the case: " + got);
+  }
+  if (!observation.path_unfit_for_inductor.empty() && is_from_inductors_compiler(fault)) {
+    return conclude(result, Verdict::kError,
+                    "Inductor cannot compile where a path has a space or a quote; move " +
+                        observation.path_unfit_for_inductor);
   }
   if (cell.expected.empty()) {
     return conclude(result, Verdict::kRegressed, "expected a pass\ngot " + got);
@@ -118,7 +133,7 @@ Result judge(const Cell& cell, const Observation& observation, Standards standar
     return conclude(result, Verdict::kError, why);
   }
   if (const std::vector<Fault> faults = faults_in(observation); !faults.empty()) {
-    return judge_failure(cell, deciding_fault(cell, faults), result);
+    return judge_failure(cell, observation, deciding_fault(cell, faults), result);
   }
 
   // A pass needs evidence, not just the absence of a fault.

@@ -183,6 +183,17 @@ TEST(Judge, WhatSaysNothingAboutTorchIsAnError) {
   EXPECT_EQ(verdict({}, {}), "error");
 }
 
+TEST(Judge, InductorStumblingOverAPathIsNoRegression) {
+  Observation seen{
+      .ranks = {raising({{.type = "Failed", .message = "it raised:\nno file"},
+                         {.frames = {{.file = "/a b/torch/_inductor/cpp_builder.py"}}}})}};
+  EXPECT_EQ(judged({}, seen).reason, "expected a pass\ngot Failed: it raised: no file");
+  seen.path_unfit_for_inductor = "/a b";
+  EXPECT_EQ(judged({}, seen).verdict, Verdict::kError);
+  seen.ranks = {raising({zip_error()})};
+  EXPECT_EQ(judged({}, seen).verdict, Verdict::kRegressed);
+}
+
 TEST(Judge, CanDemandACheckOfEveryPass) {
   RankReport rank = passing();
   EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).verdict, Verdict::kError);

@@ -62,6 +62,7 @@ struct Observation {
   std::vector<RankReport> ranks;
   std::optional<double> timed_out_after;
   double seconds = 0;
+  std::string path_unfit_for_inductor;  // one in use that has a space or a quote
 };
 
 }  // namespace torchrepro

@@ -39,6 +39,8 @@ bool is_green(Verdict verdict) {
 std::string Failure::summary() const {
   constexpr size_t kLongest = 300;
   std::string line = first_line(message);
+  // Dynamo's wrappers end their first line with "raised:".
+  if (line.ends_with(':')) line += " " + first_line(trim(message).substr(line.size()));
   // A compiler's output starts with where the error was included from.
   if (!rank) {
     for (const std::string& each : split(message, '\n')) {
