@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "envs/dependencies.hpp"
 #include "util/pattern.hpp"
 #include "util/process.hpp"
 #include "version/version.hpp"
@@ -67,7 +68,7 @@ struct Variant {
   std::vector<Unsupported> unsupported;
 };
 
-enum class Language { kPython, kCpp };
+enum class Language { kPython, kCpp, kCommand };
 
 struct Case {
   std::string name;
@@ -81,6 +82,12 @@ struct Case {
   Variables variables;
   Strings preload;                // Python modules
   std::vector<Variant> variants;  // in the manifest's order
+  Dependencies dependencies;
+
+  // A plain target has no manifest and one variant without a name, and runs as it would by hand.
+  bool plain = false;
+  Strings command;             // a file's path as it was typed, or a command's words
+  bool under_torchrun = true;  // whether it gets torchrun's variables
 };
 
 // Why neither a manifest nor the user may set this variable for a rank; "" if they may.

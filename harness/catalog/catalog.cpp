@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "catalog/manifest.hpp"
+#include "catalog/plain.hpp"
 #include "util/error.hpp"
 
 namespace torchrepro {
@@ -51,13 +52,36 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
   if (fs::exists(path)) {
     if (path.filename() == kManifestName)
       return {path.has_parent_path() ? path.parent_path() : "."};
-    throw UsageError(
-        fmt::format("{} is a file; give a folder that holds a {}", target, kManifestName));
+    throw UsageError(fmt::format(
+        "{0} is neither a .py nor a .cpp file; to run it as a command, write -- {1}", target,
+        shell_word(target.find('/') == std::string::npos ? "./" + target : target)));
   }
+  if (is_plain_file(path)) throw UsageError(fmt::format("there is no file \"{}\"", target));
   Strings names;
   for (const fs::path& folder : case_folders_in(catalog)) names.push_back(folder.filename());
   throw UsageError(
       fmt::format("there is no case or folder \"{}\"{}", target, suggestion(target, names)));
+}
+
+std::vector<Case> cases_of(const std::string& target, const fs::path& catalog) {
+  if (is_plain_file(target) && fs::is_regular_file(target)) return {plain_file(target)};
+  std::vector<Case> cases;
+  for (const fs::path& folder : case_folders_of(target, catalog))
+    cases.push_back(read_case(folder));
+  return cases;
+}
+
+void add_case(Case found, std::vector<Case>& cases) {
+  for (const Case& other : cases) {
+    if (other.name != found.name && !(found.plain && other.source == found.source)) continue;
+    if (fs::equivalent(other.folder, found.folder)) return;
+    if (!found.plain) {
+      throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
+                                   found.name, other.folder.string(), found.folder.string()));
+    }
+    found.name = found.source;
+  }
+  cases.push_back(std::move(found));
 }
 
 }  // namespace
@@ -65,18 +89,7 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog) {
   std::vector<Case> cases;
   for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
-    for (const fs::path& folder : case_folders_of(target, catalog)) {
-      Case found = read_case(folder);
-      const auto namesake = std::find_if(cases.begin(), cases.end(), [&found](const Case& other) {
-        return other.name == found.name;
-      });
-      if (namesake == cases.end()) {
-        cases.push_back(std::move(found));
-      } else if (!fs::equivalent(namesake->folder, found.folder)) {
-        throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
-                                     found.name, namesake->folder.string(), found.folder.string()));
-      }
-    }
+    for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases);
   }
   return cases;
 }

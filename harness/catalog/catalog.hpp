@@ -6,8 +6,9 @@
 
 namespace torchrepro {
 
-// The cases that `targets` name, each once. A target is the name of a case in `catalog`, or a
-// folder that holds a case or cases; no targets means the whole catalogue. Throws UsageError.
+// The cases that `targets` name, each once. A target is the name of a case in `catalog`, a
+// folder that holds a case or cases, or a plain file; no targets means the whole catalogue.
+// Throws UsageError.
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog);
 
 }  // namespace torchrepro

@@ -63,6 +63,10 @@ TomlTable TomlTable::read(const fs::path& file) {
   if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
     throw UsageError(file.string() + ":1: the file is UTF-16; save it as UTF-8");
   }
+  return parse(content, file);
+}
+
+TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
   const std::string valid = valid_utf8(content);
   if (valid != content) {
     const auto bad = std::mismatch(content.begin(), content.end(), valid.begin()).first;

@@ -16,6 +16,9 @@ class TomlTable {
  public:
   static TomlTable read(const fs::path& file);
 
+  // `file` is only for complaints.
+  static TomlTable parse(const std::string& content, const fs::path& file);
+
   void allow_only(const Strings& known_keys) const;
   [[nodiscard]] bool has(const std::string& key) const;
 

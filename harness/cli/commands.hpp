@@ -6,23 +6,39 @@
 #include <string>
 #include <vector>
 
-#include "util/text.hpp"
+#include "cli/target_options.hpp"
 
 namespace torchrepro::cli {
 
-struct RunOptions {
-  Strings targets;
-  Strings torch;
+struct RunOptions : TargetOptions {
   Strings ranks;
   Strings variants;
-  Strings variables;
-  std::optional<double> timeout;
-  int jobs = 1;
+  std::optional<int> jobs;
   bool require_checks = false;
-  std::string json;
+  bool git_bisect = false;
+  bool find_fix = false;
   std::string junit;
 };
 int run(const RunOptions& options);
+
+struct BisectOptions : TargetOptions {
+  std::string good;
+  std::string bad;
+  int ranks = 0;
+  std::string variant;
+  std::string value = "auto";
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  int repeat = 0;
+  std::optional<double> confidence;
+  bool nightlies = false;
+  std::string repo;
+  bool no_confirm = false;
+  bool no_prefetch = false;
+  bool restart = false;
+  std::string report;
+};
+int bisect(const BisectOptions& options);
 
 struct ListOptions {
   Strings targets;
@@ -41,11 +57,17 @@ struct ShowOptions {
 int show(const ShowOptions& options);
 
 int env_list();
-int env_install(const Strings& torch);
+int env_install(const Strings& torch, const std::string& index_url);
 int env_remove(const Strings& names);
 int env_prune(double days);
 
 // Writes a document to the file that the user named, or to standard output for "-".
 void deliver(const std::string& destination, const std::string& document);
+
+// Throws UsageError if `deliver` would fail: now, and not after an hour of cells.
+void require_writable(const std::string& destination);
+
+// What is for people goes to standard output, unless a document has taken that.
+void print_for_people(const std::string& text, bool output_is_taken);
 
 }  // namespace torchrepro::cli

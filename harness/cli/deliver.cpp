@@ -1,7 +1,10 @@
+#include <fcntl.h>
+
 #include <cerrno>
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "util/error.hpp"
 #include "util/files.hpp"
 
 namespace torchrepro::cli {
@@ -16,6 +19,26 @@ void deliver(const std::string& destination, const std::string& document) {
       std::fflush(stdout) == 0;
   // A reader such as `head` that has seen enough is no failure.
   if (!written && errno != EPIPE) throw_errno("write to standard output");
+}
+
+void require_writable(const std::string& destination) {
+  if (destination.empty() || destination == "-" || fs::is_other(destination)) return;
+  try {
+    const bool existed = fs::exists(fs::symlink_status(destination));
+    make_folders(absolute_path(destination).parent_path());
+    const Descriptor opened(destination, O_WRONLY | O_CREAT);
+    if (!existed) fs::remove(destination);
+  } catch (const Error& problem) {
+    throw UsageError(problem.what());
+  }
+}
+
+void print_for_people(const std::string& text, bool output_is_taken) {
+  if (output_is_taken) {
+    std::fputs(text.c_str(), stderr);
+  } else {
+    deliver("-", text);
+  }
 }
 
 }  // namespace torchrepro::cli

@@ -15,7 +15,7 @@ namespace {
 Strings ids_named(const std::string& name, const Strings& ids) {
   if (contains(ids, name)) return {name};
   Strings named;
-  const bool looks_like_id = name.find('-') != std::string::npos && !fs::exists(name);
+  const bool looks_like_id = name.find('-') < name.find(':') && !fs::exists(name);
   for (const Request& request : looks_like_id ? std::vector<Request>{} : parse_requests({name})) {
     for (const std::string& id : ids) {
       if (names_id(request, id)) named.push_back(id);
@@ -31,7 +31,8 @@ bool is_still_needed(const Cache& cache, const std::string& id) {
   const std::vector<CacheEntry> entries = cache.entries();
   return id == kBasePythonId &&
          std::any_of(entries.begin(), entries.end(), [](const CacheEntry& entry) {
-           return entry.id.starts_with("pip-") || entry.id.starts_with("wheel-");
+           return entry.id.starts_with("pip-") || entry.id.starts_with("wheel-") ||
+                  entry.id.starts_with("nightly-");
          });
 }
 
@@ -64,13 +65,13 @@ int env_list() {
   return 0;
 }
 
-int env_install(const Strings& torch) {
+int env_install(const Strings& torch, const std::string& index_url) {
   const std::vector<Request> requests = parse_requests(torch);
   std::vector<Strings> rows;
   int status = 0;
   {
     Progress progress;
-    Provider provider(Cache(cache_folder()), progress);
+    Provider provider(Cache(cache_folder()), progress, {.nightly_index = nightly_index(index_url)});
     for (const Choice& choice : provider.choose(requests)) {
       const Supplied supplied = provider.supply(choice);
       if (const std::optional<Environment>& ready = supplied.environment) {

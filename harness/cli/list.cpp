@@ -1,18 +1,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "catalog/catalog.hpp"
 #include "cli/commands.hpp"
 #include "output/style.hpp"
+#include "store/result_json.hpp"
 #include "util/contains.hpp"
 #include "util/locations.hpp"
 
 namespace torchrepro::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string expectation_of(const Variant& variant) {
   Strings where;
@@ -62,8 +59,7 @@ int list(const ListOptions& options) {
   }
   if (options.json != "-") deliver("-", join(texts, "\n"));
   if (!options.json.empty()) {
-    const Json document = {{"schema", 1}, {"cases", cases}};
-    deliver(options.json, document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    deliver(options.json, dump_document({{"schema", kSchema}, {"cases", cases}}));
   }
   return 0;
 }

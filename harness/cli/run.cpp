@@ -1,19 +1,18 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <charconv>
 
-#include "catalog/catalog.hpp"
+#include "bisect/git_bisect.hpp"
 #include "cli/commands.hpp"
-#include "execute/executor.hpp"
-#include "judge/judge.hpp"
 #include "output/junit.hpp"
 #include "output/matrix.hpp"
 #include "output/progress.hpp"
+#include "output/sweep.hpp"
+#include "run/runner.hpp"
 #include "store/result_json.hpp"
-#include "store/store.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
+#include "util/parallel.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -41,126 +40,114 @@ Selection selection_of(const RunOptions& options) {
   return selection;
 }
 
-Variables passed_on(const Strings& assignments) {
-  const Variables own = own_variables();
-  Variables variables;
-  for (const std::string& assignment : assignments) {
-    const std::string name = assignment.substr(0, assignment.find('='));
-    if (const std::string why = why_not_settable(name); !why.empty())
-      throw UsageError("--env: " + why);
-    if (name == assignment && !own.contains(name)) {
-      throw UsageError(fmt::format("--env: {0} is not set; export it, or write {0}=VALUE", name));
-    }
-    variables[name] = name == assignment ? own.at(name) : assignment.substr(name.size() + 1);
-  }
-  // Cells run in folders of their own, where a relative entry would silently find nothing.
-  if (variables.contains("PYTHONPATH")) {
-    Strings folders = split(variables["PYTHONPATH"], ':');
-    std::erase(folders, "");
-    for (std::string& folder : folders) folder = absolute_path(folder);
-    variables["PYTHONPATH"] = join(folders, ":");
-  }
-  return variables;
-}
-
-// Now, and not after an hour of cells.
-void require_writable(const std::string& destination) {
-  if (destination.empty() || destination == "-" || fs::is_other(destination)) return;
-  try {
-    const bool existed = fs::exists(fs::symlink_status(destination));
-    make_folders(absolute_path(destination).parent_path());
-    const Descriptor opened(destination, O_WRONLY | O_CREAT);
-    if (!existed) fs::remove(destination);
-  } catch (const Error& problem) {
-    throw UsageError(problem.what());
-  }
-}
-
 void check_options(const RunOptions& options) {
-  const double timeout = options.timeout.value_or(1);
-  if (const bool in_range = timeout > 0 && timeout <= kMaxTimeout; !in_range) {
-    throw UsageError(fmt::format("--timeout must be seconds, above 0 and at most {}", kMaxTimeout));
-  }
   if (!options.json.empty() && options.json == options.junit) {
     throw UsageError("--json and --junit name the same file");
+  }
+  if (!options.git_bisect && (options.match || options.find_fix)) {
+    throw UsageError("--match and --find-fix need --git-bisect");
   }
   require_writable(options.json);
   require_writable(options.junit);
 }
 
-struct Finished {
+struct Matrix {
   std::vector<Result> results;
   std::vector<int64_t> ids;
   size_t columns = 0;
   bool all_stored = true;
+  std::optional<GitAnswer> git_answer;
 };
 
-Finished run_matrix(const RunOptions& options) {
-  const std::vector<Case> cases = find_cases(options.targets, catalog_folder());
+Matrix run_matrix(const RunOptions& options) {
+  Selection selection = selection_of(options);
+  std::vector<Case> cases = cases_of(options, selection.ranks);
   const std::vector<Request> requests = parse_requests(options.torch);
-  const Selection selection = selection_of(options);
-  const Variables variables = passed_on(options.variables);
+  const std::optional<Pattern> match = match_of(options);
+  const ProviderSettings settings = {.passed_on = passed_on(options.variables),
+                                     .nightly_index = nightly_index(options.index_url)};
+  if (options.git_bisect) prepare_for_git(cases, requests, selection);
   const bool install = needs_torch(cases, selection);
   check_options(options);
 
-  const fs::path folder = results_folder();
-  Store store(folder);
-  const int64_t run_id = store.begin_run();
   Progress progress;
-  Provider provider(Cache(cache_folder()), progress, variables);
+  note_what_is_left_out(cases, progress);
+  Provider provider(Cache(cache_folder()), progress, settings);
+  Runner runner(provider, progress,
+                {.cores = options.jobs.value_or(usable_cores()),
+                 .timeout = options.timeout,
+                 .passed_on = settings.passed_on,
+                 .plain_cells_overlap = options.jobs.has_value()},
+                {.require_checks = options.require_checks});
   std::vector<Supplied> environments;
   for (const Choice& choice : provider.choose(requests)) {
     environments.push_back(install ? provider.supply(choice) : Supplied{.label = choice.label});
   }
 
   const std::vector<Cell> cells = plan(cases, environments, selection);
-  Finished finished{.results = std::vector<Result>(cells.size()),
-                    .ids = std::vector<int64_t>(cells.size()),
-                    .columns = environments.size()};
-  const auto record = [&](size_t index, const Execution& execution) {
-    Result& result = finished.results[index];
-    result = judge(cells[index], execution.observation, {.require_checks = options.require_checks});
-    result.command = execution.plain_command;
-    for (const fs::path& log : execution.logs)
-      result.logs.push_back(log.lexically_relative(folder));
-    // A cell that was cut short must not take the place of an earlier result.
-    if (interrupting_signal() != 0 && result.verdict == Verdict::kError) return;
-    progress.finished(result);
-    try {
-      finished.ids[index] = store.add(run_id, result);
-    } catch (const Error& problem) {  // the matrix and the files can still carry the results
-      if (std::exchange(finished.all_stored, false)) progress.note(problem.what());
-    }
-  };
   progress.expect_cells(cells.size());
-  execute(cells,
-          {.cores = options.jobs,
-           .timeout = options.timeout,
-           .passed_on = variables,
-           .logs = folder / "logs" / std::to_string(run_id)},
-          progress, record);
-  return finished;
+  Matrix matrix{.columns = environments.size()};
+  for (const Finished& each :
+       runner.run(cells, [&progress](const Result& result) { progress.finished(result); })) {
+    matrix.results.push_back(each.result);
+    matrix.ids.push_back(each.id);
+  }
+  matrix.all_stored = runner.all_stored();
+  if (options.git_bisect) {
+    const bool own_build_is_broken =
+        requests.front().kind == Request::Kind::kPath && !environments.front().error.empty();
+    const Result& result = matrix.results.front();
+    matrix.git_answer = answer_for_git(result, log_of(result), match, own_build_is_broken);
+  }
+  return matrix;
+}
+
+// As `--good` and `--bad` take it.
+std::string name_for_bisect(const Result& result) {
+  const EnvironmentFacts& facts = result.environment;
+  if (facts.source == "path") return facts.path;
+  return facts.source == "pip" ? "pip:" + result.torch : result.torch;
+}
+
+BisectHint bisect_hint(const RunOptions& options) {
+  return [&options](const Result& good, const Result& bad) {
+    TargetOptions same = static_cast<const TargetOptions&>(options);
+    same.torch.clear();
+    if (same.targets.size() > 1)
+      same.targets = {bad.plain_path().lexically_proximate(fs::current_path())};
+    Strings own = {"--good", name_for_bisect(good), "--bad", name_for_bisect(bad)};
+    if (!options.ranks.empty()) own.insert(own.end(), {"--ranks", std::to_string(bad.ranks)});
+    return command_line("bisect", same, own);
+  };
 }
 
 }  // namespace
 
 int run(const RunOptions& options) {
-  const Finished finished = run_matrix(options);
+  const Matrix matrix = run_matrix(options);
+  const std::vector<Sweep> sweeps = sweeps_in(matrix.results, matrix.columns);
+  if (!options.json.empty()) {
+    Json document = run_to_json(matrix.results, results_folder());
+    document["sweeps"] = sweeps_to_json(sweeps, matrix.results);
+    deliver(options.json, dump_document(document));
+  }
+  if (!options.junit.empty())
+    deliver(options.junit, render_junit(matrix.results, results_folder()));
+
   const bool output_is_taken = options.json == "-" || options.junit == "-";
   const Style style = Style::of(output_is_taken ? stderr : stdout);
-  const std::string matrix = "\n" + render_matrix(finished.results, finished.columns, style) +
-                             render_summary(finished.results, finished.ids, style);
-  if (!options.json.empty()) deliver(options.json, run_to_json(finished.results, results_folder()));
-  if (!options.junit.empty())
-    deliver(options.junit, render_junit(finished.results, results_folder()));
-  if (output_is_taken) {
-    std::fputs(matrix.c_str(), stderr);
-  } else {
-    deliver("-", matrix);
+  if (const std::optional<GitAnswer>& answer = matrix.git_answer) {
+    print_for_people(printable("torchrepro: " + answer->reason + "\n"), output_is_taken);
+    return git_status(answer->kind, options.find_fix);
   }
-  if (!finished.all_stored)
+  print_for_people(
+      "\n" + render_matrix(matrix.results, matrix.columns, style) +
+          render_sweeps(sweeps, matrix.results, matrix.ids, bisect_hint(options), style) +
+          render_summary(matrix.results, matrix.ids, style),
+      output_is_taken);
+  if (!matrix.all_stored)
     throw Error("some results could not be stored in " + results_folder().string());
-  return exit_status(finished.results);
+  return exit_status(matrix.results);
 }
 
 }  // namespace torchrepro::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/plain.hpp"
 #include "cli/commands.hpp"
 #include "envs/provider.hpp"
 #include "output/detail.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 bool ran_on(const Result& result, const std::string& torch) {
   if (torch.empty() || torch == result.environment.id || torch == result.torch) return true;
-  if (torch.find_first_of("./") == std::string::npos && !fs::exists(torch)) return false;
+  if (torch.find_first_of("./:") == std::string::npos && !fs::exists(torch)) return false;
   const std::optional<Version> version = Version::parse(result.torch);
   const std::vector<Request> requests = parse_requests({torch});
   return std::any_of(requests.begin(), requests.end(), [&](const Request& request) {
@@ -31,12 +32,16 @@ std::vector<StoredResult> find_cells(const ShowOptions& options) {
     const std::optional<StoredResult> found = store.find(options.cell);
     return found ? std::vector{*found} : std::vector<StoredResult>{};
   }
-  // As for `run`, the target is a case's name, or a folder that holds a case or cases.
+  // As for `run`, the target is a case's name, a folder that holds a case or cases, or a file.
   const bool by_folder = fs::is_directory(options.target);
-  const std::string folder = by_folder ? (absolute_path(options.target) / "").string() : "";
-  std::vector<StoredResult> cells = store.newest(by_folder ? "" : options.target);
+  const bool by_file = is_plain_file(options.target) && fs::is_regular_file(options.target);
+  const fs::path path = options.target.empty() ? fs::path() : absolute_path(options.target);
+  std::string folder = by_folder ? (path / "").string() : "";
+  if (by_file) folder = (path.parent_path() / "").string();
+  std::vector<StoredResult> cells = store.newest(by_folder || by_file ? "" : options.target);
   std::erase_if(cells, [&](const StoredResult& cell) {
     return !(cell.result.folder + "/").starts_with(folder) ||
+           (by_file && cell.result.plain_path() != path) ||
            (!options.variant.empty() && cell.result.variant != options.variant) ||
            (options.ranks != 0 && cell.result.ranks != options.ranks) ||
            !ran_on(cell.result, options.torch);

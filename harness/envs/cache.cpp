@@ -45,7 +45,7 @@ void Cache::install_once(const std::string& id, Status& status,
                          const std::function<std::string(const fs::path&)>& install) const {
   if (has(id)) return;
   const FileLock lock = FileLock::acquire(lock_file(id, "install"), Mode::kExclusive, [&] {
-    status.note("waiting for another process that is installing " + id);
+    status.note("waiting for the install of " + id + " that is under way");
   });
   if (has(id)) return;
   const fs::path folder = install_folder(id);

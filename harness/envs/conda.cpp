@@ -1,11 +1,18 @@
 #include "envs/conda.hpp"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
+#include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
+namespace {
+
+constexpr std::array kUsualPythons = {"3.12", "3.13", "3.11"};
+
+}  // namespace
 
 std::vector<CondaBuild> parse_conda_search(const std::string& json) {
   static const Pattern cpu_build(R"(^cpu.*_py(\d)(\d+))");
@@ -27,12 +34,27 @@ std::vector<CondaBuild> parse_conda_search(const std::string& json) {
 }
 
 std::string python_for(const Version& version, const std::vector<CondaBuild>& builds) {
-  for (const char* python : {"3.12", "3.13", "3.11"}) {
+  for (const char* python : kUsualPythons) {
     for (const CondaBuild& build : builds) {
       if (build.version == version && build.python == python) return python;
     }
   }
   return "";
+}
+
+Strings pythons_for_both(const Version& a, const Version& b,
+                         const std::vector<CondaBuild>& builds) {
+  const auto has_build = [&builds](const Version& version, const std::string& python) {
+    return std::any_of(builds.begin(), builds.end(), [&](const CondaBuild& build) {
+      return build.version == version && build.python == python;
+    });
+  };
+  Strings pythons(kUsualPythons.begin(), kUsualPythons.end());
+  for (const CondaBuild& build : builds) add_once(pythons, build.python);
+  std::erase_if(pythons, [&](const std::string& python) {
+    return !has_build(a, python) || !has_build(b, python);
+  });
+  return pythons;
 }
 
 std::optional<Conda> Conda::find() {
@@ -52,11 +74,10 @@ const std::vector<CondaBuild>& Conda::cpu_builds() {
   return *builds_;
 }
 
-void Conda::install_torch(const Version& version, const fs::path& prefix) {
+void Conda::install_torch(const Version& version, std::string python, const fs::path& prefix) {
   Strings packages = {"pytorch=" + version.text() + "=cpu*", "numpy"};
-  if (const std::string python = python_for(version, cpu_builds()); !python.empty()) {
-    packages.push_back("python=" + python);
-  }
+  if (python.empty()) python = python_for(version, cpu_builds());
+  if (!python.empty()) packages.push_back("python=" + python);
   create(prefix, packages);
 }
 

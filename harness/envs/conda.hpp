@@ -21,13 +21,18 @@ std::vector<CondaBuild> parse_conda_search(const std::string& json);
 // a boundary between two releases is torch's and not Python's. "" leaves it to the solver.
 std::string python_for(const Version& version, const std::vector<CondaBuild>& builds);
 
+// The Pythons that both versions have a build for, the usual ones first.
+Strings pythons_for_both(const Version& a, const Version& b, const std::vector<CondaBuild>& builds);
+
 class Conda {
  public:
   // The first of the tools that is on PATH.
   static std::optional<Conda> find();
 
   const std::vector<CondaBuild>& cpu_builds();
-  void install_torch(const Version& version, const fs::path& prefix);
+
+  // `python` is "3.11", or "" for the usual one.
+  void install_torch(const Version& version, std::string python, const fs::path& prefix);
   void create(const fs::path& prefix, const Strings& packages) const;
 
  private:

@@ -1,12 +1,32 @@
 #include "envs/environment.hpp"
 
+#include <array>
+
+#include "util/contains.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
 
 std::string name_of(Source source) {
-  if (source == Source::kPath) return "path";
-  return source == Source::kConda ? "conda" : "pip";
+  constexpr std::array kNames = {"conda", "pip", "nightly", "path"};
+  return kNames.at(static_cast<size_t>(source));
+}
+
+std::vector<std::pair<std::string, std::string>> EnvironmentFacts::companions() const {
+  std::vector<std::pair<std::string, std::string>> all = {
+      {"Python", python}, {"numpy", numpy}, {"MKL", mkl}, {"CUDA", cuda}, {"NCCL", nccl}};
+  for (const auto& [name, package_version] : packages) {
+    if (name != "numpy") all.emplace_back(name, package_version);
+  }
+  return all;
+}
+
+std::string search_path(const Environment& environment, const std::string& callers) {
+  if (environment.interpreter.empty()) return callers;
+  Strings folders = {environment.interpreter.parent_path()};
+  add_once(folders, (environment.prefix / "bin").string());
+  if (!callers.empty()) folders.push_back(callers);
+  return join(folders, ":");
 }
 
 bool is_withheld(const std::string& variable_name) {

@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-enum class Source { kConda, kPip, kPath };
+enum class Source { kConda, kPip, kNightly, kPath };
 
 std::string name_of(Source source);
 
@@ -21,7 +21,12 @@ struct EnvironmentFacts {
   std::string numpy;
   std::string cuda;
   std::string nccl;
+  std::string mkl;
   std::string path;
+  Variables packages;  // those that a target brought along, and their versions
+
+  // Python, numpy, MKL, CUDA, NCCL and the packages, each with its version or "".
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> companions() const;
 };
 
 // An installed torch that has been asked what it is.
@@ -31,12 +36,16 @@ struct Environment {
   fs::path interpreter;  // empty for a bare LibTorch
   fs::path prefix;
   fs::path torch_folder;  // holds lib/, and on most builds include/
+  Strings site_folders;
   bool cxx11_abi = true;
   bool managed = false;  // installed by the harness
   fs::path builds;       // for what is compiled against it
 
   [[nodiscard]] bool is_conda() const { return fs::is_directory(prefix / "conda-meta"); }
 };
+
+// The caller's PATH behind the interpreter's folder, and the prefix's if that is another.
+std::string search_path(const Environment& environment, const std::string& callers);
 
 // The caller's variables that could change what torch or Python does.
 bool is_withheld(const std::string& variable_name);

@@ -2,6 +2,7 @@
 
 #include "util/contains.hpp"
 #include "util/error.hpp"
+#include "util/interrupt.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
@@ -35,11 +36,15 @@ Variables settings_in(const std::string& pip_config) {
 }
 
 // pip separates a list with spaces, or with line breaks that it prints as "\n".
-Strings items_of(std::string value) {
-  for (size_t at = 0; (at = value.find("\\n")) != std::string::npos;) value.replace(at, 2, " ");
-  Strings items = split(value, ' ');
+Strings items_of(const std::string& value) {
+  Strings items = split(replace_all(value, "\\n", " "), ' ');
   std::erase(items, "");
   return items;
+}
+
+// pip passes over an empty variable, so the index also takes the place of the extra ones.
+Variables pip_variables_for_only(const std::string& index) {
+  return {{"PIP_INDEX_URL", index}, {"PIP_EXTRA_INDEX_URL", index}, {"PIP_NO_INDEX", "0"}};
 }
 
 }  // namespace
@@ -78,38 +83,73 @@ Pip::Pip(fs::path python, std::optional<fs::path> uv)
   if (settings_in(config).contains("no-index")) uv_.reset();
 }
 
-std::vector<Version> Pip::torch_versions() const {
+std::vector<Version> Pip::torch_versions(const std::string& index) const {
   // `pip index` does not read the [install] section of pip's settings.
   Variables indexes;
   for (const auto& [pip, uv] : {std::pair{"PIP_INDEX_URL", "UV_DEFAULT_INDEX"},
                                 {"PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL"}}) {
     if (uv_variables_.contains(uv)) indexes[pip] = uv_variables_.at(uv);
   }
+  const std::string title = index.empty() ? "the pip index" : without_credentials(index);
   return parse_pip_versions(run({python_, "-m", "pip", "index", "versions", "--pre", "torch"},
-                                "list the pip index's torch versions", indexes));
+                                "list the torch versions of " + title,
+                                index.empty() ? indexes : pip_variables_for_only(index)));
 }
 
-void Pip::install(const std::string& requirement, const fs::path& venv) const {
+void Pip::install(const std::string& requirement, const fs::path& venv,
+                  const std::string& index) const {
+  run(uv_ ? Strings{*uv_, "venv", "--quiet", "--python", python_, venv}
+          : Strings{python_, "-m", "venv", venv},
+      "make a venv");
+  // A nightly's index goes first and alone, so that no namesake elsewhere can stand in for one of
+  // its dependencies.
+  try {
+    fill(venv, requirement, index, Others::kLeftOut);
+  } catch (const Error&) {
+    throw_if_interrupted();
+    if (index.empty()) throw;
+    fill(venv, requirement, index, Others::kBehindIt);
+  }
+}
+
+void Pip::fill(const fs::path& venv, const std::string& requirement, const std::string& index,
+               Others others) const {
   const fs::path python = venv / "bin/python";
   const std::string purpose = "install " + requirement;
   if (uv_) {
-    run({*uv_, "venv", "--quiet", "--python", python_, venv}, "make a venv");
+    Variables variables = uv_variables_;
+    if (!index.empty()) {
+      variables.erase("UV_INDEX_STRATEGY");
+      variables[others == Others::kLeftOut ? "UV_DEFAULT_INDEX" : "UV_INDEX"] = index;
+    }
+    if (!index.empty() && others == Others::kLeftOut) {
+      for (const char* name : {"UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"}) variables.erase(name);
+    }
     run({*uv_, "pip", "install", "--quiet", "--python", python, requirement, "numpy"}, purpose,
-        uv_variables_);
-  } else {
-    run({python_, "-m", "venv", venv}, "make a venv");
-    // Modules are compiled when first imported, and most never are.
-    run({python, "-m", "pip", "install", "--quiet", "--no-compile", requirement, "numpy"}, purpose);
+        variables);
+    return;
   }
+  Variables variables;
+  if (!index.empty()) {
+    variables = others == Others::kLeftOut ? pip_variables_for_only(index)
+                                           : Variables{{"PIP_EXTRA_INDEX_URL", index}};
+  }
+  // Modules are compiled when first imported, and most never are.
+  run({python, "-m", "pip", "install", "--quiet", "--no-compile", requirement, "numpy"}, purpose,
+      variables);
+}
+
+std::string without_credentials(const std::string& address) {
+  static const Pattern credentials("//[^/@ ]*@");
+  return credentials.replace_in(address, "//");
 }
 
 std::string Pip::index_tag() const {
   Strings indexes;
   for (const char* name : {"UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"}) {
-    // Without credentials: a new token is not a new index.
-    static const Pattern credentials("//[^/@ ]*@|//");
+    // A new token is not a new index.
     if (uv_variables_.contains(name))
-      indexes.push_back(credentials.erase_from(uv_variables_.at(name)));
+      indexes.push_back(replace_all(without_credentials(uv_variables_.at(name)), "//", ""));
   }
   return indexes.empty() ? "" : fingerprint(indexes).substr(0, 8);
 }

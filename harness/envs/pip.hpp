@@ -15,20 +15,32 @@ std::vector<Version> parse_pip_versions(const std::string& output);
 // uv reads none of pip's settings. These variables tell it what `pip config list` printed.
 Variables uv_variables_for(const std::string& pip_config);
 
+// An index's address without any user name, password or token.
+std::string without_credentials(const std::string& address);
+
 class Pip {
  public:
   // Environments are venvs of `python`, which must have pip.
   Pip(fs::path python, std::optional<fs::path> uv);
 
-  [[nodiscard]] std::vector<Version> torch_versions() const;
+  [[nodiscard]] const fs::path& python() const { return python_; }
 
-  // `requirement` is "torch==2.11.0" or the path of a wheel.
-  void install(const std::string& requirement, const fs::path& venv) const;
+  // `index` is the address of a PEP 503 index, or "" for the configured one.
+  [[nodiscard]] std::vector<Version> torch_versions(const std::string& index = "") const;
+
+  // `requirement` is "torch==2.11.0" or the path of a wheel. What an `index` lacks of its
+  // dependencies comes from the configured one.
+  void install(const std::string& requirement, const fs::path& venv,
+               const std::string& index = "") const;
 
   // Tells one configured index from another, whose builds may differ; "" for pip's default.
   [[nodiscard]] std::string index_tag() const;
 
  private:
+  enum class Others { kLeftOut, kBehindIt };
+  void fill(const fs::path& venv, const std::string& requirement, const std::string& index,
+            Others others) const;
+
   fs::path python_;
   std::optional<fs::path> uv_;
   Variables uv_variables_;

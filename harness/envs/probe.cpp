@@ -25,10 +25,12 @@ Environment ask(const fs::path& interpreter, Variables variables) {
                     .python = answer.at("python"),
                     .numpy = answer.at("numpy"),
                     .cuda = answer.at("cuda"),
-                    .nccl = answer.at("nccl")},
+                    .nccl = answer.at("nccl"),
+                    .mkl = answer.at("mkl")},
           .interpreter = interpreter,
           .prefix = answer.at("prefix").get<std::string>(),
           .torch_folder = answer.at("torch_dir").get<std::string>(),
+          .site_folders = answer.at("site_dirs"),
           .cxx11_abi = answer.at("cxx11_abi")};
 }
 

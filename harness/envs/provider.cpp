@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "envs/overlay.hpp"
 #include "envs/probe.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
@@ -13,14 +14,11 @@ namespace {
 
 bool is_wheel(const Choice& choice) { return choice.path.extension() == ".whl"; }
 
-bool same_column(const Choice& a, const Choice& b) {
-  if (!a.path.empty() || !b.path.empty()) return a.path == b.path;
-  return a.source == b.source && a.label == b.label;
-}
-
 std::string origin_of(const Choice& choice) {
   if (is_wheel(choice)) return choice.path.filename();
-  return fmt::format("torch {} from {}", choice.label,
+  if (choice.source == Source::kNightly) return "the nightly " + choice.label;
+  return fmt::format("torch {}{} from {}", choice.label,
+                     choice.python.empty() ? "" : " with Python " + choice.python,
                      choice.source == Source::kConda ? "conda-forge (about 1.6 GB)"
                                                      : "the pip index (up to 6 GB)");
 }
@@ -32,11 +30,12 @@ void require_version(const Choice& choice, const Environment& environment) {
                           environment.torch_folder.string()));
 }
 
-// For an id such as conda-2.8.0 or pip-2.8.0-INDEX. With no `source`, either will do.
+// For an id such as conda-2.8.0 or pip-2.8.0-INDEX. With no `source`, any will do.
 std::optional<Version> version_in(const std::string& id, std::optional<Source> source) {
   const Strings parts = split(id, '-');
-  const bool from_source =
-      source ? parts[0] == name_of(*source) : parts[0] == "conda" || parts[0] == "pip";
+  const bool from_source = source
+                               ? parts[0] == name_of(*source)
+                               : parts[0] != "python" && parts[0] != "path" && parts[0] != "wheel";
   return from_source && parts.size() > 1 ? Version::parse(parts[1]) : std::nullopt;
 }
 
@@ -54,15 +53,22 @@ bool names_id(const Request& request, const std::string& id) {
   return version && request.covers(*version);
 }
 
-Provider::Provider(Cache cache, Status& status, Variables passed_on)
-    : cache_(std::move(cache)), status_(&status), passed_on_(std::move(passed_on)) {}
+Provider::Provider(Cache cache, Status& status, ProviderSettings settings)
+    : cache_(std::move(cache)), status_(&status), settings_(std::move(settings)) {}
+
+Provider Provider::sibling() const {
+  Provider other(cache_, *status_, settings_);
+  other.conda_ = conda_;
+  other.pip_ = pip_;
+  return other;
+}
 
 std::vector<Choice> Provider::choose(const std::vector<Request>& requests) {
   std::vector<Choice> choices;
   for (const Request& request : requests) {
     for (const Choice& choice : resolve(request, *this)) {
       if (!choice.warning.empty()) status_->note("warning: " + choice.warning);
-      const auto same = [&choice](const Choice& other) { return same_column(choice, other); };
+      const auto same = [&choice](const Choice& other) { return choice.is_same_as(other); };
       if (std::none_of(choices.begin(), choices.end(), same)) choices.push_back(choice);
     }
   }
@@ -76,9 +82,10 @@ const Listing& Provider::on_offer(Source source) {
 
 Listing Provider::list(Source source) {
   try {
-    if (source == Source::kPip) {
-      const Activity asking(*status_, "asking the pip index for its torch versions");
-      return {.versions = pip().torch_versions()};
+    if (source != Source::kConda) {
+      const Activity asking(*status_,
+                            "asking the " + name_of(source) + " index for its torch versions");
+      return {.versions = pip().torch_versions(index_of(source))};
     }
     if (!conda_) {
       return {.state = Listing::State::kNoInstaller,
@@ -136,9 +143,17 @@ Pip& Provider::pip() {
   return pip_.emplace(*python, find_program("uv"));
 }
 
+std::string Provider::index_of(Source source) const {
+  return source == Source::kNightly ? settings_.nightly_index : "";
+}
+
 std::string Provider::id_of(const Choice& choice) {
   if (choice.source == Source::kPath) return id_of_path(choice.path);
-  const std::string tag = choice.source == Source::kPip ? pip().index_tag() : "";
+  std::string tag = choice.python.empty() ? "" : "py" + choice.python;
+  if (choice.source == Source::kPip) tag = pip().index_tag();
+  if (choice.source == Source::kNightly && settings_.nightly_index != kPyTorchNightlies) {
+    tag = fingerprint({without_credentials(settings_.nightly_index)}).substr(0, 8);
+  }
   return name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
 }
 
@@ -148,16 +163,17 @@ Environment Provider::install_and_probe(const Choice& choice, const std::string&
   cache_.install_once(id, *status_, [&](const fs::path& folder) {
     const Activity installing(*status_, "installing " + origin_of(choice));
     if (choice.source != Source::kConda) {
-      pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + choice.label, folder);
+      pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + choice.label, folder,
+                    index_of(choice.source));
     } else if (conda_) {
-      conda_->install_torch(choice.version, folder);
+      conda_->install_torch(choice.version, choice.python, folder);
     }
     const Environment fresh = probe(folder, own_packages_only);
     require_version(choice, fresh);
     return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
   });
   // Asked at every run: a damaged install must be an `error`, not a regression in every case.
-  Variables variables = passed_on_;
+  Variables variables = settings_.passed_on;
   variables.insert(own_packages_only.begin(), own_packages_only.end());
   try {
     Environment environment = probe(cache_.install_folder(id), variables);
@@ -179,7 +195,7 @@ Supplied Provider::supply(const Choice& choice) {
     const std::string id = id_of(choice);
     in_use_.push_back(cache_.use(id));
     Environment environment = choice.source == Source::kPath && !is_wheel(choice)
-                                  ? probe(choice.path, passed_on_)
+                                  ? probe(choice.path, settings_.passed_on)
                                   : install_and_probe(choice, id);
     environment.facts.id = id;
     environment.facts.source = name_of(choice.source);
@@ -190,6 +206,39 @@ Supplied Provider::supply(const Choice& choice) {
     supplied.error = problem.what();
   }
   return supplied;
+}
+
+Supplied Provider::supply_with(const Supplied& base, const Dependencies& dependencies) {
+  if (!base.environment || base.environment->interpreter.empty()) return base;
+  const std::string& python = base.environment->facts.python;
+  if (dependencies.python &&
+      !dependencies.python->contains(Version::parse(python).value_or(Version{}))) {
+    return {.label = base.label,
+            .skip_reason = fmt::format("it requires Python {}, and torch {} came with {}",
+                                       dependencies.python->text(), base.label, python)};
+  }
+  if (dependencies.requirements.empty()) return base;
+  try {
+    return {.label = base.label,
+            .environment = overlay(*base.environment, dependencies, settings_.passed_on, *status_,
+                                   [this] { return pip().python(); })};
+  } catch (const std::exception& problem) {
+    return {.label = base.label, .error = problem.what()};
+  }
+}
+
+bool Provider::needs_install(const Choice& choice) {
+  if (!choice.error.empty() || !choice.gap.empty()) return false;
+  try {
+    return (choice.source != Source::kPath || is_wheel(choice)) && !cache_.has(id_of(choice));
+  } catch (const Error&) {
+    return true;  // `supply` will say what is wrong
+  }
+}
+
+Strings Provider::conda_pythons_for(const Version& a, const Version& b) {
+  if (!conda_ || on_offer(Source::kConda).state != Listing::State::kAnswered) return {};
+  return pythons_for_both(a, b, conda_->cpu_builds());
 }
 
 }  // namespace torchrepro

@@ -2,13 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "util/error.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
 
 constexpr const char* kForms =
-    "give 2.8, 2.8.0, 2.8..2.13, all, conda:2.8, pip:2.8.0, or the path of an environment";
+    "give 2.8, 2.8.0, 2.8..2.13, all, conda:2.8, pip:2.8.0, nightly:2026-11-03, or the "
+    "path of an environment";
 
 Version parse_bound(const std::string& text, const Request& request) {
   const std::optional<Version> version = Version::parse(text);
@@ -26,10 +30,37 @@ Request parse_path(const std::string& text) {
   return {.text = text, .kind = Request::Kind::kPath, .path = absolute_path(path)};
 }
 
-Request parse_request(const std::string& text) {
-  if (text.starts_with("nightly:")) {
-    throw UsageError("nightlies cannot be fetched by date; give the path of a nightly's wheel");
+int parse_date(const std::string& text) {
+  static const Pattern syntax(R"(^(\d{4})-?(\d\d)-?(\d\d)$)");
+  if (text == "latest") return kLatestNightly;
+  const Strings parts = syntax.groups_in(text).value_or(Strings(3, "0"));
+  const auto date =
+      std::chrono::year(std::stoi(parts[0])) / std::stoi(parts[1]) / std::stoi(parts[2]);
+  if (!date.ok()) {
+    throw UsageError(fmt::format(
+        "\"{}\" is not a date; give nightly:2026-11-03, nightly:latest or nightly:DATE..DATE",
+        text));
   }
+  return std::stoi(join(parts, ""));
+}
+
+Request parse_nightlies(const std::string& text) {
+  const std::string dates = trim(text.substr(text.find(':') + 1));
+  const size_t dots = dates.find("..");
+  Request request{.text = text,
+                  .kind = Request::Kind::kNightlies,
+                  .source = Source::kNightly,
+                  .first_date = parse_date(dates.substr(0, dots))};
+  request.last_date =
+      dots == std::string::npos ? request.first_date : parse_date(dates.substr(dots + 2));
+  if (request.last_date < request.first_date) {
+    throw UsageError(fmt::format("the range {} runs backwards; put the older date first", text));
+  }
+  return request;
+}
+
+Request parse_request(const std::string& text) {
+  if (text.starts_with("nightly:")) return parse_nightlies(text);
   if (text.find('/') != std::string::npos) return parse_path(text);
 
   Request request{.text = text, .kind = Request::Kind::kMinors};
@@ -63,7 +94,24 @@ Request parse_request(const std::string& text) {
 
 }  // namespace
 
+int date_of(const Version& nightly) {
+  constexpr int kOldest = 20000101;
+  return nightly.dev.value_or(0) >= kOldest ? *nightly.dev : 0;
+}
+
+std::string date_text(int date) {
+  return fmt::format("{}-{:02}-{:02}", date / 10000, date / 100 % 100, date % 100);
+}
+
+bool Request::is_range() const {
+  if (kind == Kind::kNightlies) return first_date != last_date;
+  return kind == Kind::kMinors && (!last || text.find("..") != std::string::npos);
+}
+
 bool Request::covers(const Version& version) const {
+  if (kind == Kind::kNightlies) {
+    return date_of(version) >= first_date && date_of(version) <= last_date;
+  }
   if (kind != Kind::kMinors) return kind == Kind::kExact && version == first;
   return !version.is_prerelease() && version >= first &&
          (!last || version.truncated(last->release.size()) <= *last);

@@ -16,11 +16,12 @@ using State = Listing::State;
 // In order of preference.
 std::vector<Source> sources_of(const Request& request) {
   if (request.source) return {*request.source};
+  if (date_of(request.first) != 0) return {Source::kPip, Source::kNightly};
   return {Source::kConda, Source::kPip};
 }
 
 std::string title_of(Source source) {
-  return source == Source::kConda ? "conda-forge" : "the pip index";
+  return source == Source::kConda ? "conda-forge" : "the " + name_of(source) + " index";
 }
 
 Choice choose(Source source, const Version& version) {
@@ -61,31 +62,37 @@ Choice resolve_exact(const Request& request, Offers& offers) {
   return refuse(request, request.first.text(), offers);
 }
 
-// By minor release. Where versions are equal the earlier source keeps its place.
+// By minor release.
 std::map<Version, Choice> newest_patches(const Request& request, Offers& offers) {
   std::map<Version, Choice> newest;
-  bool may_download = true;
-  for (const Source source : sources_of(request)) {
-    const Listing& listing = offers.on_offer(source);
-    std::vector<Version> versions = offers.installed(source);
-    if (may_download)
-      versions.insert(versions.end(), listing.versions.begin(), listing.versions.end());
-    may_download = listing.state != State::kFailed;
-    for (const Version& version : versions) {
-      if (!request.covers(version)) continue;
-      const auto [entry, added] = newest.emplace(version.truncated(2), choose(source, version));
-      if (!added && version > entry->second.version) entry->second = choose(source, version);
-    }
+  for (const Choice& choice : everything_in(request, offers)) {
+    newest[choice.version.truncated(2)] = choice;
   }
   return newest;
 }
 
-// Why a source that the machine uses could not be asked; "" if all could.
-std::string outage(const Request& request, Offers& offers) {
-  for (const Source source : sources_of(request)) {
-    if (offers.on_offer(source).state == State::kFailed) return offers.on_offer(source).problem;
-  }
-  return "";
+std::vector<Choice> resolve_nightlies(const Request& request, Offers& offers) {
+  const std::vector<Choice> all = everything_in(every_nightly(), offers);
+  const std::string problem = outage(request, offers);
+  std::vector<Choice> chosen = everything_in(request, offers);
+  const bool latest = request.first_date == kLatestNightly;
+  if (latest && !all.empty()) chosen = {all.back()};
+  // On the day that the version is bumped there can be two.
+  if (!request.is_range() && chosen.size() > 1) chosen = {chosen.back()};
+  if (!chosen.empty() && (problem.empty() || !(latest || request.is_range()))) return chosen;
+
+  std::string error = request.text + " cannot be installed.\n";
+  if (!problem.empty()) return {{.label = request.text, .error = error + problem}};
+  const auto later = std::find_if(all.begin(), all.end(), [&request](const Choice& choice) {
+    return date_of(choice.version) > request.first_date;
+  });
+  Strings nearest;
+  if (later != all.begin()) nearest.push_back(date_text(date_of(std::prev(later)->version)));
+  if (later != all.end()) nearest.push_back(date_text(date_of(later->version)));
+  error += all.empty() ? "The index has no nightly of torch for this Python."
+                       : "Nights are missed, and old ones expire. The nearest on offer: " +
+                             join(nearest, ", ") + ".";
+  return {{.label = request.text, .error = error}};
 }
 
 std::vector<Choice> resolve_minors(const Request& request, Offers& offers) {
@@ -121,7 +128,35 @@ std::vector<Choice> resolve_minors(const Request& request, Offers& offers) {
 
 }  // namespace
 
+Request every_nightly() { return parse_requests({"nightly:2000-01-01..latest"}).front(); }
+
+std::vector<Choice> everything_in(const Request& request, Offers& offers) {
+  std::map<Version, Choice> found;
+  bool may_download = true;
+  for (const Source source : sources_of(request)) {
+    const Listing& listing = offers.on_offer(source);
+    std::vector<Version> versions = offers.installed(source);
+    if (may_download) append(versions, listing.versions);
+    may_download = listing.state != State::kFailed;
+    for (const Version& version : versions) {
+      if (request.covers(version)) found.emplace(version, choose(source, version));
+    }
+  }
+  std::vector<Choice> choices;
+  choices.reserve(found.size());
+  for (const auto& [version, choice] : found) choices.push_back(choice);
+  return choices;
+}
+
+std::string outage(const Request& request, Offers& offers) {
+  for (const Source source : sources_of(request)) {
+    if (offers.on_offer(source).state == State::kFailed) return offers.on_offer(source).problem;
+  }
+  return "";
+}
+
 std::vector<Choice> resolve(const Request& request, Offers& offers) {
+  if (request.kind == Request::Kind::kNightlies) return resolve_nightlies(request, offers);
   if (request.kind == Request::Kind::kPath) return {{.label = request.text, .path = request.path}};
   if (request.kind == Request::Kind::kExact) return {resolve_exact(request, offers)};
   return resolve_minors(request, offers);

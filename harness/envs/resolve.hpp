@@ -33,11 +33,27 @@ struct Choice {
   Source source = Source::kPath;
   Version version;
   fs::path path;
+  std::string python;   // such as "3.11", where conda-forge's usual one will not do
   std::string error;    // why there is nothing to install
   std::string gap;      // why a release inside a range is left out
   std::string warning;  // why it may not be the newest patch
+
+  // Whether both name one environment.
+  [[nodiscard]] bool is_same_as(const Choice& other) const {
+    if (!path.empty() || !other.path.empty()) return path == other.path;
+    return source == other.source && label == other.label && python == other.python;
+  }
 };
 
 std::vector<Choice> resolve(const Request& request, Offers& offers);
+
+Request every_nightly();
+
+// Every version that `request` covers, patches too, each from the first source that has it.
+// Oldest first.
+std::vector<Choice> everything_in(const Request& request, Offers& offers);
+
+// Why a source of the request that the machine uses could not be asked; "" if all could.
+std::string outage(const Request& request, Offers& offers);
 
 }  // namespace torchrepro

@@ -135,9 +135,9 @@ class Builder {
 }  // namespace
 
 CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status) {
-  const std::string title =
-      fmt::format("building {} against torch {}", source.parent_path().filename().string(),
-                  environment.version.text());
+  const fs::path name = source.stem() == "case" ? source.parent_path() : source;
+  const std::string title = fmt::format("building {} against torch {}", name.filename().string(),
+                                        environment.version.text());
   try {
     return {.executable = Builder(environment, status, title).build(source)};
   } catch (const Rejected& rejected) {

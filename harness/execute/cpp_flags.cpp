@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include "config.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
 
 namespace torchrepro {
 namespace {
-
-void append(Strings& words, const Strings& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
 
 Strings torch_includes(const Environment& environment) {
   std::vector<fs::path> roots = {environment.torch_folder / "include"};

@@ -30,6 +30,13 @@ void add_event(const nlohmann::ordered_json& event, RankReport& report) {
   } else if (kind == "exception" && report.chain.empty()) {
     report.chain = event.at("chain");
     report.raised_at = event.at("time");
+  } else if (kind == "raised" || kind == "test-failed") {
+    report.raised.push_back(
+        {.chain = event.at("chain"), .time = event.at("time"), .in_test = kind == "test-failed"});
+  } else if (kind == "calls") {
+    for (const auto& call : event.at("calls")) {
+      report.calls.push_back({.function = call, .depth = call.at("depth")});
+    }
   } else if (kind == "error") {
     report.fixture_error = event.at("message");
   }

@@ -8,6 +8,7 @@
 
 #include "execute/cpp_build.hpp"
 #include "execute/launch.hpp"
+#include "execute/plain_launch.hpp"
 #include "execute/port.hpp"
 #include "execute/ranks.hpp"
 #include "util/error.hpp"
@@ -45,9 +46,14 @@ Builds build_all(const std::vector<Cell>& cells, int cores, Status& status) {
 }
 
 fs::path empty_log_folder(const Cell& cell, const fs::path& logs) {
-  fs::path folder = logs / cell.owner->name /
-                    fmt::format("{}.{}.{}{}", cell.variant->name, cell.environment().facts.id,
-                                cell.device, cell.ranks);
+  static const Pattern unfit(R"([^\w.-]+)");
+  const Case& owner = *cell.owner;
+  const std::string name = owner.plain ? unfit.replace_in(owner.name, "_").substr(0, 60) + "-" +
+                                             fingerprint({owner.name}).substr(0, 4)
+                                       : owner.name;
+  fs::path folder = logs / name /
+                    fmt::format("{}.{}.{}{}", owner.plain ? "plain" : cell.variant->name,
+                                cell.environment().facts.id, cell.device, cell.ranks);
   fs::remove_all(folder);  // left by a run of the same number, from a store since deleted
   make_folders(folder);
   return folder;
@@ -68,12 +74,15 @@ Execution run_cell(const Cell& cell, const Builds& builds, const ExecutorSetting
   }
 
   const Launch launch(cell, program, settings.passed_on);
+  const PlainLaunch by_hand(cell, program, settings.passed_on);
+  const bool plain = cell.owner->plain;
   const TempFolder scratch;
   const ReservedPort port;
-  Execution execution{.plain_command = launch.plain_command()};
+  Execution execution{.plain_command = plain ? by_hand.plain_command() : launch.plain_command()};
   std::vector<Command> commands;
   for (int rank = 0; rank < cell.ranks; ++rank) {
-    commands.push_back(launch.rank_command(rank, port.number(), scratch.path()));
+    commands.push_back(plain ? by_hand.rank_command(rank, port.number())
+                             : launch.rank_command(rank, port.number(), scratch.path()));
     execution.logs.push_back(rank_log(folder, rank));
   }
   // A documented wrong result is green only if no rank goes on to fail in another way.
@@ -82,7 +91,8 @@ Execution run_cell(const Cell& cell, const Builds& builds, const ExecutorSetting
                   [](const Signature& each) { return std::holds_alternative<FailsCheck>(each); });
   execution.observation = run_ranks(commands, folder,
                                     {.timeout = settings.timeout.value_or(cell.owner->timeout),
-                                     .hears_every_check = expects_wrong_result});
+                                     .hears_every_check = expects_wrong_result},
+                                    {.plain = plain, .keeps_output = settings.keeps_output});
   for (const fs::path& path :
        {cell.environment().torch_folder, scratch.path().parent_path(), fs::path(cpp_compiler())}) {
     if (path.string().find_first_of(" \t'\"") != std::string::npos)
@@ -113,7 +123,8 @@ void execute(const std::vector<Cell>& cells, const ExecutorSettings& settings, S
       const std::scoped_lock lock(one_at_a_time);
       finished(index, execution);
     };
-    jobs.push_back({.cores = cells[index].ranks, .work = work});
+    const bool alone = cells[index].owner->plain && !settings.plain_cells_overlap;
+    jobs.push_back({.cores = alone ? settings.cores : cells[index].ranks, .work = work});
   }
   // Wide cells first: narrow ones fill the gaps that are left, and not the other way round.
   std::stable_sort(jobs.begin(), jobs.end(),

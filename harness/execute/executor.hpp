@@ -15,7 +15,9 @@ struct ExecutorSettings {
   int cores = 1;
   std::optional<double> timeout;  // in place of each case's own
   Variables passed_on;
-  fs::path logs;  // each cell makes a folder in it
+  fs::path logs;                     // each cell makes a folder in it
+  bool keeps_output = false;         // each rank's standard output, apart from its log
+  bool plain_cells_overlap = false;  // though they share the caller's folder
 };
 
 struct Execution {

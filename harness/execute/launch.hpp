@@ -1,4 +1,4 @@
-// The command and the variables of a cell's ranks.
+// The command and the variables of a case's ranks.
 #pragma once
 
 #include <string>

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "execute/events.hpp"
+#include "execute/evidence.hpp"
 #include "judge/root_cause.hpp"
 #include "util/interrupt.hpp"
 
@@ -18,11 +19,12 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 
 class Rank {
  public:
-  Rank(const Command& command, const fs::path& folder, int rank)
-      : log_(rank_log(folder, rank)),
+  Rank(const Command& command, const fs::path& folder, int rank, Listening listening)
+      : listening_(listening),
+        log_(rank_log(folder, rank)),
         channel_(fs::path(log_).replace_extension(".events")),
         stack_(fs::path(log_).replace_extension(".stack")),
-        child_(with_channel(command), log_) {}
+        child_(with_channel(command), listening.keeps_output ? output_file(log_) : log_, log_) {}
 
   // In this order, so that everything that a rank said is in by the time that it counts as ended.
   void look() {
@@ -30,6 +32,11 @@ class Rank {
     report_.exit = child_.poll();
     report_.exited_at = monotonic_seconds();
     read_bytes_ += read_events(read_file(channel_, read_bytes_), report_);
+    if (listening_.keeps_output) {
+      const std::string fresh = read_file(output_file(log_), copied_bytes_);
+      copied_bytes_ += fresh.size();
+      if (!fresh.empty()) append_to_file(log_, fresh);
+    }
   }
 
   [[nodiscard]] bool running() const { return !report_.exit; }
@@ -58,6 +65,7 @@ class Rank {
   RankReport final_report() {
     report_.stack = read_stack(read_tail(stack_, 1U << 20U));
     report_.last_output = last_lines(read_tail(log_, 4096), 8);
+    if (listening_.plain) add_evidence(report_, read_tail(log_, 1U << 20U));
     fs::remove(stack_);
     return report_;
   }
@@ -70,11 +78,13 @@ class Rank {
     return command;
   }
 
+  Listening listening_;
   fs::path log_;
   fs::path channel_;
   fs::path stack_;
   Child child_;
   size_t read_bytes_ = 0;
+  size_t copied_bytes_ = 0;
   RankReport report_;
 };
 
@@ -101,12 +111,14 @@ fs::path rank_log(const fs::path& folder, int rank) {
   return folder / fmt::format("rank{}.log", rank);
 }
 
+fs::path output_file(const fs::path& log) { return fs::path(log).replace_extension(".stdout"); }
+
 Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,
-                      Patience patience) {
+                      Patience patience, Listening listening) {
   const double start = monotonic_seconds();
   std::deque<Rank> ranks;
   for (const Command& command : commands) {
-    ranks.emplace_back(command, folder, static_cast<int>(ranks.size()));
+    ranks.emplace_back(command, folder, static_cast<int>(ranks.size()), listening);
   }
   Observation observation;
   if (wait_for(ranks, start + patience.timeout, patience))

@@ -33,7 +33,7 @@ std::string invalid_because(const Cell& cell, const Observation& observation) {
   if (!observation.error.empty()) return observation.error;
   for (int rank = 0; const RankReport& report : observation.ranks) {
     if (!report.fixture_error.empty()) return report.fixture_error;
-    if (!report.started && report.exit) {
+    if (!report.started && report.exit && cell.owner->language != Language::kCommand) {
       return fmt::format("rank {} {} before the case began:\n{}", rank, report.exit->describe(),
                          indent(report.last_output, 2));
     }

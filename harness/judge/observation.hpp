@@ -38,6 +38,19 @@ struct Record {
   int rank = 0;
 };
 
+// An exception that need not have ended the rank: a subprocess's, or a failed test's.
+struct Raised {
+  Chain chain;
+  double time = 0;
+  bool in_test = false;
+};
+
+// One of torch's functions that the user's code reached. A compiled one has no file.
+struct Call {
+  Frame function;
+  int depth = 0;  // 1 if it was called directly
+};
+
 struct RankReport {
   // From its channel.
   bool started = false;
@@ -48,12 +61,18 @@ struct RankReport {
   Chain chain;
   double raised_at = 0;
   std::string fixture_error;
+  std::vector<Raised> raised;
+  std::vector<Call> calls;
 
   // From watching its process.
   std::optional<ExitStatus> exit;  // none: the harness had to stop it
   double exited_at = 0;
-  std::vector<Frame> stack;  // where it was when stopped
+  std::vector<Frame> stack;  // where it was when it was stopped, or crashed
   std::string last_output;
+
+  // From its log, for a plain target that failed.
+  std::string last_words;
+  std::vector<Chain> other_failures;
 };
 
 struct Observation {

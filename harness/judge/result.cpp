@@ -50,12 +50,11 @@ std::string Failure::summary() const {
       break;
     }
   }
-  if (line.size() > kLongest) line = valid_utf8(line.substr(0, kLongest)) + "...";
-  return type.empty() ? line : type + ": " + line;
+  return type + (type.empty() || line.empty() ? "" : ": ") + shortened(line, kLongest);
 }
 
 std::string Result::title() const {
-  return fmt::format("{} {}, torch {}, {}, {}", case_name, variant, torch, device,
+  return fmt::format("{}, torch {}, {}, {}", trim(case_name + " " + variant), torch, device,
                      count_of(ranks, "rank"));
 }
 

@@ -39,7 +39,8 @@ struct Failure {
   std::string signal;
   std::string check;
   Chain chain;
-  std::vector<Frame> stack;  // after a timeout
+  std::vector<Frame> stack;   // after a timeout or a crash
+  std::vector<Chain> others;  // the other tests that failed in the same process
 
   // One line.
   [[nodiscard]] std::string summary() const;
@@ -63,6 +64,11 @@ struct Result {
   double seconds = 0;
   Strings logs;         // relative to the results folder
   std::string command;  // repeats the cell without the harness
+
+  [[nodiscard]] bool is_plain() const { return variant.empty(); }
+
+  // Only for a plain file.
+  [[nodiscard]] fs::path plain_path() const { return folder / fs::path(case_name).filename(); }
 
   // "strict_zip broken, torch 2.14.1, cpu, 2 ranks".
   [[nodiscard]] std::string title() const;

@@ -33,7 +33,11 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
     if (behind != chain.end()) own = &*behind;
   }
   return {.outcome = Outcome::kFailed,
-          .failure = {.type = own->type, .message = own->message, .rank = rank, .chain = chain},
+          .failure = {.type = own->type,
+                      .message = own->message,
+                      .rank = rank,
+                      .chain = chain,
+                      .others = report.other_failures},
           .time = report.raised_at,
           .echo = echo};
 }
@@ -64,10 +68,12 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
   if (!report.exit || report.exit->ok() || report.gave_up) return;
   const bool crashed = report.exit->signal != 0;
   if (report.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
+  const std::string words = report.last_words.empty() ? "" : ": " + report.last_words;
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
-                    .failure = {.message = "the process " + report.exit->describe(),
+                    .failure = {.message = "the process " + report.exit->describe() + words,
                                 .rank = rank,
-                                .signal = crashed ? signal_name(report.exit->signal) : ""},
+                                .signal = crashed ? signal_name(report.exit->signal) : "",
+                                .stack = report.stack},
                     .time = report.exited_at});
 }
 

@@ -9,9 +9,7 @@ namespace {
 
 std::string describe(const EnvironmentFacts& facts) {
   Strings parts = {"torch " + facts.version};
-  const Variables others = {
-      {"CUDA", facts.cuda}, {"NCCL", facts.nccl}, {"Python", facts.python}, {"numpy", facts.numpy}};
-  for (const auto& [name, version] : others) {
+  for (const auto& [name, version] : facts.companions()) {
     if (!version.empty()) parts.push_back(fmt::format("{} {}", name, version));
   }
   return facts.id + ": " + join(parts, ", ");

@@ -82,6 +82,7 @@ std::string render_red(const std::vector<Result>& results, const std::vector<int
   // One cause, such as a version that cannot be installed, is told once.
   const auto by_cause = [](const Result& result) -> std::string {
     if (is_green(result.verdict)) return "";
+    if (result.is_plain() && result.failure) return "";  // the sweep groups these
     return result.verdict == Verdict::kError ? "error" + result.reason
                                              : result.title() + result.environment.id;
   };
@@ -108,8 +109,9 @@ std::string render_matrix(const std::vector<Result>& results, size_t columns, St
   for (size_t start = 0; start < all.size(); start += columns) {
     const Result& first = all[start];
     const bool new_case = start == 0 || all[start - 1].case_name != first.case_name;
-    if (new_case) rows.push_back({style.bold(printable(first.case_name))});
-    Strings row = {"  " + first.variant, std::to_string(first.ranks)};
+    const std::string name = style.bold(printable(shortened(first.case_name, 60)));
+    if (new_case && !first.is_plain()) rows.push_back({name});
+    Strings row = {first.is_plain() ? name : "  " + first.variant, std::to_string(first.ranks)};
     for (const Result& result : all.subspan(start, columns)) {
       const Mark mark = mark_of(result);
       row.push_back(style.paint(mark.word, result.verdict));

@@ -15,7 +15,9 @@ namespace {
 void require_known_variants(const std::vector<Case>& cases, const Strings& wanted) {
   Strings known;
   for (const Case& each : cases) {
-    for (const Variant& variant : each.variants) add_once(known, variant.name);
+    for (const Variant& variant : each.variants) {
+      if (!each.plain) add_once(known, variant.name);
+    }
   }
   for (const std::string& name : wanted) {
     if (contains(known, name)) continue;
@@ -45,8 +47,8 @@ void decide(Cell& cell) {
     return;
   }
   const Environment& environment = cell.environment();
-  if (cell.owner->language == Language::kPython && environment.interpreter.empty()) {
-    cell.skip_reason = "a Python case cannot run on a bare LibTorch";
+  if (cell.owner->language != Language::kCpp && environment.interpreter.empty()) {
+    cell.skip_reason = "only C++ can run on a bare LibTorch";
     return;
   }
   for (const Unsupported& entry : variant.unsupported) {
@@ -74,7 +76,9 @@ std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplie
   std::vector<Cell> cells;
   for (const Case& owner : cases) {
     for (const Variant& variant : owner.variants) {
-      if (!selection.variants.empty() && !contains(selection.variants, variant.name)) continue;
+      const bool selected =
+          selection.variants.empty() || contains(selection.variants, variant.name);
+      if (!selected && !owner.plain) continue;
       const auto& counts = selection.ranks.empty() ? own_ranks(owner, variant) : selection.ranks;
       for (const int ranks : std::set(counts.begin(), counts.end())) {
         for (const Supplied& torch : environments) {
@@ -85,6 +89,46 @@ std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplie
     }
   }
   return cells;
+}
+
+Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
+  if (cases.size() != 1 || selection.variants.size() > 1 || selection.ranks.size() > 1) {
+    throw UsageError("a bisection takes one case, file or command, at one variant and rank count");
+  }
+  require_known_variants(cases, selection.variants);
+  const Case& owner = cases.front();
+  const std::string wanted = selection.variants.empty() ? "broken" : selection.variants.front();
+  const Variant* variant = owner.variants.size() == 1 ? owner.variants.data() : nullptr;
+  Strings names;
+  for (const Variant& each : owner.variants) {
+    if (each.name == wanted) variant = &each;
+    names.push_back(each.name);
+  }
+  if (variant == nullptr)
+    throw UsageError("give one of these with --variant: " + join(names, ", "));
+  if (!owner.plain) selection.variants = {variant->name};
+  if (selection.ranks.empty()) {
+    std::set<std::pair<bool, int>> by_preference;
+    for (const int ranks : own_ranks(owner, *variant)) {
+      const auto excuses = [ranks](const Unsupported& entry) {
+        return contains(entry.when.ranks, ranks);
+      };
+      by_preference.emplace(
+          std::any_of(variant->unsupported.begin(), variant->unsupported.end(), excuses), ranks);
+    }
+    selection.ranks = {by_preference.begin()->second};
+  }
+  return selection;
+}
+
+Cell moved_to(const Cell& cell, const Supplied& torch) {
+  Cell moved{.owner = cell.owner,
+             .variant = cell.variant,
+             .torch = &torch,
+             .device = cell.device,
+             .ranks = cell.ranks};
+  decide(moved);
+  return moved;
 }
 
 bool needs_torch(const std::vector<Case>& cases, const Selection& selection) {

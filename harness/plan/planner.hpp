@@ -37,6 +37,13 @@ struct Cell {
 std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplied>& environments,
                        const Selection& selection);
 
+// Fills in `selection` so that it names one cell for each torch: the variant `broken` or the only
+// one, at the fewest ranks that no version is excused from. Throws UsageError.
+Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
+
+// The same cell on another environment.
+Cell moved_to(const Cell& cell, const Supplied& torch);
+
 // False if every cell would be skipped whatever the torch, so that none need be installed.
 bool needs_torch(const std::vector<Case>& cases, const Selection& selection);
 

@@ -41,7 +41,7 @@ TEST(Planner, WhatCannotRunSaysWhy) {
               ElementsAre("fail", "it lists only ranks = [1, 2]", "it runs only on cuda",
                           "it lists only ranks = [1, 2]"));
   EXPECT_THAT(fates({torch(12, ""), {.error = "no torch"}}, {.variants = {"broken"}, .ranks = {2}}),
-              ElementsAre("a Python case cannot run on a bare LibTorch", "no torch"));
+              ElementsAre("only C++ can run on a bare LibTorch", "no torch"));
 }
 
 TEST(Planner, NothingIsInstalledForCellsThatWillAllBeSkipped) {

@@ -1,13 +1,10 @@
 // Exceptions have one JSON form, on a rank's channel and in results.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "judge/observation.hpp"
+#include "util/json.hpp"
 
 namespace torchrepro {
-
-using Json = nlohmann::ordered_json;
 
 inline void to_json(Json& json, const Frame& frame) {
   json = {{"file", frame.file}, {"line", frame.line}, {"function", frame.function}};

@@ -8,16 +8,9 @@
 namespace torchrepro {
 namespace {
 
-constexpr int kSchema = 1;
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
+// Absent where an earlier release wrote the result.
 std::string text_at(const Json& json, const char* key) {
-  return json.at(key).is_null() ? "" : json.at(key).get<std::string>();
-}
-
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return !json.contains(key) || json.at(key).is_null() ? "" : json.at(key).get<std::string>();
 }
 
 const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>>& environment_fields() {
@@ -26,18 +19,8 @@ const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>>& envi
       {"version", &EnvironmentFacts::version}, {"git", &EnvironmentFacts::git},
       {"python", &EnvironmentFacts::python},   {"numpy", &EnvironmentFacts::numpy},
       {"cuda", &EnvironmentFacts::cuda},       {"nccl", &EnvironmentFacts::nccl},
-      {"path", &EnvironmentFacts::path}};
+      {"mkl", &EnvironmentFacts::mkl},         {"path", &EnvironmentFacts::path}};
   return fields;
-}
-
-Json encode(const Failure& failure) {
-  return {{"type", text_or_null(failure.type)},
-          {"message", failure.message},
-          {"rank", failure.rank ? Json(*failure.rank) : Json()},
-          {"signal", text_or_null(failure.signal)},
-          {"check", text_or_null(failure.check)},
-          {"chain", failure.chain},
-          {"stack", failure.stack}};
 }
 
 Failure decode_failure(const Json& json) {
@@ -46,16 +29,13 @@ Failure decode_failure(const Json& json) {
                   .signal = text_at(json, "signal"),
                   .check = text_at(json, "check"),
                   .chain = json.at("chain"),
-                  .stack = json.at("stack")};
+                  .stack = json.at("stack"),
+                  .others = json.value("others", Json::array())};
   if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
   return failure;
 }
 
 Json encode(const Result& result) {
-  Json environment;
-  for (const auto& [key, field] : environment_fields()) {
-    environment[key] = text_or_null(result.environment.*field);
-  }
   Json records = Json::array();
   for (const Record& record : result.records) {
     records.push_back(
@@ -67,14 +47,14 @@ Json encode(const Result& result) {
           {"device", result.device},
           {"ranks", result.ranks},
           {"folder", result.folder},
-          {"env", environment},
+          {"env", to_json(result.environment)},
           {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
           {"verdict", name_of(result.verdict)},
           {"reason", text_or_null(result.reason)},
           {"cached", false},
           {"seconds", std::round(result.seconds * 1000) / 1000},
           {"expected", result.expected},
-          {"failure", result.failure ? encode(*result.failure) : Json()},
+          {"failure", result.failure ? to_json(*result.failure) : Json()},
           {"checks", result.checks},
           {"records", records},
           {"logs", result.logs},
@@ -98,6 +78,7 @@ Result decode(const Json& json) {
   for (const auto& [key, field] : environment_fields()) {
     result.environment.*field = text_at(json.at("env"), key);
   }
+  result.environment.packages = json.at("env").value("packages", Variables());
   if (!json.at("outcome").is_null()) result.outcome = outcome_named(json.at("outcome"));
   if (!json.at("failure").is_null()) result.failure = decode_failure(json.at("failure"));
   for (const Json& record : json.at("records")) {
@@ -109,7 +90,25 @@ Result decode(const Json& json) {
 
 }  // namespace
 
-std::string result_to_json(const Result& result) { return dump(encode(result), -1); }
+Json to_json(const EnvironmentFacts& facts) {
+  Json json;
+  for (const auto& [key, field] : environment_fields()) json[key] = text_or_null(facts.*field);
+  json["packages"] = facts.packages;
+  return json;
+}
+
+Json to_json(const Failure& failure) {
+  return {{"type", text_or_null(failure.type)},
+          {"message", failure.message},
+          {"rank", failure.rank ? Json(*failure.rank) : Json()},
+          {"signal", text_or_null(failure.signal)},
+          {"check", text_or_null(failure.check)},
+          {"chain", failure.chain},
+          {"stack", failure.stack},
+          {"others", failure.others}};
+}
+
+std::string result_to_json(const Result& result) { return dump_line(encode(result)); }
 
 Result result_from_json(const std::string& text) {
   try {
@@ -119,11 +118,10 @@ Result result_from_json(const std::string& text) {
   }
 }
 
-std::string run_to_json(const std::vector<Result>& results, const fs::path& results_folder) {
+Json run_to_json(const std::vector<Result>& results, const fs::path& results_folder) {
   Json cells = Json::array();
   for (const Result& result : results) cells.push_back(encode(result));
-  return dump({{"schema", kSchema}, {"results", results_folder.string()}, {"cells", cells}}, 2) +
-         "\n";
+  return {{"schema", kSchema}, {"results", results_folder.string()}, {"cells", cells}};
 }
 
 }  // namespace torchrepro

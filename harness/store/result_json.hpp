@@ -5,8 +5,15 @@
 #include <vector>
 
 #include "judge/result.hpp"
+#include "util/json.hpp"
 
 namespace torchrepro {
+
+// Of every document that `--json` writes.
+constexpr int kSchema = 1;
+
+Json to_json(const EnvironmentFacts& facts);
+Json to_json(const Failure& failure);
 
 std::string result_to_json(const Result& result);
 
@@ -14,6 +21,6 @@ std::string result_to_json(const Result& result);
 Result result_from_json(const std::string& text);
 
 // The whole document. The cells' logs are relative to `results_folder`.
-std::string run_to_json(const std::vector<Result>& results, const fs::path& results_folder);
+Json run_to_json(const std::vector<Result>& results, const fs::path& results_folder);
 
 }  // namespace torchrepro

@@ -15,4 +15,9 @@ void add_once(Container& items, const Item& item) {
   if (!contains(items, item)) items.push_back(item);
 }
 
+template <typename Container>
+void append(Container& items, const Container& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
 }  // namespace torchrepro

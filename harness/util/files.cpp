@@ -75,6 +75,10 @@ void write_file(const fs::path& path, std::string_view content) {
   }
 }
 
+void append_to_file(const fs::path& path, std::string_view content) {
+  write_all(path, content, O_CREAT | O_APPEND);
+}
+
 void make_folders(const fs::path& path) {
   std::error_code problem;
   fs::create_directories(path, problem);

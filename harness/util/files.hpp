@@ -42,6 +42,8 @@ std::string read_tail(const fs::path& path, size_t bytes);
 // Makes missing folders. A reader sees the old content or the new, never a part.
 void write_file(const fs::path& path, std::string_view content);
 
+void append_to_file(const fs::path& path, std::string_view content);
+
 void make_folders(const fs::path& path);
 
 // Sets the modification time to now.

@@ -11,6 +11,7 @@ namespace torchrepro {
 namespace {
 
 std::atomic<int> noted_signal{0};
+thread_local std::stop_token own_stop;
 
 void note(int signal_number) { noted_signal = signal_number; }
 
@@ -26,8 +27,10 @@ void watch_for_interrupts() {
 
 int interrupting_signal() { return noted_signal; }
 
+void interrupt_this_thread_on(std::stop_token stop) { own_stop = std::move(stop); }
+
 void throw_if_interrupted() {
-  if (noted_signal != 0) throw Error("interrupted");
+  if (noted_signal != 0 || own_stop.stop_requested()) throw Error("interrupted");
 }
 
 void pause_briefly() {

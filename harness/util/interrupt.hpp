@@ -1,6 +1,8 @@
 // Ctrl-C as an exception, so that destructors stop child processes and remove scratch files.
 #pragma once
 
+#include <stop_token>
+
 namespace torchrepro {
 
 // From now on SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
@@ -8,6 +10,9 @@ void watch_for_interrupts();
 
 // The signal that was noted, or 0.
 int interrupting_signal();
+
+// From now on a request to stop interrupts the calling thread, and no other.
+void interrupt_this_thread_on(std::stop_token stop);
 
 void throw_if_interrupted();
 

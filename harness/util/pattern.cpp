@@ -26,8 +26,15 @@ std::optional<std::vector<std::string>> Pattern::groups_in(std::string_view text
   return groups;
 }
 
-std::string Pattern::erase_from(std::string text) const {
-  RE2::GlobalReplace(&text, *compiled_, "");
+std::vector<std::string> Pattern::all_in(std::string_view text) const {
+  re2::StringPiece rest(text.data(), text.size());
+  std::vector<std::string> found;
+  for (std::string group; RE2::FindAndConsume(&rest, *compiled_, &group);) found.push_back(group);
+  return found;
+}
+
+std::string Pattern::replace_in(std::string text, const char* replacement) const {
+  RE2::GlobalReplace(&text, *compiled_, replacement);
   return text;
 }
 

@@ -23,7 +23,14 @@ class Pattern {
   // The groups of the first match, "" for one that took no part.
   [[nodiscard]] std::optional<std::vector<std::string>> groups_in(std::string_view text) const;
 
-  [[nodiscard]] std::string erase_from(std::string text) const;
+  // The first group of every match.
+  [[nodiscard]] std::vector<std::string> all_in(std::string_view text) const;
+
+  // `replacement` may hold \1 for a group.
+  [[nodiscard]] std::string replace_in(std::string text, const char* replacement) const;
+  [[nodiscard]] std::string erase_from(std::string text) const {
+    return replace_in(std::move(text), "");
+  }
   [[nodiscard]] const std::string& source() const;
 
  private:

@@ -49,14 +49,18 @@ Variables own_variables() {
   return variables;
 }
 
+void set_all(Variables& variables, const Variables& winners) {
+  for (const auto& [name, value] : winners) variables[name] = value;
+}
+
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
-std::optional<fs::path> find_program(const std::string& name) {
+std::optional<fs::path> find_program(const std::string& name, const std::string& folders) {
   const bool is_path = name.find('/') != std::string::npos;
-  for (const std::string& folder : is_path ? Strings{""} : split(variable("PATH"), ':')) {
+  for (const std::string& folder : is_path ? Strings{""} : split(folders, ':')) {
     const fs::path candidate = fs::path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {
       return fs::absolute(candidate);

@@ -17,11 +17,14 @@ using Variables = std::map<std::string, std::string>;
 
 Variables own_variables();
 
+void set_all(Variables& variables, const Variables& winners);
+
 // One of this process's variables; "" if it is not set.
 std::string variable(const char* name);
 
-// Searches PATH unless `name` holds a slash.
-std::optional<fs::path> find_program(const std::string& name);
+// Searches `folders` unless `name` holds a slash.
+std::optional<fs::path> find_program(const std::string& name,
+                                     const std::string& folders = variable("PATH"));
 
 // "SIGSEGV".
 std::string signal_name(int signal_number);

@@ -46,6 +46,15 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Requirements are ASCII, and what else there is stands in comments.
+std::string ascii_of_utf16(std::string_view content, size_t low_byte) {
+  std::string ascii;
+  for (size_t i = 2; i + 1 < content.size(); i += 2) {
+    ascii += content[i + 1 - low_byte] == '\0' ? content[i + low_byte] : '?';
+  }
+  return ascii;
+}
+
 }  // namespace
 
 std::string trim(std::string_view text) {
@@ -68,6 +77,30 @@ std::string join(const Strings& parts, std::string_view separator) {
   std::string joined;
   for (size_t i = 0; i < parts.size(); ++i) joined.append(i == 0 ? "" : separator).append(parts[i]);
   return joined;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = 0; !from.empty() && (at = text.find(from, at)) != std::string::npos;) {
+    text.replace(at, from.size(), to);
+    at += to.size();
+  }
+  return text;
+}
+
+Strings lines_of(std::string_view content) {
+  if (content.starts_with("\xFF\xFE")) return lines_of(valid_utf8(ascii_of_utf16(content, 0)));
+  if (content.starts_with("\xFE\xFF")) return lines_of(valid_utf8(ascii_of_utf16(content, 1)));
+  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
+  Strings lines = split(content, '\n');
+  for (std::string& line : lines) {
+    if (line.ends_with('\r')) line.pop_back();
+  }
+  if (lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+std::string shortened(const std::string& text, size_t longest) {
+  return text.size() > longest ? valid_utf8(text.substr(0, longest)) + "..." : text;
 }
 
 std::string first_line(std::string_view text) {

@@ -12,9 +12,16 @@ using Strings = std::vector<std::string>;
 std::string trim(std::string_view text);
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, size_t count);
 std::string indent(std::string_view text, size_t spaces);
+
+// The lines of a file as editors and shells save them: UTF-8 or UTF-16, with any BOM and line ends.
+Strings lines_of(std::string_view content);
+
+// At most `longest` bytes of `text`, and then "...".
+std::string shortened(const std::string& text, size_t longest);
 
 // "1 rank", "2 ranks".
 std::string count_of(size_t count, std::string_view noun);

@@ -1,0 +1,190 @@
+#include "bisect/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "util/contains.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool is_older(const Choice& a, const Choice& b) { return a.version < b.version; }
+
+void keep_between(Choices& choices, const Version& older, const Version& newer) {
+  std::erase_if(choices,
+                [&](const Choice& each) { return each.version <= older || each.version >= newer; });
+}
+
+Choices newest_of_each_minor(const Choices& releases) {
+  Choices newest;
+  for (const Choice& choice : releases) {
+    if (!newest.empty() && newest.back().version.truncated(2) == choice.version.truncated(2))
+      newest.pop_back();
+    newest.push_back(choice);
+  }
+  return newest;
+}
+
+// From one source if both ends insist on it.
+Request all_between(const Request& good, const Request& bad, const Version& a, const Version& b) {
+  if (good.kind == Request::Kind::kNightlies && bad.kind == good.kind) return every_nightly();
+  Request range = parse_requests({std::min(a, b).truncated(2).text() + ".." +
+                                  std::max(a, b).truncated(2).text()})
+                      .front();
+  if (good.source == bad.source) range.source = good.source;
+  return range;
+}
+
+}  // namespace
+
+Choices Candidates::everything(const Request& request) {
+  const Choices all = everything_in(request, *offers_);
+  if (const std::string problem = outage(request, *offers_); !problem.empty()) {
+    has_outage_ = true;
+    add_once(warnings_, "some versions may be missing from the search: " + problem);
+  }
+  if (request.kind == Request::Kind::kMinors && !request.source) has_asked_ = true;
+  for (const Choice& choice : all) add_once(known_, choice.version);
+  return all;
+}
+
+Choices Candidates::listed_by_limits(const VersionAt& version_at) {
+  Choices listed;
+  for (const Request& request : limits_) {
+    Choices more = request.is_range() ? everything(request) : resolve(request, *offers_);
+    if (request.is_range() && request.kind == Request::Kind::kMinors)
+      more = newest_of_each_minor(more);
+    for (Choice& choice : more) {
+      // One that cannot be had keeps its place, and is found unusable if its turn comes.
+      const Version place = listed.empty() ? Version{} : listed.back().version;
+      if (request.kind == Request::Kind::kPath) choice.version = version_at(choice).value_or(place);
+      if (!choice.error.empty())
+        choice.version = request.first.release.empty() ? place : request.first;
+      const auto same = [&choice](const Choice& other) { return choice.is_same_as(other); };
+      if (std::none_of(listed.begin(), listed.end(), same)) listed.push_back(choice);
+    }
+  }
+  return listed;
+}
+
+// Outwards if it can, so that the ends still hold the boundary between them.
+Choice Candidates::snap_nightly(const Request& request, bool is_older) {
+  const Choices all = everything(every_nightly());
+  if (all.empty()) throw Error(resolve(request, *offers_).front().error);
+  auto later = std::find_if(all.begin(), all.end(), [&request](const Choice& choice) {
+    return date_of(choice.version) >= request.first_date;
+  });
+  const bool is_on_offer = later != all.end() && request.covers(later->version);
+  if (!is_on_offer && (later == all.end() || (is_older && later != all.begin()))) --later;
+  if (!is_on_offer && request.first_date != kLatestNightly) {
+    warnings_.push_back(fmt::format("{} is not on offer; the search takes {} in its place",
+                                    request.text, later->label));
+  }
+  return *later;
+}
+
+Choice Candidates::resolve_end(const Request& request, const Choices& listed,
+                               const VersionAt& version_at) {
+  const Choice* named = nullptr;
+  for (const Choice& choice : listed) {
+    const bool is_it = request.kind == Request::Kind::kPath
+                           ? choice.path == request.path
+                           : choice.error.empty() && request.covers(choice.version) &&
+                                 request.source.value_or(choice.source) == choice.source;
+    if (is_it && (named == nullptr || is_older(*named, choice))) named = &choice;
+  }
+  Choice end = named != nullptr ? *named : resolve(request, *offers_).front();
+  if (!end.error.empty()) throw Error(end.error);
+  if (!end.warning.empty()) warnings_.push_back(end.warning);
+  if (end.source != Source::kPath) return end;
+  const std::optional<Version> version = version_at(end);
+  if (!version) throw Error("the search cannot begin without the torch at " + end.path.string());
+  end.version = *version;
+  return end;
+}
+
+Candidates::Candidates(Offers& offers, const Request& good, const Request& bad,
+                       std::vector<Request> limits, const VersionAt& version_at)
+    : offers_(&offers), limits_(std::move(limits)) {
+  line_ = listed_by_limits(version_at);
+  const auto end_of = [&](const Request& request, const Request& other) {
+    return request.kind == Request::Kind::kNightlies
+               ? snap_nightly(request, request.first_date < other.first_date)
+               : resolve_end(request, line_, version_at);
+  };
+  const Choice good_end = end_of(good, bad);
+  const Choice bad_end = end_of(bad, good);
+  if (good_end.is_same_as(bad_end)) throw UsageError("--good and --bad are both " + good_end.label);
+  if (limits_.empty()) {
+    if (good_end.version != bad_end.version)
+      limits_ = {all_between(good, bad, good_end.version, bad_end.version)};
+    line_ = listed_by_limits(version_at);
+    keep_between(line_, std::min(good_end.version, bad_end.version),
+                 std::max(good_end.version, bad_end.version));
+  }
+  const auto place_of = [this](const Choice& end) {
+    return std::find_if(line_.begin(), line_.end(),
+                        [&end](const Choice& each) { return each.is_same_as(end); });
+  };
+  // Builds of one version stay in the order in which they were listed.
+  if (place_of(good_end) == line_.end()) line_.insert(line_.begin(), good_end);
+  if (place_of(bad_end) == line_.end()) line_.push_back(bad_end);
+  std::stable_sort(line_.begin(), line_.end(), is_older);
+  good_is_newer_ = place_of(good_end) > place_of(bad_end);
+  line_ = good_is_newer_ ? Choices(place_of(bad_end), place_of(good_end) + 1)
+                         : Choices(place_of(good_end), place_of(bad_end) + 1);
+}
+
+Choices Candidates::patches_between(const Version& older, const Version& newer) {
+  std::map<Version, Choice> found;
+  for (const Request& request : limits_) {
+    if (request.kind != Request::Kind::kMinors || !request.is_range()) continue;
+    for (const Choice& choice : everything(request)) found.emplace(choice.version, choice);
+  }
+  Choices patches;
+  for (const auto& [version, choice] : found) patches.push_back(choice);
+  keep_between(patches, older, newer);
+  return patches;
+}
+
+Choices Candidates::nightlies_between(const Version& older, const Version& newer) {
+  Choices nightlies = everything(every_nightly());
+  keep_between(nightlies, older, newer);
+  return nightlies;
+}
+
+std::optional<Choice> Candidates::twin_of(const Version& version, Source source) {
+  const auto allows = [&](const Request& limit) {
+    return limit.source.value_or(source) == source && limit.covers(version);
+  };
+  if (std::none_of(limits_.begin(), limits_.end(), allows)) return std::nullopt;
+  const Choice twin = resolve({.source = source, .first = version}, *offers_).front();
+  return twin.error.empty() ? std::optional(twin) : std::nullopt;
+}
+
+Strings Candidates::releases_between(const Version& older, const Version& newer) {
+  std::vector<Version> versions = known_;
+  append(versions, offers_->installed(Source::kConda));
+  // Numbers are never skipped, so these exist whether or not a source has them.
+  for (const Version& end : {older, newer}) {
+    for (Version patch = end.truncated(3); patch.release[2]-- > 0;) versions.push_back(patch);
+  }
+  for (Version minor = newer.truncated(2); minor.release[1] >= 0; --minor.release[1]) {
+    const auto is_its_patch = [&minor](const Version& each) {
+      return !each.is_prerelease() && each.truncated(2) == minor;
+    };
+    if (std::none_of(versions.begin(), versions.end(), is_its_patch)) versions.push_back(minor);
+  }
+  std::sort(versions.begin(), versions.end());
+  Strings between;
+  for (const Version& version : versions) {
+    if (older < version && version < newer && !version.is_prerelease())
+      add_once(between, version.text());
+  }
+  return between;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,107 @@
+#include "bisect/criterion.hpp"
+
+#include <algorithm>
+
+namespace torchrepro {
+namespace {
+
+using Finding = Ends::Finding;
+
+// A bad end that passes may be flaky. A quick one gets more chances to show it.
+int tries_for(const Sample& first, const CriterionSettings& settings) {
+  constexpr double kSeconds = 60;
+  constexpr double kMostTries = 30;
+  if (settings.repeat > 0) return settings.repeat;
+  return static_cast<int>(
+      std::clamp<double>(kSeconds / (first.result.seconds + 1e-3), kSteadyRuns, kMostTries));
+}
+
+Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
+  if (settings.match) return {.match = settings.match};
+  return {.symptom = Symptom(sample.result)};
+}
+
+// Both ends have passed once, and the bad one `runs` times.
+Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
+                     const CriterionSettings& settings) {
+  Criterion criterion{.source = settings.values};
+  if (criterion.source == ValueSource::kAuto) {
+    const bool records = !good(0).result.records.empty() || !bad(0).result.records.empty();
+    criterion.source = records ? ValueSource::kRecords : ValueSource::kOutput;
+  }
+  const auto values_in = [&criterion](const EndRuns& end, int count) {
+    std::vector<Values> all;
+    for (int i = 0; i < count; ++i) {
+      if (end(i).passed()) all.push_back(criterion.values_of(end(i)));
+    }
+    return all;
+  };
+  const std::vector<Values> at_bad_end = values_in(bad, runs);
+  criterion.change.emplace(values_in(good, 1), at_bad_end, settings.tolerance);
+  if (criterion.change->exists()) {
+    criterion.change.emplace(values_in(good, runs), at_bad_end, settings.tolerance);
+  }
+  return criterion;
+}
+
+Finding finding_without_failure(const Sample& good, const Sample& bad,
+                                const CriterionSettings& settings) {
+  if (!bad.passed()) return Finding::kBadEndFailsOtherwise;
+  if (good.passed()) return Finding::kBothPass;
+  const bool fails =
+      good.result.failure && for_failure(good, settings).answer(good) == Answer::kBad;
+  return fails ? Finding::kReversed : Finding::kBadEndPasses;
+}
+
+}  // namespace
+
+Values Criterion::values_of(const Sample& sample) const {
+  if (source == ValueSource::kNone) return {};
+  return source == ValueSource::kRecords
+             ? recorded_values(sample.result)
+             : printed_values(sample.outputs, sample.result.environment);
+}
+
+Answer Criterion::answer(const Sample& sample) const {
+  if (sample.passed()) {
+    return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
+                                                                      : Answer::kGood;
+  }
+  if (!sample.result.outcome) return Answer::kUnusable;
+  const bool is_it = match ? is_found_in(*match, sample.result.failure.value(), sample.log)
+                           : symptom && symptom->is_seen_in(Symptom(sample.result));
+  return is_it ? Answer::kBad : Answer::kUnusable;
+}
+
+std::string Criterion::reason(const Sample& sample) const {
+  if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
+  return sample.result.outcome ? Symptom(sample.result).text() : sample.result.reason;
+}
+
+Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings) {
+  if (!bad(0).result.outcome) return {.finding = Finding::kBadEndDidNotRun};
+  Ends ends{.criterion = {.match = settings.match}};
+  const int tries = tries_for(bad(0), settings);
+  for (int runs = 1; runs <= tries; ++runs) {
+    const Sample& sample = bad(runs - 1);
+    if (sample.result.outcome && !sample.passed()) {
+      const Criterion criterion = for_failure(sample, settings);
+      if (criterion.answer(sample) == Answer::kBad) {
+        const bool same = criterion.answer(good(0)) == Answer::kBad;
+        return {.finding = same ? Finding::kBothFail : Finding::kDiffer, .criterion = criterion};
+      }
+    }
+    ends.finding = finding_without_failure(good(0), bad(0), settings);
+    if (ends.finding == Finding::kReversed) break;
+    if (runs != std::min(tries, kSteadyRuns)) continue;
+    if (ends.finding == Finding::kBadEndFailsOtherwise) return ends;
+    if (ends.finding != Finding::kBothPass || settings.match) continue;
+    const Criterion criterion = for_values(good, bad, runs, settings);
+    if (criterion.change->exists()) return {.criterion = criterion};
+    ends.values_are_noisy = criterion.change->saw_noise();
+  }
+  if (ends.finding == Finding::kReversed) ends.criterion = for_failure(good(0), settings);
+  return ends;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,50 @@
+#include "bisect/git_bisect.hpp"
+
+#include "judge/symptom.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+
+using Kind = GitAnswer::Kind;
+
+void prepare_for_git(std::vector<Case>& cases, const std::vector<Request>& requests,
+                     Selection& selection) {
+  if (requests.size() != 1 || requests.front().is_range()) {
+    throw UsageError("--git-bisect needs one torch: give your build's interpreter with --torch");
+  }
+  selection = one_cell_of(cases, selection);
+  for (Variant& variant : cases.front().variants) {
+    for (ExpectedFailure& entry : variant.fails) entry.when.torch.reset();
+  }
+  const std::vector<Supplied> any_torch(1);
+  const Cell cell = plan(cases, any_torch, selection).front();
+  if (!cell.runs()) throw UsageError("every commit would be skipped: " + cell.skip_reason);
+}
+
+GitAnswer answer_for_git(const Result& result, const std::string& log,
+                         const std::optional<Pattern>& match, bool build_is_broken) {
+  if (build_is_broken || result.verdict == Verdict::kSkipped) {
+    return {.kind = Kind::kSkip, .reason = "skip: " + result.reason};
+  }
+  if (result.verdict == Verdict::kError) {
+    return {.kind = Kind::kAbort, .reason = "abort: " + result.reason};
+  }
+  if (!result.failure) return {.kind = Kind::kPasses, .reason = "it passes"};
+  const std::string seen = Symptom(result).text();
+  if (!match && result.expected.empty()) {
+    return {.kind = Kind::kFails,
+            .reason = "it fails: " + seen + "\n  Without --match, any failure counts."};
+  }
+  if (match ? is_found_in(*match, *result.failure, log) : result.verdict == Verdict::kReproduced) {
+    return {.kind = Kind::kFails, .reason = "it fails: " + seen};
+  }
+  return {.kind = Kind::kSkip, .reason = "skip: it fails in another way: " + seen};
+}
+
+int git_status(Kind kind, bool finds_fix) {
+  if (kind == Kind::kAbort) return kGitAbort;
+  if (kind == Kind::kSkip) return kGitSkip;
+  return (kind == Kind::kFails) == finds_fix ? 0 : 1;
+}
+
+}  // namespace torchrepro

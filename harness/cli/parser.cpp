@@ -1,0 +1,270 @@
+#include "cli/parser.hpp"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <iostream>
+#include <limits>
+
+#include "catalog/case.hpp"
+#include "cli/commands.hpp"
+#include "config.hpp"
+#include "judge/result.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+using Action = std::function<int()>;
+
+constexpr const char* kTargetHelp =
+    "A case of the catalogue, a folder that holds a case or cases, a .py or .cpp file, or, last of "
+    "all, -- COMMAND";
+constexpr const char* kTorchHelp =
+    "Comma-separated: 2.8, 2.8.0, 2.8..2.13, all, conda:2.8, pip:2.11.0, nightly:DATE, or the path "
+    "of an "
+    "interpreter, venv, conda prefix, wheel or LibTorch";
+
+// Takes one word each time, so that it does not swallow a target that follows.
+CLI::Option* add_list(CLI::App& command, const char* name, Strings& values,
+                      const std::string& help) {
+  return command.add_option(name, values, help)->allow_extra_args(false)->type_name("LIST");
+}
+
+template <typename Value>
+CLI::Option* add_optional(CLI::App& command, const char* name, std::optional<Value>& value,
+                          const std::string& help) {
+  return command.add_option_function<Value>(
+      name, [&value](const Value& given) { value = given; }, help);
+}
+
+void add_index_url(CLI::App& command, std::string& index_url) {
+  command.add_option("--index-url", index_url, "A PEP 503 index of nightlies (default: PyTorch's)")
+      ->type_name("URL");
+}
+
+void add_target_options(CLI::App& command, TargetOptions& options) {
+  add_list(command, "--with", options.with, "Install a package beside torch; may be repeated")
+      ->type_name("PACKAGE");
+  add_list(command, "--with-requirements", options.requirement_files, "Or a file's packages")
+      ->type_name("FILE");
+  add_list(command, "--with-editable", options.projects, "Or a project of your own")
+      ->type_name("FOLDER");
+  add_list(command, "--env", options.variables, "Set or pass on a variable; may be repeated")
+      ->type_name("NAME[=VALUE]");
+  add_optional(command, "--timeout", options.timeout,
+               "For one run (default: the case's own, or 300)")
+      ->type_name("SECONDS");
+  add_index_url(command, options.index_url);
+  command.add_option("--json", options.json, "Write JSON; - is standard output")->type_name("FILE");
+}
+
+void add_run(CLI::App& app, RunOptions& options, Action& action) {
+  CLI::App& command =
+      *app.add_subcommand("run", "Run cases, scripts or a command on torch versions");
+  options.torch = {config::kDefaultTorch};
+  command
+      .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
+      ->type_name("");
+  add_list(command, "--torch", options.torch,
+           std::string(kTorchHelp) + " (default: " + config::kDefaultTorch + ")");
+  add_list(command, "--ranks", options.ranks, "CPU rank counts (default: each case's own)");
+  add_list(command, "--variant", options.variants, "Variants to run (default: all)");
+  add_optional(command, "-j,--jobs", options.jobs,
+               "Ranks to run at once (default: the cores; for a script, one cell)")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  command.add_flag("--require-checks", options.require_checks,
+                   "Make it an error for a cell to pass without a check");
+  add_target_options(command, options);
+  command.add_option("--junit", options.junit, "Write JUnit XML; - is standard output")
+      ->type_name("FILE");
+  command.add_flag("--git-bisect", options.git_bisect, "Exit as `git bisect run` needs");
+  add_optional(command, "--match", options.match, "With it: the failure that makes a commit bad")
+      ->type_name("REGEX");
+  command.add_flag("--find-fix", options.find_fix,
+                   "With it: the failure is old, and a pass is new");
+  command.footer(
+      "Examples:\n"
+      "  torchrepro run strict_zip --torch 2.14 --ranks 2\n"
+      "  torchrepro run repro.py --torch all\n"
+      "  torchrepro run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py");
+  command.callback([&] { action = [&] { return run(options); }; });
+}
+
+void add_bisect(CLI::App& app, BisectOptions& options, Action& action) {
+  CLI::App& command = *app.add_subcommand(
+      "bisect", "Find the torch version at which a target broke or was fixed, and what changed");
+  command.add_option("target", options.targets, kTargetHelp)->type_name("");
+  command
+      .add_option("--good", options.good,
+                  "A version on which it passes; the newer one to find a fix")
+      ->required()
+      ->type_name("VERSION");
+  command.add_option("--bad", options.bad, "A version on which it fails")
+      ->required()
+      ->type_name("VERSION");
+  add_list(command, "--torch", options.torch,
+           "Try only these in between (default: every release). " + std::string(kTorchHelp));
+  command.add_option("--ranks", options.ranks, "Start this many ranks, as torchrun would")
+      ->check(CLI::Range(1, kMaxRanks).description(""))
+      ->type_name("N");
+  command.add_option("--variant", options.variant, "Of a case (default: broken)")
+      ->type_name("NAME");
+  add_optional(command, "--match", options.match,
+               "The failure to look for (default: the bad end's)")
+      ->type_name("REGEX");
+  command
+      .add_option("--value", options.value,
+                  "What to compare if both ends pass: auto, records, stdout or none")
+      ->check(CLI::IsMember({"auto", "records", "stdout", "none"}).description(""))
+      ->type_name("WHAT");
+  add_optional(command, "--rtol", options.rtol, "Relative tolerance of values (default: 1e-5)")
+      ->type_name("X");
+  add_optional(command, "--atol", options.atol, "Absolute tolerance of values (default: 1e-8)")
+      ->type_name("X");
+  command
+      .add_option("--repeat", options.repeat,
+                  "Passes that make a version good (default: as needed)")
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->type_name("N");
+  add_optional(command, "--confidence", options.confidence,
+               "To reach with a flaky failure (default: 0.99)")
+      ->type_name("P");
+  command.add_flag("--nightlies", options.nightlies,
+                   "Go on into the nightlies; --index-url implies it");
+  command
+      .add_option("--repo", options.repo,
+                  "A clone or address of PyTorch, to find nightlies' commits on main")
+      ->type_name("REPO");
+  add_target_options(command, options);
+  command.add_option("--report", options.report, "Write the Markdown here; - is standard output")
+      ->type_name("FILE");
+  command.add_flag("--no-confirm", options.no_confirm,
+                   "Do not try the boundary again on one source and Python");
+  command.add_flag("--no-prefetch", options.no_prefetch, "Do not install while a probe runs");
+  command.add_flag("--restart", options.restart, "Do not resume an interrupted search");
+  command.footer(
+      "Examples:\n"
+      "  torchrepro bisect repro.py --good 2.6 --bad 2.14\n"
+      "  torchrepro bisect repro.py --good 2.14 --bad nightly:latest --ranks 2\n"
+      "  torchrepro bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py");
+  command.callback([&] { action = [&] { return bisect(options); }; });
+}
+
+void add_list_command(CLI::App& app, ListOptions& options, Action& action) {
+  CLI::App& command = *app.add_subcommand("list", "List cases and their variants");
+  command
+      .add_option("target", options.targets,
+                  "A case, or a folder of cases (default: the catalogue)")
+      ->type_name("");
+  command.add_option("--json", options.json, "Write JSON; - is standard output")->type_name("FILE");
+  command.callback([&] { action = [&] { return list(options); }; });
+}
+
+void add_show(CLI::App& app, ShowOptions& options, Action& action) {
+  CLI::App& command = *app.add_subcommand(
+      "show", "Show a cell's failure, its logs and the command that repeats it");
+  CLI::Option* cell =
+      command.add_option("--cell", options.cell, "The number that run or show printed")
+          ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+          ->type_name("N");
+  command
+      .add_option("target", options.target,
+                  "A case's name, a folder that holds a case or cases, or a file")
+      ->type_name("")
+      ->excludes(cell);
+  command.add_option("--variant", options.variant, "The variant")
+      ->type_name("NAME")
+      ->excludes(cell);
+  command
+      .add_option("--torch", options.torch, "2.8, 2.8.0, pip:2.8, a path or an environment's id")
+      ->type_name("VERSION")
+      ->excludes(cell);
+  command.add_option("--ranks", options.ranks, "The rank count")
+      ->check(CLI::Range(1, kMaxRanks).description(""))
+      ->type_name("N")
+      ->excludes(cell);
+  command.add_option("--lines", options.lines, "Of each log; 0 is all of it (default: 60)")
+      ->check(CLI::Range(0, 1'000'000).description(""))
+      ->type_name("N");
+  command.callback([&] { action = [&] { return show(options); }; });
+}
+
+struct EnvOptions {
+  Strings names;
+  std::string index_url;
+  double days = 30;
+};
+
+void add_env(CLI::App& app, EnvOptions& options, Action& action) {
+  CLI::App& env = *app.add_subcommand("env", "Manage the installed torch environments");
+  env.require_subcommand(0, 1);
+  env.callback([&] {
+    if (!action) action = env_list;
+  });
+  env.add_subcommand("list", "List them");
+
+  CLI::App& install = *env.add_subcommand("install", "Install versions ahead of a run");
+  install.add_option("versions", options.names, kTorchHelp)->type_name("");
+  add_index_url(install, options.index_url);
+  install.callback([&] {
+    if (options.names.empty()) options.names = {config::kDefaultTorch};
+    action = [&] { return env_install(options.names, options.index_url); };
+  });
+
+  CLI::App& remove = *env.add_subcommand("remove", "Remove environments and their builds");
+  remove.add_option("names", options.names, "Ids from `env list`, or 2.8, 2.8.0, pip:2.8")
+      ->type_name("")
+      ->required();
+  remove.callback([&] { action = [&] { return env_remove(options.names); }; });
+
+  CLI::App& prune = *env.add_subcommand("prune", "Remove what is unfinished or has not been used");
+  prune.add_option("--days", options.days, "Unused for this long (default: 30)")
+      ->check(CLI::Range(0, 100'000).description(""))
+      ->type_name("N");
+  prune.callback([&] { action = [&] { return env_prune(options.days); }; });
+}
+
+}  // namespace
+
+int parse_and_act(int argc, char** argv) {
+  CLI::App app(
+      "Reproduces PyTorch failures on real torch versions, proves their fixes, and bisects "
+      "upgrades.",
+      "torchrepro");
+  app.require_subcommand(0, 1);
+  Action action;
+  RunOptions run_options;
+  BisectOptions bisect_options;
+  ListOptions list_options;
+  ShowOptions show_options;
+  EnvOptions env_options;
+  add_run(app, run_options, action);
+  add_bisect(app, bisect_options, action);
+  add_list_command(app, list_options, action);
+  add_show(app, show_options, action);
+  add_env(app, env_options, action);
+  const Strings commands = {"run", "bisect", "list", "show", "env"};
+  if (argc > 1 && argv[1][0] != '-' && !contains(commands, argv[1])) {
+    throw UsageError(std::string("there is no command \"") + argv[1] + "\"" +
+                     suggestion(argv[1], commands));
+  }
+  const Strings words(argv, argv + argc);
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes != words.end() && (words[1] == "run" || words[1] == "bisect")) {
+    run_options.command = bisect_options.command = Strings(dashes + 1, words.end());
+    argc = static_cast<int>(dashes - words.begin());
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& problem) {
+    if (app.exit(problem) == 0) return 0;
+    throw UsageError("");
+  }
+  if (action) return action();
+  std::cerr << app.help();
+  return kExitUsage;
+}
+
+}  // namespace torchrepro::cli

@@ -1,0 +1,128 @@
+#include "cli/target_options.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/catalog.hpp"
+#include "catalog/plain.hpp"
+#include "envs/provider.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+void add_dependencies(const TargetOptions& options, Dependencies& dependencies) {
+  for (const std::string& list : options.with) dependencies.add_list(list);
+  for (const std::string& file : options.requirement_files) dependencies.add_file(file);
+  for (const std::string& project : options.projects) {
+    dependencies.add(project.starts_with('/') ? project : "./" + project);
+  }
+}
+
+}  // namespace
+
+std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
+  const double timeout = options.timeout.value_or(1);
+  if (const bool in_range = timeout > 0 && timeout <= kMaxTimeout; !in_range) {
+    throw UsageError(fmt::format("--timeout must be seconds, above 0 and at most {}", kMaxTimeout));
+  }
+  if (options.command && options.command->empty()) throw UsageError("no command follows --");
+  if (options.command && !options.targets.empty()) {
+    throw UsageError(
+        "give a target or a command, not both; to pass arguments to a script, write "
+        "-- python SCRIPT ARG...");
+  }
+  std::vector<Case> cases = options.command ? std::vector{plain_command(*options.command)}
+                                            : find_cases(options.targets, catalog_folder());
+  for (Case& each : cases) {
+    add_dependencies(options, each.dependencies);
+    if (!each.plain || ranks.empty()) continue;
+    each.ranks = ranks;
+    each.under_torchrun = true;
+  }
+  return cases;
+}
+
+void note_what_is_left_out(const std::vector<Case>& cases, Status& status) {
+  Strings left_out;
+  for (const Case& each : cases) {
+    for (const std::string& line : each.dependencies.left_out) {
+      if (line != "torch") add_once(left_out, line);
+    }
+  }
+  for (const std::string& line : left_out) {
+    status.note("leaving out the requirement " + line + ": the torch under test stays");
+  }
+}
+
+std::optional<Pattern> match_of(const TargetOptions& options) {
+  if (!options.match) return std::nullopt;
+  try {
+    return Pattern(*options.match);
+  } catch (const UsageError& problem) {
+    throw UsageError(std::string("--match: ") + problem.what());
+  }
+}
+
+std::string nightly_index(const std::string& index_url) {
+  static const Pattern address("^(https?|file)://.");
+  static const Pattern project_page("(/torch)?/*$");
+  if (index_url.empty()) return kPyTorchNightlies;
+  if (fs::is_directory(index_url)) return "file://" + absolute_path(index_url).string();
+  if (!address.found_in(index_url)) {
+    throw UsageError(
+        "--index-url must be a folder, or an address that starts with https://, http:// or "
+        "file://");
+  }
+  return project_page.erase_from(index_url);
+}
+
+Variables passed_on(const Strings& assignments) {
+  const Variables own = own_variables();
+  Variables variables;
+  for (const std::string& assignment : assignments) {
+    const std::string name = assignment.substr(0, assignment.find('='));
+    if (const std::string why = why_not_settable(name); !why.empty())
+      throw UsageError("--env: " + why);
+    if (name == assignment && !own.contains(name)) {
+      throw UsageError(fmt::format("--env: {0} is not set; export it, or write {0}=VALUE", name));
+    }
+    variables[name] = name == assignment ? own.at(name) : assignment.substr(name.size() + 1);
+  }
+  // Cells run in folders of their own, where a relative entry would silently find nothing.
+  if (variables.contains("PYTHONPATH")) {
+    Strings folders = split(variables["PYTHONPATH"], ':');
+    std::erase(folders, "");
+    for (std::string& folder : folders) folder = absolute_path(folder);
+    variables["PYTHONPATH"] = join(folders, ":");
+  }
+  return variables;
+}
+
+std::string command_line(const std::string& subcommand, const TargetOptions& options,
+                         const Strings& own) {
+  Strings words = {"torchrepro", subcommand};
+  append(words, options.targets);
+  append(words, own);
+  const auto add = [&words](const char* flag, const Strings& values) {
+    for (const std::string& value : values) {
+      words.insert(words.end(), {flag, without_credentials(value)});
+    }
+  };
+  add("--torch", options.torch);
+  add("--with", options.with);
+  add("--with-requirements", options.requirement_files);
+  add("--with-editable", options.projects);
+  add("--env", options.variables);
+  if (options.match) add("--match", {*options.match});
+  if (options.timeout) add("--timeout", {fmt::format("{}", *options.timeout)});
+  if (!options.index_url.empty()) add("--index-url", {options.index_url});
+  if (options.command) {
+    words.emplace_back("--");
+    append(words, *options.command);
+  }
+  return shell_words(words);
+}
+
+}  // namespace torchrepro::cli

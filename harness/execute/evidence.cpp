@@ -1,0 +1,108 @@
+#include "execute/evidence.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "execute/events.hpp"
+#include "judge/root_cause.hpp"
+#include "judge/traceback.hpp"
+#include "util/contains.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr std::string_view kFatal = "Fatal Python error: ";
+
+// It says only that another process failed.
+bool is_about_a_child(const Chain& chain) {
+  static const Pattern type("^(ChildFailedError|CalledProcessError|ProcessExitedException)$");
+  return chain.size() == 1 && type.found_in(chain.front().type);
+}
+
+// The signal that faulthandler names, or 0.
+int fatal_signal_in(std::string_view fatal) {
+  static const std::map<std::string, int> signals = {{"Segmentation", SIGSEGV},
+                                                     {"Aborted", SIGABRT},
+                                                     {"Bus error", SIGBUS},
+                                                     {"Floating", SIGFPE},
+                                                     {"Illegal", SIGILL}};
+  for (const auto& [words, number] : signals) {
+    if (fatal.starts_with(std::string(kFatal) + words)) return number;
+  }
+  return 0;
+}
+
+std::vector<Frame> crash_stack_in(const std::string& fatal) {
+  const size_t start = fatal.find("Current thread 0x");
+  if (start == std::string::npos) return {};
+  return read_stack(fatal.substr(start, fatal.find("\n\n", start) - start));
+}
+
+std::string last_words_in(const std::string& log) {
+  static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\s*$|^  )");
+  const Strings lines = lines_of(printable(last_lines(log, 50)));
+  const auto last = std::find_if(lines.rbegin(), lines.rend(),
+                                 [](const std::string& line) { return !warning.found_in(line); });
+  return last == lines.rend() ? "" : shortened(trim(*last), 300);
+}
+
+// Of failed tests the first, and of processes the last, is the one that a person would look at.
+void choose_among(std::vector<Raised> raised, RankReport& report) {
+  const auto in_test = [](const Raised& each) { return each.in_test; };
+  if (report.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
+    std::erase_if(raised, std::not_fn(in_test));
+    report.chain = raised.front().chain;
+    report.raised_at = raised.front().time;
+    for (size_t i = 1; i < raised.size(); ++i) report.other_failures.push_back(raised[i].chain);
+    return;
+  }
+  if (report.chain.empty()) {
+    report.chain = raised.back().chain;
+    report.raised_at = raised.back().time;
+    raised.pop_back();
+  }
+  if (!is_about_a_child(report.chain)) return;
+  // torchrun's workers fail together; a script's subprocesses, one after another.
+  if (report.chain.front().type == "CalledProcessError") std::reverse(raised.begin(), raised.end());
+  const auto cause = std::find_if(raised.begin(), raised.end(), [](const Raised& each) {
+    return !mentions_lost_peer(each.chain) && !is_about_a_child(each.chain);
+  });
+  if (cause != raised.end()) append(report.chain, cause->chain);
+}
+
+void read_tracebacks(const std::string& log, RankReport& report) {
+  report.other_failures = tracebacks_in(log);
+  if (report.other_failures.empty()) return;
+  report.chain = report.other_failures.back();
+  report.raised_at = report.exited_at;
+  report.other_failures.pop_back();
+}
+
+}  // namespace
+
+void add_evidence(RankReport& report, const std::string& log) {
+  const bool failed = report.gave_up || (report.exit && !report.exit->ok());
+  const bool failed_a_check = std::any_of(report.checks.begin(), report.checks.end(),
+                                          [](const Check& check) { return !check.ok; });
+  if (!failed || failed_a_check) return;
+  const std::string fatal = log.substr(std::min(log.rfind(kFatal), log.size()));
+  if (report.exit && report.exit->signal != 0 && !report.gave_up) {
+    report.stack = crash_stack_in(fatal);
+    return;
+  }
+  if (!report.raised.empty()) choose_among(report.raised, report);
+  // A shell or torchrun turns a crash into an exit status.
+  if (fatal_signal_in(fatal) != 0 && (report.chain.empty() || is_about_a_child(report.chain))) {
+    report.chain.clear();
+    report.gave_up = false;
+    report.exit = ExitStatus{.signal = fatal_signal_in(fatal)};
+    report.stack = crash_stack_in(fatal);
+    return;
+  }
+  if (report.chain.empty()) read_tracebacks(log, report);
+  if (report.chain.empty()) report.last_words = last_words_in(log);
+}
+
+}  // namespace torchrepro

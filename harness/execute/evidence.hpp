@@ -1,0 +1,12 @@
+// A plain target's exit status says whether it failed. This works out how.
+#pragma once
+
+#include "judge/observation.hpp"
+
+namespace torchrepro {
+
+// Fills in what the rank's own process did not report: from the exceptions of its subprocesses
+// and tests, or else from `log`. A rank that passed is left as it is.
+void add_evidence(RankReport& report, const std::string& log);
+
+}  // namespace torchrepro

@@ -1,0 +1,89 @@
+#include "execute/plain_launch.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "execute/torchrun.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro {
+
+PlainLaunch::PlainLaunch(const Cell& cell, fs::path executable, Variables passed_on)
+    : cell_(&cell), executable_(std::move(executable)), passed_on_(std::move(passed_on)) {}
+
+// What differs from the caller's variables, apart from PATH.
+Variables PlainLaunch::settings() const {
+  const Environment& environment = cell_->environment();
+  // A cached graph can hide a failure of the compiler.
+  Variables settings = {{"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
+                        {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"}};
+  if (cell_->owner->under_torchrun) {
+    set_all(settings, {{"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"}, {"GLOO_SOCKET_IFNAME", "lo"}});
+  }
+  if (cell_->ranks > 1) settings["OMP_NUM_THREADS"] = "1";
+  if (!find_program("g++") || !variable("TORCHREPRO_CXX").empty()) settings["CXX"] = cpp_compiler();
+  std::erase_if(settings, [](const auto& entry) { return !variable(entry.first.c_str()).empty(); });
+
+  if (environment.is_conda()) settings["CONDA_PREFIX"] = environment.prefix;
+  const fs::path venv = environment.interpreter.parent_path().parent_path();
+  if (!venv.empty() && fs::exists(venv / "pyvenv.cfg")) settings["VIRTUAL_ENV"] = venv;
+  if (environment.managed) settings["PYTHONNOUSERSITE"] = "1";
+  set_all(settings, passed_on_);
+  const std::string callers =
+      passed_on_.contains("PYTHONPATH") ? passed_on_.at("PYTHONPATH") : variable("PYTHONPATH");
+  settings["PYTHONPATH"] =
+      (fixtures_folder() / "python").string() + (callers.empty() ? "" : ":" + callers);
+  return settings;
+}
+
+Strings PlainLaunch::program() const {
+  return cell_->owner->language == Language::kCpp ? Strings{executable_} : cell_->owner->command;
+}
+
+Command PlainLaunch::rank_command(int rank, int port) const {
+  const Environment& environment = cell_->environment();
+  Command command{.arguments = program()};
+  Variables& variables = command.variables;
+  for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME"}) variables.erase(name);
+  set_all(variables, settings());
+  variables["PATH"] = search_path(environment, variables["PATH"]);
+  variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
+  variables["TORCHREPRO_TORCH"] = environment.torch_folder;
+  variables["TORCHREPRO_PID"] = std::to_string(getpid());
+  if (cell_->owner->under_torchrun)
+    set_all(variables, torchrun_variables(rank, cell_->ranks, port));
+
+  if (cell_->owner->language == Language::kPython) {
+    // Unbuffered, or a crash would take the end of the log with it.
+    command.arguments.insert(command.arguments.begin(), {environment.interpreter, "-u"});
+  } else if (const auto found = find_program(command.arguments.front(), variables["PATH"])) {
+    command.arguments.front() = *found;
+  } else {
+    throw Error(
+        fmt::format("there is no program {0} here or in the environment; if pip has it, "
+                    "add --with {0}",
+                    shell_word(command.arguments.front())));
+  }
+  return command;
+}
+
+std::string PlainLaunch::plain_command() const {
+  const Environment& environment = cell_->environment();
+  const bool is_script = cell_->owner->language == Language::kPython;
+  Strings words = {"env"};
+  for (const auto& [name, value] : settings()) words.push_back(fmt::format("{}={}", name, value));
+  std::string prefix = shell_words(words);
+  if (!environment.interpreter.empty()) {
+    prefix += " PATH=" + shell_word(search_path(environment, "")) + ":\"$PATH\"";
+  }
+  const std::string start =
+      cell_->owner->under_torchrun
+          ? torchrun_line(prefix, environment.interpreter, program(), is_script, cell_->ranks)
+          : fmt::format("{} {}{}", prefix,
+                        is_script ? shell_word(environment.interpreter.string()) + " " : "",
+                        shell_words(program()));
+  return fmt::format("(cd {} && {})", shell_word(fs::current_path().string()), start);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,137 @@
+#include "explain/excerpt.hpp"
+
+#include <algorithm>
+
+namespace torchrepro {
+namespace {
+
+constexpr size_t kContext = 2;
+constexpr size_t kMostRows = 16;
+
+struct Row {
+  char sign = ' ';
+  size_t line = 0;  // in the older file for '-', and otherwise in the newer
+  std::string text;
+};
+using Rows = std::vector<Row>;
+
+std::vector<size_t> lines_in(const PythonSource& source, Span statements) {
+  std::vector<size_t> lines;
+  for (size_t i = statements.begin; i < statements.end; ++i) {
+    for (size_t line = source.statements[i].first_line; line <= source.statements[i].last_line;
+         ++line) {
+      if (!source.line_keys[line].empty()) lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
+// With the statement before and the one after it, unchanged.
+Rows rows_of(const Place& older, const Place& newer, const Change& change) {
+  Rows rows;
+  const auto add = [&rows](char sign, const Place& place, const std::vector<size_t>& lines,
+                           Span which) {
+    for (size_t i = which.begin; i < which.end; ++i)
+      rows.push_back({.sign = sign, .line = lines[i], .text = place.source->lines[lines[i]]});
+  };
+  const auto add_context = [&](size_t begin, size_t end) {
+    const std::vector<size_t> lines = lines_in(*newer.source, {.begin = begin, .end = end});
+    add(' ', newer, lines, {.end = lines.size()});
+  };
+  const auto keys_of = [](const Place& place, const std::vector<size_t>& lines) {
+    Strings keys;
+    for (const size_t line : lines) keys.push_back(place.source->line_keys[line]);
+    return keys;
+  };
+  const std::vector<size_t> before = lines_in(*older.source, change.older);
+  const std::vector<size_t> after = lines_in(*newer.source, change.newer);
+  std::vector<Change> edits = changes_between(keys_of(older, before), keys_of(newer, after));
+  if (edits.empty()) edits = {{.older = {.end = before.size()}, .newer = {.end = after.size()}}};
+
+  add_context(std::max(change.newer.begin, newer.definition->begin + 1) - 1, change.newer.begin);
+  size_t done = 0;
+  for (const Change& edit : edits) {
+    add(' ', newer, after, {.begin = done, .end = edit.newer.begin});
+    add('-', older, before, edit.older);
+    add('+', newer, after, edit.newer);
+    done = edit.newer.end;
+  }
+  add(' ', newer, after, {.begin = done, .end = after.size()});
+  add_context(change.newer.end, std::min(change.newer.end + 1, newer.definition->end));
+  return rows;
+}
+
+// The changed row that has most of the message's words, or else is nearest the failing line.
+size_t centre_of(const Rows& rows, const Focus& focus) {
+  size_t centre = 0;
+  double best = -1;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].sign == ' ') continue;
+    double score = 0;
+    for (const auto& [word, weight] : *focus.words)
+      score += rows[i].text.find(word) != std::string::npos ? weight : 0;
+    if (focus.line && (rows[i].sign == '+') == focus.is_in_newer && rows[i].line >= *focus.line) {
+      score += 2.0 / static_cast<double>(1 + rows[i].line - *focus.line);
+    }
+    if (score > best) std::tie(best, centre) = std::pair(score, i);
+  }
+  return centre;
+}
+
+// Changed rows and their context, nearest the centre first, and the start of each long statement.
+std::vector<size_t> rows_to_show(const Rows& rows, size_t centre) {
+  std::vector<size_t> shown;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto first = rows.begin() + static_cast<std::ptrdiff_t>(i - std::min(i, kContext));
+    const auto last =
+        rows.begin() + static_cast<std::ptrdiff_t>(std::min(i + kContext + 1, rows.size()));
+    const bool opens = i < centre && rows[i].text.ends_with('(') && centre - i < 4 * kMostRows &&
+                       std::none_of(
+                           rows.begin() + static_cast<std::ptrdiff_t>(i),
+                           rows.begin() + static_cast<std::ptrdiff_t>(centre),
+                           [](const Row& row) { return trim(row.text).starts_with(')'); });
+    if (opens || std::any_of(first, last, [](const Row& row) { return row.sign != ' '; }))
+      shown.push_back(i);
+  }
+  const auto distance = [centre](size_t i) { return std::max(i, centre) - std::min(i, centre); };
+  std::stable_sort(shown.begin(), shown.end(),
+                   [&](size_t a, size_t b) { return distance(a) < distance(b); });
+  shown.resize(std::min(shown.size(), kMostRows));
+  std::sort(shown.begin(), shown.end());
+  return shown;
+}
+
+}  // namespace
+
+void write_excerpt(const Place& older, const Place& newer, const Change& change, const Focus& focus,
+                   Hunk& hunk) {
+  const Rows rows = rows_of(older, newer, change);
+  const size_t centre = centre_of(rows, focus);
+  const std::vector<size_t> shown = rows_to_show(rows, centre);
+  size_t margin = std::string::npos;
+  for (const size_t i : shown) margin = std::min(margin, rows[i].text.find_first_not_of(' '));
+  const auto hides_a_change = [&rows](size_t begin, size_t end) {
+    return std::any_of(rows.begin() + static_cast<std::ptrdiff_t>(begin),
+                       rows.begin() + static_cast<std::ptrdiff_t>(end),
+                       [](const Row& row) { return row.sign != ' '; });
+  };
+  size_t next = 0;
+  for (const size_t i : shown) {
+    if (i > next && (next > 0 || hides_a_change(0, i))) hunk.lines.emplace_back("  ...");
+    hunk.lines.push_back(std::string(1, rows[i].sign) + " " +
+                         rows[i].text.substr(std::min(margin, rows[i].text.size())));
+    next = i + 1;
+  }
+  if (hides_a_change(next, rows.size())) hunk.lines.emplace_back("  ...");
+
+  const std::vector<Statement>& statements = newer.source->statements;
+  size_t line = statements.empty()
+                    ? 0
+                    : statements[std::min(change.newer.begin, statements.size() - 1)].first_line;
+  for (size_t i = rows.size(); i-- > centre;) {
+    if (rows[i].sign != '-') line = rows[i].line;
+  }
+  hunk.line = static_cast<int>(line) + 1;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,29 @@
+// Compares the source of two installed torches where a failure or a script points.
+#pragma once
+
+#include <functional>
+
+#include "explain/explanation.hpp"
+#include "judge/result.hpp"
+
+namespace torchrepro {
+
+struct Side {
+  std::string label;
+  fs::path torch_folder;
+};
+
+struct Question {
+  Side good;
+  Side bad;
+  bool bad_is_older = false;
+  const Result* failed = nullptr;  // on the bad side; a pass, if a value has changed
+  bool is_python = true;
+
+  // Runs the target again to see what it calls. Asked only where the failure points nowhere.
+  std::function<std::vector<Call>(bool bad_side)> calls_on;
+};
+
+Explanation explain(const Question& question);
+
+}  // namespace torchrepro

@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "output/finding.hpp"
+#include "output/finding_words.hpp"
+#include "output/markdown.hpp"
+
+namespace torchrepro {
+namespace {
+
+// Readers need not know the reporter's folders.
+std::string without_own_folders(std::string text) {
+  static const Pattern library(R"(/[^\s"'(]*/(site|dist)-packages/)");
+  text = library.erase_from(std::move(text));
+  for (const auto& [folder, instead] :
+       {std::pair<std::string, std::string>(fs::current_path(), ""), {variable("HOME"), "~/"}}) {
+    if (folder.size() > 1) text = replace_all(std::move(text), folder + "/", instead);
+  }
+  return text;
+}
+
+std::string frames_text(const std::vector<Frame>& frames) {
+  constexpr size_t kShown = 12;
+  std::string text = frames.size() > kShown ? "  ...\n" : "";
+  for (size_t i = frames.size() - std::min(frames.size(), kShown); i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    text += fmt::format("  File \"{}\", line {}, in {}\n", frame.file, frame.line,
+                        shortened(frame.function, 160));
+  }
+  return text;
+}
+
+std::string failure_text(const Failure& failure) {
+  constexpr size_t kLongest = 2000;
+  if (failure.chain.empty())
+    return frames_text(failure.stack) + shortened(failure.message, kLongest);
+  Strings links;
+  for (const Exception& link : std::vector(failure.chain.rbegin(), failure.chain.rend())) {
+    links.push_back(fmt::format("Traceback (most recent call last):\n{}{}: {}",
+                                frames_text(link.frames), link.type,
+                                shortened(trim(link.message), kLongest)));
+  }
+  return join(links, "\n\nwhich led to:\n\n");
+}
+
+std::string boundary_sections(const Finding& finding) {
+  const Located& boundary = *finding.boundary;
+  std::string text;
+  for (const Strings& fact : boundary_facts(finding)) {
+    const std::string& label = fact.front();
+    const bool is_users = label == "Failure" || label == "Value";
+    const std::string said = is_users ? markdown::code(fact.back()) : markdown::text(fact.back());
+    text +=
+        fmt::format("- **{}:** {}\n", label, label == "Compare" ? "<" + fact.back() + ">" : said);
+  }
+  if (const std::optional<Failure>& failure = boundary.first_bad.result.failure) {
+    text += "\n### The failure on " + markdown::text(boundary.first_bad.result.torch) + "\n\n" +
+            markdown::block("", failure_text(*failure));
+  }
+  text += "\n### What changed in torch\n";
+  for (const std::string& remark : boundary.explanation.remarks)
+    text += "\n" + markdown::text(remark) + "\n";
+  if (!boundary.explanation.hunks.empty())
+    text += "\nThe likeliest change comes first. This is a ranking, not a proof.\n";
+  for (const Hunk& hunk : boundary.explanation.hunks) {
+    text += "\n" + markdown::code(hunk_title(hunk)) + " (" + hunk.why + ")\n\n" +
+            markdown::block("diff", join(hunk.lines, "\n"));
+  }
+  return text;
+}
+
+std::string source_section(const Case& target) {
+  constexpr size_t kLongest = 12'000;
+  const std::string source =
+      target.plain && !target.source.empty() ? read_tail(target.source, kLongest + 1) : "";
+  if (source.empty() || source.size() > kLongest) return "";
+  return "\n" + markdown::code(target.name) + ":\n\n" +
+         markdown::block(target.language == Language::kCpp ? "cpp" : "python",
+                         join(lines_of(source), "\n"));
+}
+
+}  // namespace
+
+std::string render_markdown(const Finding& finding, const NextSteps& steps, const Case& target) {
+  std::string text = "## " + markdown::code(finding.target);
+  text += finding.boundary
+              ? " " + markdown::text(boundary_phrase(finding)) + "\n\n" + boundary_sections(finding)
+              : ": no boundary\n\n" + markdown::block("", finding.problem);
+  text +=
+      "\n### Versions tried\n\n" +
+      markdown::table({"torch", "source", "Python", "answer", "runs", "note"}, probe_rows(finding));
+  text += fmt::format("\nEach run had {}.\n", count_of(finding.ranks, "rank"));
+  for (const std::string& note : finding.notes) text += "\n" + markdown::text(note) + "\n";
+  std::string commands = "\n### To repeat the search\n\n" + markdown::block("sh", steps.repeat) +
+                         source_section(target);
+  if (finding.boundary && !steps.git_step.empty()) {
+    commands +=
+        "\nTo find the commit, have `git bisect run` build torch and then call this, with the "
+        "build's interpreter for `PYTHON`:\n\n" +
+        markdown::block("sh", steps.git_step);
+  }
+  return without_own_folders(text) + commands;
+}
+
+}  // namespace torchrepro
