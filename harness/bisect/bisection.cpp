@@ -221,7 +221,7 @@ class Bisection {
 Finding bisect_target(const Workshop& workshop, const BisectSettings& settings) {
   Finding finding = Bisection(workshop, settings).run();
   const Result& any = finding.probes.front().result;
-  finding.target = trim(any.case_name + " " + any.variant);
+  finding.target = any.is_plain() ? any.case_name : any.case_name + " (" + any.variant + ")";
   finding.ranks = any.ranks;
   return finding;
 }

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int kFailuresForARate = 10;
 constexpr int kMostRunsForARate = 100;
-constexpr int kMostPasses = 300;
 
 Boundary boundary_in(const std::vector<std::optional<Answer>>& answers) {
   Boundary boundary;
@@ -96,7 +95,10 @@ Evidence Search::evidence() const {
 
 int Search::passes_to_trust() const {
   if (caution_.repeat > 0) return caution_.repeat;
-  return is_flaky() ? passes_needed(evidence(), 1 - caution_.confidence, kMostPasses) : 1;
+  // Each probe on the way has its own chance of a lucky streak.
+  constexpr double kProbes = 4;
+  return is_flaky() ? passes_needed(evidence(), (1 - caution_.confidence) / kProbes, kMostPasses)
+                    : 1;
 }
 
 void Search::run_once(size_t candidate) {

@@ -54,6 +54,9 @@ class Trials {
 // version has passed as often.
 constexpr int kSteadyRuns = 4;
 
+// With a very rare failure the search stops here, and states the confidence that it has reached.
+constexpr int kMostPasses = 300;
+
 struct Caution {
   int repeat = 0;  // passes that make a version good; 0 is as many as needed
   double confidence = 0.99;

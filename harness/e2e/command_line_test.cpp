@@ -26,6 +26,17 @@ TEST_F(CommandLine, AWrongCallExitsTwoBeforeAnythingIsInstalled) {
       {{"run", "--env", "RANK=3"}, "set by the harness"},
       {{"run", "--env", "NOT_SET_ANYWHERE"}, "is not set"},
       {{"run", "--json", "empty"}, "Is a directory"},
+      {{"run", "absent.py"}, "there is no file"},
+      {{"run", "strict_zip", "--", "true"}, "not both"},
+      {{"run", "--"}, "no command follows"},
+      {{"run", "--match", "x"}, "need --git-bisect"},
+      {{"run", "--with-requirements", "absent.txt"}, "absent.txt"},
+      {{"bisect", "--good", "2.6", "--bad", "2.7"}, "name a script"},
+      {{"bisect", "strict_zip", "--good", "2.6"}, "--bad"},
+      {{"bisect", "strict_zip", "--good", "2.6..2.8", "--bad", "2.9"}, "takes one version"},
+      {{"bisect", "strict_zip", "--good", "2.6", "--bad", "2.9", "--match", "("},
+       "--match: not a regular"},
+      {{"bisect", "strict_zip", "--good", "2.6", "--bad", "2.9", "--rtol", "nan"}, "--rtol"},
       {{"show", "strict_zip"}, "no such cell"},
       {{"env", "remove", "2.8"}, "not installed"}};
   for (const auto& [arguments, complaint] : calls) {

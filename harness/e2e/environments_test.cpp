@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "e2e/sandbox.hpp"
+#include "e2e/stand_ins.hpp"
 
 namespace torchrepro {
 namespace {
@@ -27,16 +27,7 @@ echo '{"version": "2.7.1", "git": "", "python": "3.12.0", "numpy": "", "cuda": "
        "mkl": "", "site_dirs": [], "cxx11_abi": true, "torch_dir": "/none", "prefix": "/none"}' >"$2"
 )sh";
 
-// Just enough for the probe.
-constexpr const char* kPackage = R"py(
-from types import SimpleNamespace
-__version__ = "2.9.1+local"
-version = SimpleNamespace(git_version="abc", cuda=None)
-distributed = SimpleNamespace(is_available=lambda: False)
-def compiled_with_cxx11_abi(): return True
-)py";
-
-class Environments : public Sandbox {
+class Environments : public StandIns {
  protected:
   Environments() {
     for (const auto& [name, text] :
@@ -45,52 +36,18 @@ class Environments : public Sandbox {
       fs::permissions(home() / "bin" / name, fs::perms::owner_all);
     }
     set_variable("PATH", (home() / "bin").string() + ":" + variable("PATH"));
-    set_variable("TORCHREPRO_CACHE", cache_.path());
-    set_variable("PIP_CONFIG_FILE", "/dev/null");
-    set_variable("PIP_EXTRA_INDEX_URL", "");
-    set_variable("PIP_FIND_LINKS", "");
-    set_variable("PIP_INDEX_URL", "file://" + index_.path().string());
     write_case("[variants.fixed]", "import torch");
   }
 
-  // Real pip, and an index in a folder.
-  fs::path offer_wheel(const std::string& name, const std::string& version) {
-    if (python_.empty()) {
-      const fs::path bin = torch_prefix() / "bin";
-      python_ = fs::exists(bin / "pip") ? bin / "python" : "python3";  // uv's venvs have no pip
-    }
-    set_variable("TORCHREPRO_PYTHON", python_);
-    const TempFolder content;
-    const std::string info = name + "-" + version + ".dist-info";
-    const std::string file = name + "-" + version + "-py3-none-any.whl";
-    write_file(content.path() / name / "__init__.py", kPackage);
-    write_file(content.path() / info / "METADATA",
-               "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n");
-    write_file(content.path() / info / "WHEEL",
-               "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-    write_file(content.path() / info / "RECORD", "");
-    write_file(index_.path() / name / "index.html",
-               "<!DOCTYPE html><a href=\"" + file + "\">" + file + "</a>");
-    output_of(
-        {.arguments = {python_, "-m", "zipfile", "-c", index_.path() / name / file, name, info},
-         .folder = content.path()},
-        "make a wheel");
-    return index_.path() / name / file;
+  fs::path offer(const std::string& name, const std::string& version) {
+    return offer_wheel(name, version, torch_module("2.9.1+local"));
   }
 
   [[nodiscard]] std::string installs() const { return read_tail(home() / "bin/calls", 100); }
-  [[nodiscard]] fs::path installed(const std::string& id) const {
-    return cache_.path() / "envs" / id;
-  }
-
- private:
-  TempFolder cache_;
-  TempFolder index_;
-  fs::path python_;
 };
 
 TEST_F(Environments, AVersionThatCannotBeInstalledIsAnErrorThatNamesThoseThatCan) {
-  offer_wheel("torch", "2.9.1");
+  offer("torch", "2.9.1");
   const Outputs run = run_demo({"--torch", "2.99"});
   EXPECT_EQ(run.status, 3) << run;
   EXPECT_EQ(run.ending("fixed"), "error");
@@ -100,8 +57,8 @@ TEST_F(Environments, AVersionThatCannotBeInstalledIsAnErrorThatNamesThoseThatCan
 }
 
 TEST_F(Environments, TheUsersPipIndexFillsAGapAndTheInterpreterIsAsked) {
-  offer_wheel("numpy", "1.0");
-  offer_wheel("torch", "2.9.1");
+  offer("numpy", "1.0");
+  offer("torch", "2.9.1");
   const Outputs run = run_demo({"--torch", "2.9"});
   ASSERT_EQ(run.status, 0) << run;
   const nlohmann::json& cell = run.cell("fixed");
@@ -119,8 +76,8 @@ TEST_F(Environments, TheUsersPipIndexFillsAGapAndTheInterpreterIsAsked) {
 }
 
 TEST_F(Environments, AWheelIsInstalledAndOneThatLiesAboutItsVersionIsRefused) {
-  offer_wheel("numpy", "1.0");
-  const fs::path wheel = offer_wheel("torch", "2.10.0");
+  offer("numpy", "1.0");
+  const fs::path wheel = offer("torch", "2.10.0");
   EXPECT_EQ(run_demo({"--torch", wheel}).cell("fixed")["torch"], "2.9.1");
   EXPECT_THAT(run_demo({"--torch", "pip:2.10.0"}).out, HasSubstr("asked for torch 2.10.0, but"));
 }

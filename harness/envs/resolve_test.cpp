@@ -1,34 +1,14 @@
 #include "envs/resolve.hpp"
 
-#include <map>
-
 #include "envs/conda.hpp"
 #include "envs/pip.hpp"
+#include "envs/test_offers.hpp"
 #include "util/test_support.hpp"
 
 namespace torchrepro {
 namespace {
 
-std::vector<Version> versions(const std::string& list) {
-  std::vector<Version> parsed;
-  for (const std::string& text : split(list, ' ')) parsed.push_back(Version::parse(text).value());
-  return parsed;
-}
-
-struct Resolve : testing::Test, Offers {
-  std::map<Source, Listing> listings = {
-      {Source::kConda, {.versions = versions("2.5.1 2.6.0 2.7.0 2.7.1 2.8.0 2.10.0")}},
-      {Source::kPip,
-       {.versions = versions("2.6.0 2.7.1 2.8.0 2.8.1 2.9.0 2.10.0 2.11.0 2.12.0rc1")}}};
-  std::map<Source, std::vector<Version>> present;
-  int questions = 0;
-
-  const Listing& on_offer(Source source) override {
-    ++questions;
-    return listings.at(source);
-  }
-  std::vector<Version> installed(Source source) override { return present[source]; }
-
+struct Resolve : testing::Test, TestOffers {
   std::string columns(const std::string& list) {
     Strings words;
     for (const Request& request : parse_requests({list})) {
@@ -43,6 +23,20 @@ struct Resolve : testing::Test, Offers {
     return resolve(parse_requests({text}).at(0), *this).at(0);
   }
 };
+
+TEST_F(Resolve, ANightlyIsNamedByItsDateAndOutlastsItsIndex) {
+  EXPECT_EQ(columns("nightly:2026-01-04,nightly:latest,2.11.0.dev20260101"),
+            "nightly:2.11.0.dev20260104 nightly:2.12.0.dev20260105 nightly:2.11.0.dev20260101");
+  EXPECT_EQ(columns("nightly:20260102..latest"),
+            "nightly:2.11.0.dev20260104 nightly:2.12.0.dev20260105");
+  EXPECT_THAT(only("nightly:2025-12-01").error, HasSubstr("The nearest on offer: 2026-01-01."));
+  present[Source::kNightly] = versions("2.11.0.dev20251201");
+  listings[Source::kNightly] = {.state = Listing::State::kFailed, .problem = "no network"};
+  EXPECT_EQ(columns("nightly:2025-12-01,nightly:latest"),
+            "nightly:2.11.0.dev20251201 error:nightly:latest");
+  EXPECT_THAT(complaint_of([] { parse_requests({"nightly:2026-02-30"}); }),
+              HasSubstr("is not a date"));
+}
 
 TEST_F(Resolve, PrefersCondaAndFallsBackOnPip) {
   EXPECT_EQ(columns("2.7.1, v2.9.0+cpu,pip:2.7.1"), "conda:2.7.1 pip:2.9.0 pip:2.7.1");

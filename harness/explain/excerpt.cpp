@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "util/pattern.hpp"
+
 namespace torchrepro {
 namespace {
 
 constexpr size_t kContext = 2;
 constexpr size_t kMostRows = 16;
+constexpr double kEdited = 0.8;  // a similarity
 
 struct Row {
   char sign = ' ';
@@ -50,8 +53,15 @@ Rows rows_of(const Place& older, const Place& newer, const Change& change) {
 
   add_context(std::max(change.newer.begin, newer.definition->begin + 1) - 1, change.newer.begin);
   size_t done = 0;
-  for (const Change& edit : edits) {
+  for (Change edit : edits) {
     add(' ', newer, after, {.begin = done, .end = edit.newer.begin});
+    // A line that was only edited is shown right above what it became.
+    while (edit.older.size() > 0 && edit.newer.size() > 0 &&
+           similarity(split(older.source->line_keys[before[edit.older.begin]], ' '),
+                      split(newer.source->line_keys[after[edit.newer.begin]], ' ')) > kEdited) {
+      add('-', older, before, {.begin = edit.older.begin, .end = ++edit.older.begin});
+      add('+', newer, after, {.begin = edit.newer.begin, .end = ++edit.newer.begin});
+    }
     add('-', older, before, edit.older);
     add('+', newer, after, edit.newer);
     done = edit.newer.end;
@@ -63,6 +73,7 @@ Rows rows_of(const Place& older, const Place& newer, const Change& change) {
 
 // The changed row that has most of the message's words, or else is nearest the failing line.
 size_t centre_of(const Rows& rows, const Focus& focus) {
+  static const Pattern definition(R"(^\s*(def|class) )");
   size_t centre = 0;
   double best = -1;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -70,6 +81,7 @@ size_t centre_of(const Rows& rows, const Focus& focus) {
     double score = 0;
     for (const auto& [word, weight] : *focus.words)
       score += rows[i].text.find(word) != std::string::npos ? weight : 0;
+    if (definition.found_in(rows[i].text)) score *= 2;
     if (focus.line && (rows[i].sign == '+') == focus.is_in_newer && rows[i].line >= *focus.line) {
       score += 2.0 / static_cast<double>(1 + rows[i].line - *focus.line);
     }

@@ -63,19 +63,19 @@ class Explainer {
     words_ = words_of(core.message);
     // A wrapper's frames mostly raise it again.
     examine(suspects_on(core.frames, bad_));
-    if (!has_frames_) examine(suspects_on(chain.front().frames, bad_));
+    if (failing_files_.empty()) examine(suspects_on(chain.front().frames, bad_));
     // The script's own assert speaks of the script.
-    if (core.type != "AssertionError" || has_frames_)
+    if (core.type != "AssertionError" || !failing_files_.empty())
       examine(suspects_named_in(core.message, good_, bad_));
   }
 
   // Returns the compiled functions among them.
   Strings follow_calls() {
     const std::vector<Call> calls = question_->calls_on(false);
-    examine(suspects_called(calls, good_, false));
+    examine(suspects_called(calls, failing_files_, good_, false));
     const std::optional<Outcome> outcome = question_->failed->outcome;
     if (outcome != Outcome::kCrashed && outcome != Outcome::kTimedOut) {
-      examine(suspects_called(question_->calls_on(true), bad_, true));
+      examine(suspects_called(question_->calls_on(true), failing_files_, bad_, true));
     }
     return compiled_among(calls);
   }
@@ -83,17 +83,25 @@ class Explainer {
   void examine(const std::vector<Suspect>& suspects) {
     for (const Suspect& suspect : suspects) {
       throw_if_interrupted();
-      has_frames_ = has_frames_ || suspect.ground == Ground::kOnTraceback;
       Tree& own = suspect.on_bad_side ? bad_ : good_;
       Tree& other = suspect.on_bad_side ? good_ : bad_;
       const bool matters = suspect.weight >= kMuchSuspected;
-      const std::optional<Place> counterpart = counterpart_of(suspect.place, own, other, matters);
+      if (matters && suspect.ground == Ground::kOnTraceback)
+        add_once(failing_files_, suspect.place.file);
+      const std::optional<Place> counterpart =
+          counterpart_of(suspect.place, own, other, matters && !is_one_of_many(suspect));
       if (counterpart)
         compare(suspect, {.place = suspect.place, .statements = suspect.place.statements()},
                 {.place = *counterpart, .statements = counterpart->statements()});
       const bool followed = matters && follow_statement(suspect, counterpart, other);
       if (matters && !followed) remark_on_whereabouts(suspect, counterpart);
     }
+  }
+
+  // A search of the whole tree for each would take long.
+  bool is_one_of_many(const Suspect& suspect) {
+    constexpr int kMostSought = 40;
+    return suspect.ground == Ground::kCalled && ++calls_examined_ > kMostSought;
   }
 
   // For a failing statement that is not to be found in the function's counterpart.
@@ -194,8 +202,9 @@ class Explainer {
   Tree good_;
   Tree bad_;
   Words words_;
-  bool has_frames_ = false;
+  Strings failing_files_;  // of the innermost frames in torch
   bool has_missing_name_ = false;
+  int calls_examined_ = 0;
   Explanation explanation_;
 };
 

@@ -104,6 +104,19 @@ void add_named(const Names& names, Tree& tree, bool on_bad_side, std::vector<Sus
   }
 }
 
+double weight_of(const Call& call, const std::string& file, const Strings& failing_files) {
+  constexpr double kPerLevel = 0.85;
+  // Most programs pass through these, and they are seldom what changed for one.
+  static const Pattern plumbing(
+      R"(^(_tensor|_tensor_str|overrides|__init__|_compile|_ops|_utils|nn/modules/module|)"
+      R"(_dynamo/(eval_frame|decorators|utils)|autograd/(__init__|graph|grad_mode|profiler)|)"
+      R"(distributed/(distributed_c10d|c10d_logger|rendezvous|.*mesh.*)|)"
+      R"((utils|_logging|cuda|accelerator|backends)/_.*)\.py$)");
+  if (contains(failing_files, file)) return 1;
+  return std::pow(kPerLevel, call.depth - 1) * (plumbing.found_in(file) ? 0.1 : 1) *
+         (failing_files.empty() ? 1 : 0.4);
+}
+
 }  // namespace
 
 Words words_of(const std::string& message) {
@@ -145,19 +158,18 @@ std::vector<Suspect> suspects_named_in(const std::string& message, Tree& good, T
   return suspects;
 }
 
-std::vector<Suspect> suspects_called(std::vector<Call> calls, Tree& tree, bool on_bad_side) {
+std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strings& failing_files,
+                                     Tree& tree, bool on_bad_side) {
   constexpr size_t kMostCalls = 400;
-  constexpr double kPerLevel = 0.85;
-  // Every program passes through these, and they are seldom what changed its numbers.
-  static const Pattern plumbing(
-      R"(^(_tensor(_str)?|overrides|__init__|_compile|_ops|_utils|nn/modules/module|autograd/(__init__|graph|grad_mode|profiler)|)"
-      R"(distributed/(distributed_c10d|c10d_logger|rendezvous|device_mesh)|(utils|_logging|cuda|accelerator|backends)/(_|__init__).*)\.py$)");
-  std::stable_sort(calls.begin(), calls.end(),
-                   [](const Call& a, const Call& b) { return a.depth < b.depth; });
-  std::vector<Suspect> suspects;
+  std::multimap<double, const Frame*, std::greater<>> by_weight;
   for (const Call& call : calls) {
-    const auto found = locate(call.function, tree);
-    if (!found || found->first.definition->bare_name() != call.function.function) continue;
+    by_weight.emplace(weight_of(call, tree.relative(call.function.file), failing_files),
+                      &call.function);
+  }
+  std::vector<Suspect> suspects;
+  for (const auto& [weight, function] : by_weight) {
+    const auto found = locate(*function, tree);
+    if (!found || found->first.definition->bare_name() != function->function) continue;
     const auto is_it = [&found](const Suspect& each) {
       return each.place.definition == found->first.definition;
     };
@@ -165,8 +177,7 @@ std::vector<Suspect> suspects_called(std::vector<Call> calls, Tree& tree, bool o
     suspects.push_back({.ground = Ground::kCalled,
                         .on_bad_side = on_bad_side,
                         .place = found->first,
-                        .weight = std::pow(kPerLevel, call.depth - 1) *
-                                  (plumbing.found_in(found->first.file) ? 0.1 : 1)});
+                        .weight = weight});
     if (suspects.size() == kMostCalls) break;
   }
   return suspects;

@@ -33,7 +33,10 @@ std::vector<Suspect> suspects_on(const std::vector<Frame>& frames, Tree& bad);
 
 std::vector<Suspect> suspects_named_in(const std::string& message, Tree& good, Tree& bad);
 
-std::vector<Suspect> suspects_called(std::vector<Call> calls, Tree& tree, bool on_bad_side);
+// What is near the failure, in `failing_files`, is suspected most; without those, what is near the
+// script.
+std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strings& failing_files,
+                                     Tree& tree, bool on_bad_side);
 
 // The compiled functions that the user's code called itself: "Tensor.clamp", "torch.zeros".
 Strings compiled_among(const std::vector<Call>& calls);

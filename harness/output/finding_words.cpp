@@ -106,8 +106,10 @@ std::vector<Strings> probe_rows(const Finding& finding) {
     std::string runs = probe.result.outcome ? std::to_string(tally.runs()) : "0";
     if (answer == Answer::kBad && tally.failures < tally.runs())
       runs = fmt::format("{} of {}", tally.failures, runs);
-    const bool says_more = answer == Answer::kUnusable || !finding.boundary ||
-                           probe.reason != finding.boundary->first_bad.reason;
+    const std::string found = finding.boundary ? finding.boundary->first_bad.reason : "";
+    const bool says_more =
+        answer == Answer::kUnusable || !finding.boundary ||
+        (finding.is_value ? probe.reason != found : gist_of(probe.reason) != gist_of(found));
     rows.push_back({probe.result.torch, probe.result.environment.source,
                     probe.result.environment.python, name_of(answer),
                     runs + (probe.resumed ? ", resumed" : ""),

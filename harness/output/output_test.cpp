@@ -1,6 +1,7 @@
 #include <pugixml.hpp>
 
 #include "output/junit.hpp"
+#include "output/markdown.hpp"
 #include "output/matrix.hpp"
 #include "util/test_support.hpp"
 
@@ -68,6 +69,12 @@ TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
           .child("failure");
   EXPECT_STREQ(failure.attribute("type").value(), "regressed");
   EXPECT_STREQ(failure.attribute("message").value(), "<why> & so\uFFFD");
+}
+
+TEST(Markdown, TextStaysText) {
+  EXPECT_EQ(markdown::text("<b>|*a*\n@me #1"), R"(\<b\>\|\*a\* @&#8288;me \#1)");
+  EXPECT_EQ(markdown::code("`a``"), "``` `a`` ```");
+  EXPECT_EQ(markdown::block("", "```\n\x1b[31m# out"), "````\n```\n# out\n````\n");
 }
 
 }  // namespace

@@ -29,9 +29,24 @@ TEST(Store, AResultComesBackWhole) {
     id = store.add(store.begin_run(), result_from_json(kFormatOneResult));
   }
   Store reopened(folder.path());
-  EXPECT_EQ(result_to_json(reopened.find(id).value().result), kFormatOneResult);
+  // Fields that came later are added, empty, and nothing else changes.
+  const auto patch =
+      nlohmann::json::diff(nlohmann::json::parse(kFormatOneResult),
+                           nlohmann::json::parse(result_to_json(reopened.find(id).value().result)));
+  EXPECT_EQ(
+      patch.dump(),
+      R"([{"op":"add","path":"/env/mkl","value":null},{"op":"add","path":"/env/packages","value":{}},)"
+      R"({"op":"add","path":"/failure/others","value":[]}])");
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
+}
+
+TEST(Store, TheFieldsOfPlainTargetsComeBackToo) {
+  const Result result = result_from_json(
+      result_to_json({.environment = {.mkl = "2025.3", .packages = {{"einops", "0.8"}}},
+                      .failure = Failure{.others = {{{.type = "KeyError"}}}}}));
+  EXPECT_EQ(result.environment.mkl + " " + result.environment.packages.at("einops"), "2025.3 0.8");
+  EXPECT_EQ(result.failure.value().others.at(0).at(0).type, "KeyError");
 }
 
 TEST(Store, TheNewestResultOfACellWins) {

@@ -1,0 +1,162 @@
+#include "bisect/criterion.hpp"
+
+#include "bisect/git_bisect.hpp"
+#include "bisect/sweep.hpp"
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+using Finding = Ends::Finding;
+using Runs = std::vector<Sample>;
+
+Sample printing(const std::string& output, const std::string& version = "2.8.0") {
+  return {.result = {.environment = {.version = version},
+                     .outcome = Outcome::kPassed,
+                     .verdict = Verdict::kPassed},
+          .outputs = {output}};
+}
+
+Sample recording(const std::string& value, const std::string& output = "") {
+  Sample sample = printing(output);
+  sample.result.records = {{.name = "loss", .value = value}};
+  return sample;
+}
+
+Sample raising(const std::string& message) {
+  const Failure failure{
+      .type = "E", .message = message, .rank = 0, .chain = {{.type = "E", .message = message}}};
+  return {
+      .result = {.outcome = Outcome::kFailed, .verdict = Verdict::kRegressed, .failure = failure}};
+}
+
+Sample not_installed() { return {.result = {.reason = "no such version"}}; }
+
+// Each end goes round its runs.
+Ends examined(const Runs& good, const Runs& bad, const CriterionSettings& settings = {}) {
+  const auto in_turn = [](const Runs& runs) {
+    return [&runs](int number) -> const Sample& { return runs[number % runs.size()]; };
+  };
+  return examine_ends(in_turn(good), in_turn(bad), settings);
+}
+
+Finding between(const std::string& good, const std::string& bad) {
+  return examined({printing(good)}, {printing(bad)}).finding;
+}
+
+TEST(Ends, TheBadEndGivesTheSignature) {
+  const Ends ends = examined({printing("")}, {raising("size 3 is wrong")});
+  ASSERT_EQ(ends.finding, Finding::kDiffer);
+  EXPECT_EQ(ends.criterion.answer(raising("size 14 is wrong")), Answer::kBad);
+  EXPECT_EQ(ends.criterion.answer(raising("no such function")), Answer::kUnusable);
+  EXPECT_EQ(ends.criterion.answer(not_installed()), Answer::kUnusable);
+  EXPECT_EQ(ends.criterion.answer(printing("anything")), Answer::kGood);
+}
+
+TEST(Ends, EachWayOfNotDifferingIsToldApart) {
+  const Sample pass = printing("");
+  EXPECT_EQ(examined({pass}, {pass}).finding, Finding::kBothPass);
+  EXPECT_EQ(examined({raising("boom")}, {raising("boom")}).finding, Finding::kBothFail);
+  EXPECT_EQ(examined({raising("boom")}, {pass}).finding, Finding::kReversed);
+  EXPECT_EQ(examined({not_installed()}, {pass}).finding, Finding::kBadEndPasses);
+  EXPECT_EQ(examined({pass}, {not_installed()}).finding, Finding::kBadEndDidNotRun);
+  EXPECT_EQ(examined({pass}, {raising("boom")}, {.match = Pattern("bang")}).finding,
+            Finding::kBadEndFailsOtherwise);
+  EXPECT_EQ(examined({raising("too old")}, {raising("boom")}).finding, Finding::kDiffer);
+}
+
+TEST(Ends, ARareFailureGetsMoreTriesUnlessRunsAreSlow) {
+  Runs rare(20, printing(""));
+  rare.push_back(raising("boom"));
+  EXPECT_EQ(examined({printing("")}, rare).finding, Finding::kDiffer);
+  rare.front().result.seconds = 30;
+  EXPECT_EQ(examined({printing("")}, rare).finding, Finding::kBothPass);
+  EXPECT_EQ(examined({printing("")}, rare, {.repeat = 21}).finding, Finding::kDiffer);
+}
+
+TEST(Values, NumbersAreComparedWithinTheToleranceAndIntegersExactly) {
+  EXPECT_EQ(between("loss 1.000001", "loss 1.000002"), Finding::kBothPass);
+  EXPECT_EQ(between("loss 1.001", "loss 1.002"), Finding::kDiffer);
+  EXPECT_EQ(between("tensor([1.,  2.])", "tensor([1.0000, 2.0000])"), Finding::kBothPass);
+  EXPECT_EQ(between("count 1000001", "count 1000002"), Finding::kDiffer);
+  EXPECT_EQ(between("x nan", "x nan"), Finding::kBothPass);
+  EXPECT_EQ(between("x 1.0", "x nan"), Finding::kDiffer);
+  EXPECT_EQ(between("x inf", "x -inf"), Finding::kDiffer);
+  EXPECT_EQ(between("torch.float32", "torch.float64"), Finding::kDiffer);
+  EXPECT_EQ(between("a\nb", "b\na"), Finding::kDiffer);
+  EXPECT_EQ(examined({recording("[1.0]")}, {recording("[1.01]")}, {.tolerance = {.relative = 0.1}})
+                .finding,
+            Finding::kBothPass);
+}
+
+TEST(Values, VersionsAddressesAndDurationsAreNoChange) {
+  EXPECT_EQ(examined({printing("torch 2.8.0 at 0x7f00aa001000 in 0.53s", "2.8.0")},
+                     {printing("torch 2.9.1+cu128 at 0x7f11bb002000 in 1.20s", "2.9.1+cu128")})
+                .finding,
+            Finding::kBothPass);
+}
+
+TEST(Values, WhatVariesOnOneVersionIsLeftOut) {
+  const Runs good = {printing("speed 1.5 loss 0.25"), printing("speed 1.7 loss 0.25")};
+  const Ends only_noise = examined(good, {printing("speed 2.5 loss 0.25")});
+  EXPECT_EQ(only_noise.finding, Finding::kBothPass);
+  EXPECT_TRUE(only_noise.values_are_noisy);
+
+  const Criterion criterion = examined(good, {printing("speed 2.5 loss 0.75")}).criterion;
+  EXPECT_EQ(criterion.answer(printing("a banner\nspeed 9.9 loss 0.25")), Answer::kGood);
+  EXPECT_EQ(criterion.answer(printing("speed 1.5 loss 0.5")), Answer::kBad);
+  EXPECT_EQ(criterion.answer(raising("boom")), Answer::kUnusable);
+  EXPECT_EQ(criterion.reason(printing("speed 1.5 loss 0.75")),
+            R"("speed 1.5 loss 0.25" became "speed 1.5 loss 0.75")");
+}
+
+TEST(Values, RecordsTakeThePlaceOfOutput) {
+  const Runs good = {recording("1.0", "old words")};
+  EXPECT_EQ(examined(good, {recording("1.0", "new words")}).finding, Finding::kBothPass);
+  EXPECT_EQ(
+      examined(good, {recording("1.0", "new words")}, {.values = ValueSource::kOutput}).finding,
+      Finding::kDiffer);
+  EXPECT_EQ(examined(good, {recording("[1.0,2.0]")}).finding, Finding::kDiffer);
+  EXPECT_EQ(examined(good, {recording("2.0")}, {.values = ValueSource::kNone}).finding,
+            Finding::kBothPass);
+}
+
+TEST(Sweep, ListsEveryTransitionInOrderOfVersion) {
+  std::vector<Result> results;
+  for (const auto& [torch, sample] : {std::pair("2.10.0", raising("bang")),
+                                      {"2.6.0", printing("")},
+                                      {"2.7.0", raising("size 1")},
+                                      {"2.8.0", not_installed()},
+                                      {"2.9.0", raising("size 2")},
+                                      {"2.11.0", printing("")}}) {
+    results.push_back(sample.result);
+    results.back().torch = torch;
+  }
+  const Sweep sweep = sweeps_in(results, results.size()).at(0);
+  EXPECT_THAT(sweep.groups.at(0).results, ElementsAre(2, 4));
+  Strings told;
+  for (const Transition& each : sweep.transitions) {
+    told.push_back(name_of(each.kind) + " " + results[each.before].torch + " " +
+                   results[each.after].torch);
+  }
+  EXPECT_THAT(told, ElementsAre("broke 2.6.0 2.7.0", "fails-differently 2.9.0 2.10.0",
+                                "fixed 2.10.0 2.11.0"));
+}
+
+TEST(GitBisect, OnlyTheWantedFailureIsBad) {
+  const auto status = [](const Sample& sample, bool build_is_broken = false,
+                         bool finds_fix = false) {
+    return git_status(answer_for_git(sample.result, "", Pattern("boom"), build_is_broken).kind,
+                      finds_fix);
+  };
+  EXPECT_EQ(status(printing("")), 0);
+  EXPECT_EQ(status(raising("boom")), 1);
+  EXPECT_EQ(status(raising("bang")), 125);
+  EXPECT_EQ(status(not_installed(), true), 125);
+  EXPECT_EQ(status(not_installed()), 128);
+  EXPECT_EQ(status(printing(""), false, true), 1);
+  EXPECT_EQ(status(raising("boom"), false, true), 0);
+}
+
+}  // namespace
+}  // namespace torchrepro

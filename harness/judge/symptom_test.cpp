@@ -1,0 +1,153 @@
+#include "judge/symptom.hpp"
+
+#include <csignal>
+
+#include "execute/evidence.hpp"
+#include "judge/root_cause.hpp"
+#include "judge/traceback.hpp"
+#include "util/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+Result result_of(RankReport report, const std::string& log = "") {
+  add_evidence(report, log);
+  const Fault fault = faults_in({.ranks = {report}}).at(0);
+  return {.outcome = fault.outcome, .failure = fault.failure};
+}
+
+Result raised(Chain chain) {
+  return result_of({.gave_up = true, .chain = std::move(chain), .exit = ExitStatus{.code = 1}});
+}
+Result exited(int code, const std::string& log) {
+  return result_of({.exit = ExitStatus{.code = code}}, log);
+}
+Exception error(const std::string& message, const char* type = "RuntimeError") {
+  return {.type = type, .message = message};
+}
+
+// The pattern that a report gives for `git bisect` must find the failure on the other version too.
+bool same(const Result& a, const Result& b) {
+  EXPECT_TRUE(is_found_in(Pattern(Symptom(a).as_pattern()), a.failure.value(), ""))
+      << Symptom(a).as_pattern();
+  return Symptom(a).is_seen_in(Symptom(b));
+}
+bool same(const std::string& a, const std::string& b) {
+  return same(raised({error(a)}), raised({error(b)}));
+}
+
+TEST(Symptom, IgnoresPathsAddressesNumbersAndRankPrefixes) {
+  EXPECT_TRUE(same("cannot import 'x' (/a/py3.12/m.py)", "cannot import 'x' (/other/place/m.py)"));
+  EXPECT_TRUE(same("no file out/run/a.pt here", "no file /tmp/tmpab_3kq9z/b.pt here"));
+  EXPECT_TRUE(same("<Mesh object at 0x7f3a> is stale", "<Mesh object at 0x55bc10> is stale"));
+  EXPECT_TRUE(same("got [0.0, 1.5e-3, -2] for s0", "got [nan] for s77"));
+  EXPECT_TRUE(same("[rank0]: it broke", "[rank13]: it broke"));
+  EXPECT_TRUE(same("broken on 2.8.0", "broken on 2.9.1+cu128"));
+  EXPECT_TRUE(same("it broke\nSet TORCH_LOGS for more", "it broke\n\nPlease report this"));
+  EXPECT_TRUE(
+      same("size mismatch at index 0", "Guard failed: size mismatch at index 1. Try again"));
+}
+
+TEST(Symptom, KeepsWhatTellsTwoBugsApart) {
+  EXPECT_FALSE(
+      same("argument 2 is longer than argument 1", "argument 2 is shorter than argument 1"));
+  EXPECT_FALSE(
+      same("got an unexpected keyword argument 'a'", "got an unexpected keyword argument 'b'"));
+  EXPECT_FALSE(same("there is no operator named add", "there is no operator named addmm"));
+  EXPECT_FALSE(same("backend raised:\nTypeError: one", "backend raised:\nValueError: other"));
+  EXPECT_FALSE(same("use CPU/CUDA", "use read/write"));
+  EXPECT_FALSE(same(raised({error("boom", "TypeError")}), raised({error("boom", "ValueError")})));
+}
+
+TEST(Symptom, LooksAlongTheChain) {
+  const Exception cause = error("'NoneType' is not subscriptable", "TypeError");
+  EXPECT_TRUE(same(raised({error("guards failed", "Old"), cause}),
+                   raised({error("other words", "New"), cause})));
+  EXPECT_TRUE(same(raised({error("guards failed"), cause}), raised({cause})));
+  EXPECT_FALSE(same(raised({error("compile failed"), cause}),
+                    raised({error("compile failed"), error("no compiler")})));
+  const Exception cache_miss = error("'key'", "KeyError");
+  EXPECT_FALSE(
+      same(raised({error("one bug"), cache_miss}), raised({error("another"), cache_miss})));
+  EXPECT_TRUE(same(
+      raised(
+          {error("Caught it in worker 0.\nOriginal Traceback (most recent call last):\n"
+                 "  File \"d.py\", line 3, in get\nTypeError: 'NoneType' is not subscriptable\n")}),
+      raised({cause})));
+}
+
+TEST(Symptom, AMessageThatSaysNothingIsKnownByItsPlace) {
+  const auto asserted = [](const std::string& message, const char* file, int line) {
+    return raised({{.type = "AssertionError",
+                    .message = message,
+                    .frames = {{.file = file, .line = line, .function = "f"},
+                               {.file = "/s/torch/testing/_c.py", .line = 1}}}});
+  };
+  EXPECT_TRUE(same(asserted("", "/a/repro.py", 5), asserted("", "/a/repro.py", 5)));
+  EXPECT_FALSE(same(asserted("", "/a/repro.py", 5), asserted("", "/a/repro.py", 9)));
+  EXPECT_FALSE(same(asserted("Tensor-likes are not close!", "r.py", 5),
+                    asserted("Tensor-likes are not close!", "r.py", 9)));
+  EXPECT_TRUE(same(asserted("", "/old/torch/nn.py", 5), asserted("", "/new/torch/nn.py", 90)));
+}
+
+TEST(Symptom, WithoutAnExceptionItIsTheSignalOrTheStatusAndLastWords) {
+  const auto crashed = [](int signal) { return result_of({.exit = ExitStatus{.signal = signal}}); };
+  EXPECT_TRUE(same(crashed(SIGSEGV), exited(139, "Fatal Python error: Segmentation fault\n")));
+  EXPECT_FALSE(same(crashed(SIGSEGV), crashed(SIGABRT)));
+  EXPECT_TRUE(
+      same(exited(1, "off by 3\n"), exited(1, "off by 4\nx.py:1: FutureWarning: old\n  f()\n")));
+  EXPECT_FALSE(same(exited(1, "off by 3\n"), exited(1, "this torch is too old\n")));
+  EXPECT_FALSE(same(exited(1, ""), exited(2, "")));
+}
+
+TEST(Evidence, ComesFromSubprocessesAndTestsBeforeTheLog) {
+  const Raised lost{.chain = {error("Connection closed by peer")}};
+  const Raised cause{.chain = {error("boom")}};
+  const Result under_torchrun = result_of({.gave_up = true,
+                                           .chain = {error("x.py FAILED", "ChildFailedError")},
+                                           .raised = {lost, cause},
+                                           .exit = ExitStatus{.code = 1}});
+  EXPECT_EQ(Symptom(under_torchrun).text(), "RuntimeError: boom");
+
+  const Result tests = result_of({.raised = {{.chain = {error("first")}, .in_test = true},
+                                             {.chain = {error("boom")}, .in_test = true}},
+                                  .exit = ExitStatus{.code = 1}});
+  EXPECT_EQ(tests.failure->message, "first");
+  EXPECT_TRUE(same(under_torchrun, tests));
+  EXPECT_TRUE(is_found_in(Pattern("RuntimeError: boom"), *tests.failure, ""));
+
+  RankReport passed{.raised = {cause}, .exit = ExitStatus{}};
+  add_evidence(passed, "Traceback (most recent call last):\nValueError: only printed\n");
+  EXPECT_THAT(faults_in({.ranks = {passed}}), IsEmpty());
+}
+
+TEST(Evidence, MatchLooksAtTheLogOnlyIfNothingWasRaised) {
+  EXPECT_TRUE(is_found_in(Pattern("wanted"), exited(1, "").failure.value(), "the wanted line"));
+  EXPECT_FALSE(
+      is_found_in(Pattern("wanted"), raised({error("boom")}).failure.value(), "the wanted line"));
+}
+
+TEST(Tracebacks, AreReadAsTorchrunPrintsThem) {
+  const std::vector<Chain> chains = tracebacks_in(
+      "[rank1]: Traceback (most recent call last):\r\n"
+      "[rank1]:   File \"/a b/x.py\", line 7, in <module>\r\n"
+      "[rank1]:     f()\r\n"
+      "[rank1]:     ^^^\r\n"
+      "[rank1]: KeyError: 'k'\r\n"
+      "[rank1]: \r\n"
+      "[rank1]: The above exception was the direct cause of the following exception:\r\n\r\n"
+      "[rank1]: Traceback (most recent call last):\r\n"
+      "[rank1]: \x1b[35mtorch._dynamo.exc.Failed\x1b[0m: backend raised:\r\n"
+      "[rank1]: KeyError: 'k'\r\n"
+      "Traceback (most recent call last):\n"
+      "AssertionError\n"
+      "Traceback (most recent call last):");
+  ASSERT_EQ(chains.size(), 2U);
+  EXPECT_EQ(chains[0].at(0).module, "torch._dynamo.exc");
+  EXPECT_EQ(chains[0].at(0).message, "backend raised:\nKeyError: 'k'");
+  EXPECT_EQ(chains[0].at(1).frames.at(0).file, "/a b/x.py");
+  EXPECT_EQ(chains[1].at(0).type, "AssertionError");
+}
+
+}  // namespace
+}  // namespace torchrepro
