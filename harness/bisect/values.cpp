@@ -158,7 +158,7 @@ std::string ValueChange::departure_of(const Values& values) const {
     const Item* was = before.find(spot.key);
     const Item* now = after.find(spot.key);
     if (was != nullptr && now != nullptr) {
-      const std::string change = quoted(*was) + " became " + quoted(*now);
+      std::string change = quoted(*was) + " became " + quoted(*now);
       if (quoted(*was) != quoted(*now) ||
           *spot.number >= std::min(was->numbers.size(), now->numbers.size()))
         return change;

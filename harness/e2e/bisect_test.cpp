@@ -25,7 +25,7 @@ scheduler.step()
       torchrepro({"bisect", "repro.py", "--good", "2.7.1", "--bad", "2.10.0", "--torch",
                   "2.7.1,2.10.0", "--repeat", "1", "--no-confirm", "--report", "report.md"});
   ASSERT_EQ(outputs.status, 0) << outputs;
-  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after torch 2.7.1, by 2.10.0"),
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after 2.7.1, by 2.10.0"),
                                  testing::ContainsRegex("Not tried +2\\.8")));
   const std::string report = read_file(home() / "report.md");
   const size_t diff = report.find("```diff");
@@ -86,7 +86,7 @@ if minor == 5: raise ValueError(f"{object()} has {minor} rows")
 if minor == 6: raise RuntimeError("`wrapped` | <b>") from ValueError(f"{object()} has 0 rows")
 )py";
   EXPECT_EQ(boundary(script), "2.2.0 2.5.0");
-  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after torch 2.2.0, by 2.5.0"),
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after 2.2.0, by 2.5.0"),
                                  testing::ContainsRegex("Unusable +2\\.3\\.0")));
   EXPECT_EQ(boundary(script, {"--repeat", "1", "--match", "RuntimeError: .wrapped"}),
             "2.2.0 2.6.0");
@@ -96,7 +96,7 @@ TEST_F(Bisect, FindsTheFixOfACrashAndTheStartOfAHang) {
   EXPECT_EQ(
       boundary("if minor < 3: os.abort()", {"--good", "./v6", "--bad", "./v1", "--repeat", "1"}),
       "2.3.0 2.2.0");
-  EXPECT_THAT(outputs.out, HasSubstr("was fixed after torch 2.2.0, by 2.3.0"));
+  EXPECT_THAT(outputs.out, HasSubstr("was fixed after 2.2.0, by 2.3.0"));
   EXPECT_LE(document["probes"].size(), 5U);
   EXPECT_EQ(boundary("if minor == 6: time.sleep(600)", {"--repeat", "1", "--timeout", "4"}),
             "2.5.0 2.6.0");

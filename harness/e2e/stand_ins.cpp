@@ -29,7 +29,7 @@ std::string StandIns::torch_module(const std::string& version, const std::string
       version, git);
 }
 
-fs::path StandIns::make_venv(const std::string& name, const std::string& version) const {
+fs::path StandIns::make_venv(const std::string& name, const std::string& version) {
   output_of({.arguments = {python(), "-m", "venv", "--without-pip", home() / name}}, "make a venv");
   fs::path package = fs::directory_iterator(home() / name / "lib")->path() / "site-packages/torch";
   write_file(package / "__init__.py", torch_module(version));

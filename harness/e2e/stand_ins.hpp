@@ -18,7 +18,7 @@ class StandIns : public Sandbox {
   static std::string torch_module(const std::string& version, const std::string& git = "abc");
 
   // A venv called `name` in the home folder, with such a torch. Returns the package's folder.
-  fs::path make_venv(const std::string& name, const std::string& version) const;
+  fs::path make_venv(const std::string& name, const std::string& version);
 
   // Adds a wheel to `index`, or else to pip's. `metadata` is more lines of its METADATA.
   fs::path offer_wheel(const std::string& name, const std::string& version,

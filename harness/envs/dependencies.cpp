@@ -81,7 +81,7 @@ void Dependencies::add(const std::string& requirement) {
   static const Pattern well_formed(R"(^[\w.~/][^\r\n]*$)");
   const std::string text = trim(requirement);
   if (!well_formed.found_in(text)) {
-    throw UsageError(fmt::format("\"{}\" is not a requirement such as \"einops>=0.8\"", text));
+    throw UsageError(fmt::format(R"("{}" is not a requirement such as "einops>=0.8")", text));
   }
   if (names_torch(text)) {
     add_once(left_out, text);

@@ -19,7 +19,8 @@ Strings needs_of(const Json& installed) {
   for (std::string need : installed.at("metadata").value("requires_dist", Strings())) {
     for (const std::string& extra : installed.value("requested_extras", Strings())) {
       const std::string name = Pattern(R"(\W|_)").replace_in(extra, ".");
-      need = Pattern(R"(extra *== *["'])" + name + "[\"']").replace_in(need, "os_name != ''");
+      need =
+          Pattern(fmt::format(R"(extra *== *["']{}["'])", name)).replace_in(need, "os_name != ''");
     }
     if (need.find("extra ==") == std::string::npos) needs.push_back(need);
   }

@@ -29,6 +29,14 @@ std::vector<size_t> lines_in(const PythonSource& source, Span statements) {
   return lines;
 }
 
+// For code that has moved to another depth.
+void reindent_removed(Rows& rows, size_t from, size_t to) {
+  for (Row& row : rows) {
+    if (row.sign == '-')
+      row.text.replace(0, std::min(from, row.text.find_first_not_of(' ')), to, ' ');
+  }
+}
+
 // With the statement before and the one after it, unchanged.
 Rows rows_of(const Place& older, const Place& newer, const Change& change) {
   Rows rows;
@@ -68,6 +76,10 @@ Rows rows_of(const Place& older, const Place& newer, const Change& change) {
   }
   add(' ', newer, after, {.begin = done, .end = after.size()});
   add_context(change.newer.end, std::min(change.newer.end + 1, newer.definition->end));
+  if (older.definition->name != newer.definition->name && !before.empty() && !after.empty()) {
+    reindent_removed(rows, older.source->statements[change.older.begin].indent,
+                     newer.source->statements[change.newer.begin].indent);
+  }
   return rows;
 }
 

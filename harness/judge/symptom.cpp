@@ -146,8 +146,8 @@ bool Symptom::is_seen_in(const Symptom& other) const {
 
 std::string Symptom::as_pattern() const {
   static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
-  if (core_.place.starts_with("the process")) return special.replace_in(core_.place, "\\\\\\1");
-  std::string pattern = special.replace_in(core_.gist, "\\\\\\1");
+  if (core_.place.starts_with("the process")) return special.replace_in(core_.place, R"(\\\1)");
+  std::string pattern = special.replace_in(core_.gist, R"(\\\1)");
   pattern = replace_all(replace_all(pattern, kPath, ".+"), kNumbers, ".+");
   pattern = replace_all(pattern, ": ", ":\\s+");
   return core_.type.empty() || pattern.empty() ? core_.type + pattern

@@ -10,11 +10,12 @@ namespace {
 // Readers need not know the reporter's folders.
 std::string without_own_folders(std::string text) {
   static const Pattern library(R"(/[^\s"'(]*/(site|dist)-packages/)");
-  text = library.erase_from(std::move(text));
-  for (const auto& [folder, instead] :
-       {std::pair<std::string, std::string>(fs::current_path(), ""), {variable("HOME"), "~/"}}) {
+  const auto shorten = [&text](const std::string& folder, const char* instead) {
     if (folder.size() > 1) text = replace_all(std::move(text), folder + "/", instead);
-  }
+  };
+  text = library.erase_from(std::move(text));
+  shorten(fs::current_path(), "");
+  shorten(variable("HOME"), "~/");
   return text;
 }
 
@@ -81,15 +82,15 @@ std::string source_section(const Case& target) {
 }  // namespace
 
 std::string render_markdown(const Finding& finding, const NextSteps& steps, const Case& target) {
-  std::string text = "## " + markdown::code(finding.target);
+  std::string text = "## Bisection of torch: " + markdown::code(finding.target);
   text += finding.boundary
               ? " " + markdown::text(boundary_phrase(finding)) + "\n\n" + boundary_sections(finding)
               : ": no boundary\n\n" + markdown::block("", finding.problem);
-  text +=
-      "\n### Versions tried\n\n" +
-      markdown::table({"torch", "source", "Python", "answer", "runs", "note"}, probe_rows(finding));
+  text += "\n### Versions tried\n\n" +
+          markdown::table({"torch", "source", "Python", "answer", "runs", "note"}, rows);
   text += fmt::format("\nEach run had {}.\n", count_of(finding.ranks, "rank"));
-  for (const std::string& note : finding.notes) text += "\n" + markdown::text(note) + "\n";
+  for (const std::string& note : finding.notes)
+    text += "\n" + markdown::text(without_own_folders(note)) + "\n";
   std::string commands = "\n### To repeat the search\n\n" + markdown::block("sh", steps.repeat) +
                          source_section(target);
   if (finding.boundary && !steps.git_step.empty()) {

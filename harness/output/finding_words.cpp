@@ -65,9 +65,9 @@ std::string boundary_phrase(const Finding& finding) {
                        name(older), name(newer));
   }
   if (finding.boundary->is_exact && finding.boundary->confounded.empty()) {
-    return fmt::format("{} in torch {}, the release after {}", verb, newer->torch, older->torch);
+    return fmt::format("{} in {}, the release after {}", verb, newer->torch, older->torch);
   }
-  return fmt::format("{} after torch {}, by {}{}", verb, older->torch, newer->torch,
+  return fmt::format("{} after {}, by {}{}", verb, older->torch, newer->torch,
                      finding.boundary->confounded.empty() ? "" : " (confounded)");
 }
 

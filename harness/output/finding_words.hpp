@@ -5,7 +5,7 @@
 
 namespace torchrepro {
 
-// "broke after torch 2.10.0, by 2.12.1". The finding has a boundary.
+// "broke after 2.10.0, by 2.12.1". The finding has a boundary.
 std::string boundary_phrase(const Finding& finding);
 
 // Each is a label and what it says: what was not tried, what else differs, how sure it is.
