@@ -86,6 +86,8 @@ std::string render_markdown(const Finding& finding, const NextSteps& steps, cons
   text += finding.boundary
               ? " " + markdown::text(boundary_phrase(finding)) + "\n\n" + boundary_sections(finding)
               : ": no boundary\n\n" + markdown::block("", finding.problem);
+  std::vector<Strings> rows = probe_rows(finding);
+  for (Strings& row : rows) row.back() = without_own_folders(row.back());
   text += "\n### Versions tried\n\n" +
           markdown::table({"torch", "source", "Python", "answer", "runs", "note"}, rows);
   text += fmt::format("\nEach run had {}.\n", count_of(finding.ranks, "rank"));
