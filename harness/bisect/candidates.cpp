@@ -71,12 +71,18 @@ Choices Candidates::listed_by_limits(const VersionAt& version_at) {
 }
 
 // Outwards if it can, so that the ends still hold the boundary between them.
-Choice Candidates::snap_nightly(const Request& request, bool is_older) {
+Choice Candidates::snap_nightly(const Request& request, const Request& other, bool is_good) {
   const Choices all = everything(every_nightly());
   if (all.empty()) throw Error(resolve(request, *offers_).front().error);
   auto later = std::find_if(all.begin(), all.end(), [&request](const Choice& choice) {
     return date_of(choice.version) >= request.first_date;
   });
+  bool is_older = is_good;  // the usual case, where the other end is a path
+  if (other.kind == Request::Kind::kNightlies) {
+    is_older = request.first_date < other.first_date;
+  } else if (other.kind != Request::Kind::kPath && later != all.end()) {
+    is_older = later->version < other.first;
+  }
   const bool is_on_offer = later != all.end() && request.covers(later->version);
   if (!is_on_offer && (later == all.end() || (is_older && later != all.begin()))) --later;
   if (!is_on_offer && request.first_date != kLatestNightly) {
@@ -112,7 +118,7 @@ Candidates::Candidates(Offers& offers, const Request& good, const Request& bad,
   line_ = listed_by_limits(version_at);
   const auto end_of = [&](const Request& request, const Request& other) {
     return request.kind == Request::Kind::kNightlies
-               ? snap_nightly(request, request.first_date < other.first_date)
+               ? snap_nightly(request, other, &request == &good)
                : resolve_end(request, line_, version_at);
   };
   const Choice good_end = end_of(good, bad);

@@ -43,7 +43,7 @@ class Candidates {
 
  private:
   Choice resolve_end(const Request& request, const Choices& listed, const VersionAt& version_at);
-  Choice snap_nightly(const Request& request, bool is_older);
+  Choice snap_nightly(const Request& request, const Request& other, bool is_good);
   Choices everything(const Request& request);
   Choices listed_by_limits(const VersionAt& version_at);
 

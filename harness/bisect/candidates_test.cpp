@@ -57,6 +57,8 @@ TEST_F(Stages, AMissedNightMovesAnEndOutwardsAndAnExpiredOneInwards) {
   const Candidates missed = between("nightly:2026-01-02", "nightly:2026-01-03");
   EXPECT_EQ(names(missed.first_line()), "nightly:2.11.0.dev20260101 nightly:2.11.0.dev20260104");
   EXPECT_THAT(missed.warnings().at(0), HasSubstr("nightly:2026-01-02 is not on offer"));
+  EXPECT_EQ(between("nightly:2026-01-02", "2.11").first_line().front().label, "2.11.0.dev20260101");
+  EXPECT_EQ(between("nightly:2026-01-02", "2.10").first_line().back().label, "2.11.0.dev20260104");
   EXPECT_EQ(between("nightly:2025-06-01", "nightly:latest").first_line().size(), 3U);
 }
 

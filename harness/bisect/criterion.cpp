@@ -21,14 +21,16 @@ Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
   return {.symptom = Symptom(sample.result)};
 }
 
+ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSettings& settings) {
+  if (settings.values != ValueSource::kAuto) return settings.values;
+  return good.result.records.empty() && bad.result.records.empty() ? ValueSource::kOutput
+                                                                   : ValueSource::kRecords;
+}
+
 // Both ends have passed once, and the bad one `runs` times.
 Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
                      const CriterionSettings& settings) {
-  Criterion criterion{.source = settings.values};
-  if (criterion.source == ValueSource::kAuto) {
-    const bool records = !good(0).result.records.empty() || !bad(0).result.records.empty();
-    criterion.source = records ? ValueSource::kRecords : ValueSource::kOutput;
-  }
+  Criterion criterion{.source = source_for(good(0), bad(0), settings)};
   const auto values_in = [&criterion](const EndRuns& end, int count) {
     std::vector<Values> all;
     for (int i = 0; i < count; ++i) {
@@ -36,10 +38,12 @@ Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
     }
     return all;
   };
-  const std::vector<Values> at_bad_end = values_in(bad, runs);
-  criterion.change.emplace(values_in(good, 1), at_bad_end, settings.tolerance);
+  criterion.change.emplace(values_in(good, 1), values_in(bad, runs), settings.tolerance);
   if (criterion.change->exists()) {
-    criterion.change.emplace(values_in(good, runs), at_bad_end, settings.tolerance);
+    // One run cannot tell a change from noise, whatever `--repeat` says.
+    const int least = std::clamp(runs, 2, kSteadyRuns);
+    criterion.change.emplace(values_in(good, least), values_in(bad, std::max(runs, least)),
+                             settings.tolerance);
   }
   return criterion;
 }
@@ -68,7 +72,7 @@ Answer Criterion::answer(const Sample& sample) const {
                                                                       : Answer::kGood;
   }
   if (!sample.result.outcome) return Answer::kUnusable;
-  const bool is_it = match ? is_found_in(*match, sample.result.failure.value(), sample.log)
+  const bool is_it = match ? is_found_in(*match, sample.result, sample.log)
                            : symptom && symptom->is_seen_in(Symptom(sample.result));
   return is_it ? Answer::kBad : Answer::kUnusable;
 }
@@ -93,9 +97,15 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
     }
     ends.finding = finding_without_failure(good(0), bad(0), settings);
     if (ends.finding == Finding::kReversed) break;
-    if (runs != std::min(tries, kSteadyRuns)) continue;
-    if (ends.finding == Finding::kBadEndFailsOtherwise) return ends;
-    if (ends.finding != Finding::kBothPass || settings.match) continue;
+    // Output may differ for no reason that matters, so it must not cut short the wait for a
+    // failure.
+    const bool values_are_meant = source_for(good(0), bad(0), settings) != ValueSource::kOutput ||
+                                  settings.values == ValueSource::kOutput;
+    const bool is_sure = runs == std::min(tries, kSteadyRuns);
+    if (is_sure && ends.finding == Finding::kBadEndFailsOtherwise) return ends;
+    if (ends.finding != Finding::kBothPass || settings.match ||
+        (values_are_meant ? !is_sure : runs < tries))
+      continue;
     const Criterion criterion = for_values(good, bad, runs, settings);
     if (criterion.change->exists()) return {.criterion = criterion};
     ends.values_are_noisy = criterion.change->saw_noise();

@@ -110,6 +110,16 @@ TEST(Values, WhatVariesOnOneVersionIsLeftOut) {
             R"("speed 1.5 loss 0.25" became "speed 1.5 loss 0.75")");
 }
 
+TEST(Values, OneRunIsNotTrustedAndOutputDoesNotDisplaceAFlakyFailure) {
+  EXPECT_EQ(
+      examined({printing("took 1.5"), printing("took 1.6")}, {printing("took 1.7")}, {.repeat = 1})
+          .finding,
+      Finding::kBothPass);
+  Runs rare(9, printing("a notice"));
+  rare.push_back(raising("boom"));
+  EXPECT_TRUE(examined({printing("")}, rare).criterion.symptom);
+}
+
 TEST(Values, RecordsTakeThePlaceOfOutput) {
   const Runs good = {recording("1.0", "old words")};
   EXPECT_EQ(examined(good, {recording("1.0", "new words")}).finding, Finding::kBothPass);

@@ -35,7 +35,7 @@ GitAnswer answer_for_git(const Result& result, const std::string& log,
     return {.kind = Kind::kFails,
             .reason = "it fails: " + seen + "\n  Without --match, any failure counts."};
   }
-  if (match ? is_found_in(*match, *result.failure, log) : result.verdict == Verdict::kReproduced) {
+  if (match ? is_found_in(*match, result, log) : result.verdict == Verdict::kReproduced) {
     return {.kind = Kind::kFails, .reason = "it fails: " + seen};
   }
   return {.kind = Kind::kSkip, .reason = "skip: it fails in another way: " + seen};

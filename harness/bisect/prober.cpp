@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "execute/ranks.hpp"
+#include "execute/streams.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
 #include "util/locations.hpp"

@@ -61,11 +61,13 @@ TEST(Dependencies, ARequirementsFileKeepsAllButItsPinOfTorch) {
   write_file(
       folder.path() / "in/all.txt",
       "# frozen\n--extra-index-url https://example.invalid\ntorch==2.6.0 \\\n  --hash=sha256:0\n"
-      "einops==0.8  # why\n-r more.txt\n--constraint=limits.txt\n-e " +
+      "triton==3.2.0\nnvidia-nccl-cu12==2.21\ntorchvision==0.21\reinops==0.8  # why\n-r "
+      "more.txt\n--constraint=limits.txt\n-e " +
           project.string() + "[dev]\n");
   Dependencies found;
   found.add_file(folder.path() / "in/all.txt");
-  EXPECT_THAT(texts_of(found), ElementsAre("einops==0.8", "six", project.string() + "[dev]"));
+  EXPECT_THAT(texts_of(found),
+              ElementsAre("torchvision", "einops==0.8", "six", project.string() + "[dev]"));
   EXPECT_THAT(found.constraints, ElementsAre("numpy<3"));
   EXPECT_THAT(found.options, ElementsAre("--extra-index-url https://example.invalid"));
 

@@ -94,10 +94,9 @@ Matrix run_matrix(const RunOptions& options) {
   }
   matrix.all_stored = runner.all_stored();
   if (options.git_bisect) {
-    const bool own_build_is_broken =
-        requests.front().kind == Request::Kind::kPath && !environments.front().error.empty();
     const Result& result = matrix.results.front();
-    matrix.git_answer = answer_for_git(result, log_of(result), match, own_build_is_broken);
+    matrix.git_answer =
+        answer_for_git(result, log_of(result), match, environments.front().does_not_import);
   }
   return matrix;
 }

@@ -51,8 +51,9 @@ void note_what_is_left_out(const std::vector<Case>& cases, Status& status) {
       if (line != "torch") add_once(left_out, line);
     }
   }
-  for (const std::string& line : left_out) {
-    status.note("leaving out the requirement " + line + ": the torch under test stays");
+  if (!left_out.empty()) {
+    status.note("passing over what would tie it to one torch: " +
+                shortened(join(left_out, ", "), 300));
   }
 }
 

@@ -92,6 +92,18 @@ if minor == 6: raise RuntimeError("`wrapped` | <b>") from ValueError(f"{object()
             "2.2.0 2.6.0");
 }
 
+TEST_F(Bisect, WhatAHandlerWrapsIsACauseAndWhatItMerelyCaughtIsNot) {
+  const std::string work =
+      "def work():\n  if minor > 1: raise IndexError('the bug' if minor > 3 else 'another')\n";
+  for (const char* script :
+       {"try: int('auto')\nexcept ValueError: work()",
+        "try: work()\nexcept Exception as e: raise RuntimeError('stage failed') from e",
+        "try: work()\nexcept Exception: raise RuntimeError('x' * minor)",
+        "print('checking')\ntry: work()\nexcept Exception as e: sys.exit(str(e))"}) {
+    EXPECT_EQ(boundary(work + script), "2.1.0 2.4.0") << script;
+  }
+}
+
 TEST_F(Bisect, FindsTheFixOfACrashAndTheStartOfAHang) {
   EXPECT_EQ(
       boundary("if minor < 3: os.abort()", {"--good", "./v6", "--bad", "./v1", "--repeat", "1"}),

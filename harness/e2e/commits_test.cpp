@@ -119,6 +119,8 @@ TEST_F(Commits, GitBisectRunFindsTheCommitPastBrokenBuildsAndOtherFailures) {
               AllOf(HasSubstr("first bad commit: [" + commits[3]),
                     HasSubstr("git bisect skip " + commits[4])));
 
+  EXPECT_EQ(torchrepro({"run", "repro.py", "--git-bisect", "--torch", "./pytorch"}).status, 128);
+
   // A wrong call, or a fault of the harness, marks no commit.
   for (const Strings& options :
        {Strings{"../repro.py", "--mach", "x"}, Strings{"--", "no-such-tool"}}) {

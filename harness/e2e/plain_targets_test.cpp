@@ -31,6 +31,7 @@ import os, sys, threading, sibling, torch, torchrepro
 assert sys.argv == ["sub/repro.py"] and __spec__ is None and sys.mine and os.path.exists("data.txt")
 assert os.environ["TORCH_LOGS"] == "+dynamo" and "RANK" not in os.environ
 assert os.environ["TORCHINDUCTOR_FX_GRAPH_CACHE"] == "0" and os.environ["TORCHINDUCTOR_AUTOGRAD_CACHE"] == "1"
+sys.excepthook(ValueError, ValueError("only printed"), None)
 threading.Thread(target=lambda: 1 / 0).start()
 torchrepro.record("answer", 42)
 )py");
@@ -70,6 +71,8 @@ TEST_F(PlainTargets, AnotherTorchOrAMissingProgramIsAnErrorAndNoVerdict) {
   const Outputs foreign = run("import torch", {"--", "other/bin/python", "sub/repro.py"});
   EXPECT_EQ(foreign.status, 3);
   EXPECT_THAT(foreign.out, HasSubstr("not the one under test"));
+  EXPECT_THAT(run("", {"--", "env", "PYTHONPATH=.", "python", "sub/repro.py"}).err,
+              HasSubstr("nothing confirms which torch ran"));
   write_file(home() / "sub/torch/__init__.py", torch_module("2.8.0"));
   EXPECT_EQ(run("import torch").ending(""), "error");
   EXPECT_THAT(run("", {"--", "no-such-tool"}).out, HasSubstr("add --with no-such-tool"));

@@ -106,7 +106,22 @@ void Dependencies::add_list(const std::string& list) {
 }
 
 void Dependencies::add_file(const fs::path& requirements_file) {
+  // A file that pins torch has pinned these to go with that version, and with no other.
+  static const Pattern part_of_torch(
+      R"((?i)^((pytorch[-_])?triton|cuda[-_](bindings|toolkit)|nvidia[-_](cu|nccl|nv[jst])[\w-]*)\s*==)");
+  static const Pattern built_for_torch(R"((?i)^(torchvision|torchaudio)\s*==)");
+  const auto known = static_cast<std::ptrdiff_t>(requirements.size());
+  const size_t left_out_before = left_out.size();
   read_into(*this, requirements_file, false, 0);
+  if (left_out.size() == left_out_before) return;
+  const std::vector<Requirement> fresh(requirements.begin() + known, requirements.end());
+  requirements.resize(known);
+  for (const Requirement& each : fresh) {
+    const std::optional<Strings> name = built_for_torch.groups_in(each.text);
+    if (name || part_of_torch.found_in(each.text)) left_out.push_back(each.text);
+    if (!part_of_torch.found_in(each.text))
+      requirements.push_back(name ? Requirement{.text = name->front()} : each);
+  }
 }
 
 }  // namespace torchrepro

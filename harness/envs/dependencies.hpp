@@ -26,7 +26,7 @@ struct Dependencies {
   std::vector<Requirement> requirements;
   Strings constraints;
   Strings options;   // such as --extra-index-url, from requirements files
-  Strings left_out;  // requirements of torch itself
+  Strings left_out;  // requirements of torch itself, and pins that go with them
   std::optional<VersionRange> python;
 
   // A requirement, or the path of a wheel or a project.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "envs/environment.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
@@ -35,6 +37,15 @@ void copy_sources(const fs::path& project, const fs::path& copy) {
       continue;
     fs::copy(entry, copy / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
+}
+
+bool was_brought(const std::string& package, const fs::path& site) {
+  const Pattern record("(?i)^" + Pattern(R"(\W|_)").replace_in(package, ".") +
+                       R"(-.*\.dist-info$)");
+  return std::any_of(fs::directory_iterator(site), fs::directory_iterator(),
+                     [&record](const fs::directory_entry& entry) {
+                       return record.found_in(entry.path().filename().string());
+                     });
 }
 
 class Installer {
@@ -159,7 +170,15 @@ Strings install_beside_torch(const Strings& pip, const fs::path& site,
   installer.install(usual);
   for (const Requirement& project : compiled) installer.install_copy(project);
   fs::remove_all(record);
-  return installer.notes();
+  Strings notes = installer.notes();
+  Command check{.arguments = pip, .variables = clean_variables()};
+  check.arguments.emplace_back("check");
+  static const Pattern unsuitable(R"((?m)^(torch \S+ has requirement .*, but you have (\S+) .*)$)");
+  for (const std::string& line : lines_of(capture(check).output)) {
+    const std::optional<Strings> found = unsuitable.groups_in(line);
+    if (found && was_brought(found->back(), site)) notes.push_back(found->front());
+  }
+  return notes;
 }
 
 }  // namespace torchrepro

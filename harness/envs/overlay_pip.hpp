@@ -10,8 +10,8 @@ namespace torchrepro {
 bool builds_against_torch(const fs::path& project);
 
 // `pip` is the command that manages the venv whose packages are in `site`. Versions that suit this
-// torch are chosen where there are any. Returns a line for each pin of torch that was overruled.
-// Throws Error.
+// torch are chosen where there are any. Returns a line for each pin of torch that was overruled,
+// and each of torch's that is not met. Throws Error.
 Strings install_beside_torch(const Strings& pip, const fs::path& site,
                              const std::string& torch_version, const Dependencies& dependencies);
 

@@ -16,8 +16,12 @@ Environment ask(const fs::path& interpreter, Variables variables) {
   const fs::path script = scratch.path() / "probe.py";
   write_file(script, read_file(fixtures_folder() / "python/torchrepro/_probe.py"));
   variables.merge(clean_variables());
-  output_of({.arguments = {interpreter, script, answer_file}, .variables = variables},
-            "import torch with " + interpreter.string(), 600);
+  const Captured asked =
+      capture({.arguments = {interpreter, script, answer_file}, .variables = variables}, 600);
+  if (!asked.status.ok()) {
+    throw ImportFailure("cannot import torch with " + interpreter.string() + ": it " +
+                        asked.complaint());
+  }
   const auto answer = nlohmann::json::parse(read_tail(answer_file, 1U << 20U), nullptr, false);
   if (!answer.is_object()) throw Error(interpreter.string() + " is not a Python interpreter");
   return {.facts = {.version = answer.at("version"),

@@ -1,8 +1,15 @@
 #pragma once
 
 #include "envs/environment.hpp"
+#include "util/error.hpp"
 
 namespace torchrepro {
+
+// The interpreter ran, and importing torch failed.
+class ImportFailure : public Error {
+ public:
+  using Error::Error;
+};
 
 // Finds out which torch is at `path`: an interpreter, a venv, a conda prefix or an unpacked
 // LibTorch. An interpreter is asked, with `variables` added to the clean ones. Throws Error.

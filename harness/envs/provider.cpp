@@ -202,6 +202,9 @@ Supplied Provider::supply(const Choice& choice) {
     environment.builds = cache_.builds_folder(id);
     supplied.label = environment.version.text();
     supplied.environment = environment;
+  } catch (const ImportFailure& problem) {
+    supplied.error = problem.what();
+    supplied.does_not_import = choice.source == Source::kPath;
   } catch (const std::exception& problem) {
     supplied.error = problem.what();
   }

@@ -33,6 +33,7 @@ struct Supplied {
   std::optional<Environment> environment;
   std::string error;
   std::string skip_reason;
+  bool does_not_import = false;  // the error is that of a broken build of the user's
 };
 
 // What it has supplied cannot be removed from the cache while it lives.

@@ -1,5 +1,7 @@
 #include "execute/evidence.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 #include <map>
@@ -40,12 +42,29 @@ std::vector<Frame> crash_stack_in(const std::string& fatal) {
   return read_stack(fatal.substr(start, fatal.find("\n\n", start) - start));
 }
 
-std::string last_words_in(const std::string& log) {
-  static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\s*$|^  )");
-  const Strings lines = lines_of(printable(last_lines(log, 50)));
-  const auto last = std::find_if(lines.rbegin(), lines.rend(),
-                                 [](const std::string& line) { return !warning.found_in(line); });
-  return last == lines.rend() ? "" : shortened(trim(*last), 300);
+// "" if it is only the end of one of the exceptions, or of unittest's summary.
+std::string last_line_of(const std::string& text, const Chain& chain) {
+  static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\[Gloo\] |^\s*$|^  )");
+  static const Pattern prefix(R"(^(\[(rank|default)\d+\]: ?)+)");
+  const Strings lines = lines_of(printable(last_lines(text, 50)));
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
+    return !warning.found_in(prefix.erase_from(line));
+  });
+  const std::string line = last == lines.rend() ? "" : trim(prefix.erase_from(*last));
+  const bool is_known = std::any_of(chain.begin(), chain.end(), [&line](const Exception& link) {
+    return fmt::format("{}.{}: {}", link.module, link.type, link.message).find(line) !=
+               std::string::npos ||
+           line.starts_with("FAILED (");
+  });
+  return is_known ? "" : shortened(line, 200);
+}
+
+// Either stream may hold the reason, and the other only what was going on.
+std::string last_words_in(const std::string& errors, const std::string& output,
+                          const Chain& chain) {
+  Strings lines = {last_line_of(errors, chain), last_line_of(output, chain)};
+  std::erase(lines, "");
+  return join(lines, " | ");
 }
 
 // Of failed tests the first, and of processes the last, is the one that a person would look at.
@@ -61,6 +80,7 @@ void choose_among(std::vector<Raised> raised, RankReport& report) {
   if (report.chain.empty()) {
     report.chain = raised.back().chain;
     report.raised_at = raised.back().time;
+    report.chain_is_inferred = report.exit.has_value();
     raised.pop_back();
   }
   if (!is_about_a_child(report.chain)) return;
@@ -77,17 +97,18 @@ void read_tracebacks(const std::string& log, RankReport& report) {
   if (report.other_failures.empty()) return;
   report.chain = report.other_failures.back();
   report.raised_at = report.exited_at;
+  report.chain_is_inferred = report.exit.has_value();
   report.other_failures.pop_back();
 }
 
 }  // namespace
 
-void add_evidence(RankReport& report, const std::string& log) {
+void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {
   const bool failed = report.gave_up || (report.exit && !report.exit->ok());
   const bool failed_a_check = std::any_of(report.checks.begin(), report.checks.end(),
                                           [](const Check& check) { return !check.ok; });
   if (!failed || failed_a_check) return;
-  const std::string fatal = log.substr(std::min(log.rfind(kFatal), log.size()));
+  const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
   if (report.exit && report.exit->signal != 0 && !report.gave_up) {
     report.stack = crash_stack_in(fatal);
     return;
@@ -101,8 +122,9 @@ void add_evidence(RankReport& report, const std::string& log) {
     report.stack = crash_stack_in(fatal);
     return;
   }
-  if (report.chain.empty()) read_tracebacks(log, report);
-  if (report.chain.empty()) report.last_words = last_words_in(log);
+  if (report.chain.empty()) read_tracebacks(output + "\n" + errors, report);
+  if (report.chain.empty() || report.chain_is_inferred)
+    report.last_words = last_words_in(errors, output, report.chain);
 }
 
 }  // namespace torchrepro

@@ -9,6 +9,7 @@
 
 #include "execute/events.hpp"
 #include "execute/evidence.hpp"
+#include "execute/streams.hpp"
 #include "judge/root_cause.hpp"
 #include "util/interrupt.hpp"
 
@@ -22,9 +23,10 @@ class Rank {
   Rank(const Command& command, const fs::path& folder, int rank, Listening listening)
       : listening_(listening),
         log_(rank_log(folder, rank)),
+        streams_(log_, listening.plain || listening.keeps_output),
         channel_(fs::path(log_).replace_extension(".events")),
         stack_(fs::path(log_).replace_extension(".stack")),
-        child_(with_channel(command), listening.keeps_output ? output_file(log_) : log_, log_) {}
+        child_(with_channel(command), streams_.output(), streams_.errors()) {}
 
   // In this order, so that everything that a rank said is in by the time that it counts as ended.
   void look() {
@@ -32,11 +34,7 @@ class Rank {
     report_.exit = child_.poll();
     report_.exited_at = monotonic_seconds();
     read_bytes_ += read_events(read_file(channel_, read_bytes_), report_);
-    if (listening_.keeps_output) {
-      const std::string fresh = read_file(output_file(log_), copied_bytes_);
-      copied_bytes_ += fresh.size();
-      if (!fresh.empty()) append_to_file(log_, fresh);
-    }
+    streams_.copy_to_log();
   }
 
   [[nodiscard]] bool running() const { return !report_.exit; }
@@ -64,8 +62,13 @@ class Rank {
 
   RankReport final_report() {
     report_.stack = read_stack(read_tail(stack_, 1U << 20U));
+    streams_.copy_to_log();
     report_.last_output = last_lines(read_tail(log_, 4096), 8);
-    if (listening_.plain) add_evidence(report_, read_tail(log_, 1U << 20U));
+    if (listening_.plain) {
+      add_evidence(report_, read_tail(streams_.errors(), 1U << 20U),
+                   read_tail(streams_.output(), 1U << 20U));
+    }
+    streams_.remove(listening_.keeps_output);
     fs::remove(stack_);
     return report_;
   }
@@ -80,11 +83,11 @@ class Rank {
 
   Listening listening_;
   fs::path log_;
+  Streams streams_;
   fs::path channel_;
   fs::path stack_;
   Child child_;
   size_t read_bytes_ = 0;
-  size_t copied_bytes_ = 0;
   RankReport report_;
 };
 
@@ -110,8 +113,6 @@ bool wait_for(std::deque<Rank>& ranks, double deadline, const Patience& patience
 fs::path rank_log(const fs::path& folder, int rank) {
   return folder / fmt::format("rank{}.log", rank);
 }
-
-fs::path output_file(const fs::path& log) { return fs::path(log).replace_extension(".stdout"); }
 
 Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,
                       Patience patience, Listening listening) {

@@ -18,9 +18,6 @@ struct Patience {
 
 fs::path rank_log(const fs::path& folder, int rank);
 
-// Where a rank's standard output is kept alone, beside its log.
-fs::path output_file(const fs::path& log);
-
 struct Listening {
   bool plain = false;         // how a rank failed may have to be read from its log
   bool keeps_output = false;  // standard output goes to a file of its own as well

@@ -7,7 +7,6 @@
 #include "explain/counterpart.hpp"
 #include "explain/hunks.hpp"
 #include "judge/symptom.hpp"
-#include "judge/traceback.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
 
@@ -58,8 +57,8 @@ class Explainer {
       examine(suspects_on(failure.stack, bad_));
       return;
     }
-    const Chain chain = with_quoted(failure.chain);
-    const Exception& core = core_of(chain);
+    const Chain chain = causes_of(failure);
+    const Exception& core = chain.back();
     words_ = words_of(core.message);
     // A wrapper's frames mostly raise it again.
     examine(suspects_on(core.frames, bad_));

@@ -20,6 +20,7 @@ struct Exception {
   std::string module;  // or C++ namespace
   std::string message;
   std::vector<Frame> frames;  // outermost first
+  bool handled = false;       // it is no cause: the next went wrong while this was being dealt with
 };
 
 // The exception that ended a rank, then those behind it.
@@ -72,6 +73,7 @@ struct RankReport {
 
   // From its log, for a plain target that failed.
   std::string last_words;
+  bool chain_is_inferred = false;  // from a subprocess or the log
   std::vector<Chain> other_failures;
 };
 

@@ -42,6 +42,10 @@ struct Failure {
   std::vector<Frame> stack;   // after a timeout or a crash
   std::vector<Chain> others;  // the other tests that failed in the same process
 
+  // How the process ended, if the exception is only a subprocess's or the log's. It may have been
+  // tolerated, so this tells failures apart as well.
+  std::string ending;
+
   // One line.
   [[nodiscard]] std::string summary() const;
 };

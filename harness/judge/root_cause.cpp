@@ -21,6 +21,11 @@ bool is_transport_error(const Exception& link) {
   return type.found_in(link.type) || message.found_in(link.message);
 }
 
+std::string ending_of(const RankReport& report) {
+  return "the process " + report.exit->describe() +
+         (report.last_words.empty() ? "" : ": " + report.last_words);
+}
+
 Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
   const Chain& chain = report.chain;
   const Exception* own = &chain.front();
@@ -37,7 +42,8 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
                       .message = own->message,
                       .rank = rank,
                       .chain = chain,
-                      .others = report.other_failures},
+                      .others = report.other_failures,
+                      .ending = report.chain_is_inferred ? ending_of(report) : ""},
           .time = report.raised_at,
           .echo = echo};
 }
@@ -68,9 +74,8 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
   if (!report.exit || report.exit->ok() || report.gave_up) return;
   const bool crashed = report.exit->signal != 0;
   if (report.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
-  const std::string words = report.last_words.empty() ? "" : ": " + report.last_words;
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
-                    .failure = {.message = "the process " + report.exit->describe() + words,
+                    .failure = {.message = ending_of(report),
                                 .rank = rank,
                                 .signal = crashed ? signal_name(report.exit->signal) : "",
                                 .stack = report.stack},

@@ -4,30 +4,12 @@
 
 #include <algorithm>
 
+#include "judge/gist.hpp"
 #include "judge/traceback.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
-
-// What stands in a gist for a path, and for numbers.
-constexpr const char* kPath = "\x01";
-constexpr const char* kNumbers = "\x02";
-
-// The first line with words in it, and the next if that one only leads up to it.
-std::string opening_of(const std::string& message) {
-  static const Pattern has_content(R"([^\s=*-])");
-  static const Pattern prefix(R"(^\s*(\[(?i:rank|default) ?\d+\]:?\s*)+)");
-  std::string opening;
-  for (const std::string& line : split(printable(message.substr(0, 4000)), '\n')) {
-    const std::string bare = trim(prefix.erase_from(line));
-    if (!has_content.found_in(bare)) continue;
-    const bool is_second = !opening.empty();
-    opening += (is_second ? " " : "") + bare;
-    if (is_second || !bare.ends_with(':')) break;
-  }
-  return opening;
-}
 
 bool says_little(const std::string& gist) {
   static const Pattern filler(
@@ -48,40 +30,41 @@ std::string place_of(const Exception& exception) {
   return "";
 }
 
-std::string line_of(const Exception& exception) {
-  return Failure{.type = exception.type, .message = opening_of(exception.message), .rank = 0}
-      .summary();
+// "KeyError: 'x'", or a phrase that is the whole of another's message.
+bool quotes(const Exception& wrapper, const Exception& inner) {
+  const std::string line = first_line(inner.message);
+  const bool is_phrase = line.find(' ') != std::string::npos;
+  return !line.empty() &&
+         wrapper.message.find(is_phrase ? line : inner.type + ": " + line) != std::string::npos;
+}
+
+Chain causes_in(const Chain& chain) {
+  Chain causes;
+  for (const Exception& link : chain) {
+    if (causes.empty() || !link.handled || quotes(causes.back(), link)) causes.push_back(link);
+  }
+  // What a message quotes in full came from another process, and stands in no chain.
+  const std::vector<Chain> quoted =
+      causes.empty() ? std::vector<Chain>() : tracebacks_in(causes.back().message);
+  if (!quoted.empty()) append(causes, causes_in(quoted.front()));
+  return causes;
+}
+
+// The status is the one number that does matter.
+std::string gist_of_ending(const std::string& ending) {
+  const size_t words = std::min(ending.find(':'), ending.size());
+  return ending.substr(0, words) + gist_of(ending.substr(words));
 }
 
 }  // namespace
 
-std::string gist_of(const std::string& message) {
-  static const Pattern path(
-      R"((^|[\s'"(\[=:<])(\.{1,2}|~|[\w.+-]+/[\w.+-]+)?(/[^\s/'"():,\]>]+)+/?)");
-  static const Pattern file(R"([\w.+-]+/[\w+-]+\.\pL\w*)");
-  static const Pattern number(
-      R"(0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]*\b|\b(tmp|torchrepro-)\w{6,8}\b|)"
-      R"(\d+\.\d+\.\d+[\w.+]*|[-+]?\b(nan|inf)\b|[-+]?\d+\.?\d*([eE][-+]?\d+)?)");
-  static const Pattern run(R"(\x02(\s*,\s*\x02)+,?)");
-  static const Pattern space(R"(\s+)");
-  std::string gist = file.replace_in(path.replace_in(opening_of(message), "\\1\x01"), kPath);
-  gist = run.replace_in(number.replace_in(gist, kNumbers), kNumbers);
-  return space.replace_in(gist, " ");
-}
-
-const Exception& core_of(const Chain& chain) {
-  static const Pattern control_flow(
-      "^(KeyError|IndexError|LookupError|AttributeError|StopIteration|ImportError|"
-      "ModuleNotFoundError|Empty|Observed\\w+|\\w*RestartAnalysis)$");
-  const Exception* core = &chain.front();
-  for (const Exception& link : chain) {
-    const std::string opening = opening_of(link.message);
-    const bool is_quoted = !opening.empty() && core->message.find(opening) != std::string::npos &&
-                           (core->message.find(link.type) != std::string::npos ||
-                            opening.find(' ') != std::string::npos);
-    if (!control_flow.found_in(link.type) || is_quoted) core = &link;
-  }
-  return *core;
+Chain causes_of(const Failure& failure) {
+  // In front of the failure there may be what it led to, such as the loss of a peer.
+  const auto is_own = [&failure](const Exception& link) {
+    return link.type == failure.type && link.message == failure.message;
+  };
+  const auto own = std::find_if(failure.chain.begin(), failure.chain.end(), is_own);
+  return causes_in(own == failure.chain.end() ? failure.chain : Chain(own, failure.chain.end()));
 }
 
 bool Symptom::Mark::resembles(const Mark& other) const {
@@ -110,60 +93,70 @@ Symptom::Symptom(const Result& result) {
   const Failure& failure = result.failure.value();
   text_ = failure.summary();
   if (!failure.chain.empty()) {
-    const Chain chain = with_quoted(failure.chain);
-    core_ = mark_of(core_of(chain));
-    text_ = line_of(core_of(chain)) + (core_.place.empty() ? "" : " (in " + core_.place + ")");
-    for (const Exception& link : chain) links_.push_back(mark_of(link));
+    const Chain causes = causes_of(failure);
+    for (const Exception& link : causes) causes_.push_back(mark_of(link));
     for (const Chain& other : failure.others) {
-      for (const Exception& link : with_quoted(other)) others_.push_back(mark_of(link));
+      for (const Exception& link : causes_in(other)) others_.push_back(mark_of(link));
     }
-    return;
-  }
-  if (result.outcome == Outcome::kWrongResult) {
-    core_ = {.type = failure.type, .gist = failure.check, .place = "a check"};
+    const std::string opening = opening_of(causes.back().message);
+    const std::string& place = causes_.back().place;
+    text_ = causes.back().type + (opening.empty() ? "" : ": " + opening) +
+            (place.empty() ? "" : " (in " + place + ")");
+    if (failure.ending.find(':') != std::string::npos) text_ += "; then " + failure.ending;
+    ending_ = gist_of_ending(failure.ending);
+  } else if (result.outcome == Outcome::kWrongResult) {
+    causes_ = {{.type = failure.type, .gist = failure.check, .place = "a check"}};
   } else if (result.outcome == Outcome::kCrashed) {
-    core_ = {.gist = failure.signal};
+    causes_ = {{.gist = failure.signal}};
   } else if (result.outcome == Outcome::kTimedOut) {
-    core_ = {.gist = "still running"};
+    causes_ = {{.gist = "still running"}};
   } else if (result.outcome == Outcome::kBuildFailed) {
     static const Pattern where(R"(^.*?(error: |undefined ))");
-    core_ = {.gist = gist_of(where.replace_in(text_, "\\1"))};
+    text_ = opening_of(text_);
+    causes_ = {{.gist = gist_of(where.replace_in(text_, "\\1"))}};
   } else {
-    // The status is the one number that does matter.
-    core_ = {.gist = gist_of(failure.message),
-             .place = failure.message.substr(0, failure.message.find(':'))};
+    text_ = opening_of(failure.message);
+    ending_ = gist_of_ending(failure.message);
   }
-  links_ = {core_};
 }
 
+std::string Symptom::text() const { return shortened(text_, 300); }
+
 bool Symptom::is_seen_in(const Symptom& other) const {
+  if (causes_.empty() || other.causes_.empty())
+    return causes_.size() == other.causes_.size() && ending_ == other.ending_;
+  if (!ending_.empty() && !other.ending_.empty() && ending_ != other.ending_) return false;
   const auto holds = [](const std::vector<Mark>& marks, const Mark& wanted) {
     return std::any_of(marks.begin(), marks.end(),
                        [&wanted](const Mark& mark) { return mark.resembles(wanted); });
   };
-  return holds(other.links_, core_) || holds(links_, other.core_) || holds(other.others_, core_);
+  return holds(other.causes_, causes_.back()) || holds(causes_, other.causes_.back()) ||
+         holds(other.others_, causes_.back());
 }
 
 std::string Symptom::as_pattern() const {
-  static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
-  if (core_.place.starts_with("the process")) return special.replace_in(core_.place, R"(\\\1)");
-  std::string pattern = special.replace_in(core_.gist, R"(\\\1)");
-  pattern = replace_all(replace_all(pattern, kPath, ".+"), kNumbers, ".+");
-  pattern = replace_all(pattern, ": ", ":\\s+");
-  return core_.type.empty() || pattern.empty() ? core_.type + pattern
-                                               : core_.type + ": .*" + pattern;
+  if (causes_.empty()) return pattern_for(ending_);
+  const Mark& core = causes_.back();
+  std::string pattern =
+      core.type + (core.type.empty() || core.gist.empty() ? "" : ": .*") + pattern_for(core.gist);
+  if (!core.place.empty() && core.place != "a check")
+    pattern += ".*" + pattern_for("(in " + core.place + ")");
+  return ending_.find(':') == std::string::npos ? pattern : pattern + ".*" + pattern_for(ending_);
 }
 
-bool is_found_in(const Pattern& pattern, const Failure& failure, const std::string& log) {
+bool is_found_in(const Pattern& pattern, const Result& failed, const std::string& log) {
+  const Failure& failure = failed.failure.value();
   Chain all = failure.chain;
   for (const Chain& other : failure.others) append(all, other);
   all.push_back({.type = failure.type, .message = failure.message});
   const auto is_in = [&pattern](const Exception& link) {
-    return pattern.found_in(link.message) || pattern.found_in(link.type + ": " + link.message);
+    return pattern.found_in(link.message) || pattern.found_in(link.type + ": " + link.message) ||
+           pattern.found_in(link.type + ": " + opening_of(link.message));
   };
+  const bool was_reported = !failure.chain.empty() && failure.ending.empty();
   return std::any_of(all.begin(), all.end(), is_in) ||
-         (!failure.signal.empty() && pattern.found_in(failure.signal)) ||
-         (failure.chain.empty() && !log.empty() && pattern.found_in(log));
+         pattern.found_in(Symptom(failed).whole_text()) ||
+         (!was_reported && !log.empty() && pattern.found_in(log));
 }
 
 }  // namespace torchrepro

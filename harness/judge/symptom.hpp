@@ -10,12 +10,9 @@
 
 namespace torchrepro {
 
-// The start of a message, without what varies: paths, addresses, numbers and rank prefixes.
-std::string gist_of(const std::string& message);
-
-// The exception that a chain comes down to: the deepest, unless that was only control flow, such
-// as the KeyError of a cache miss in whose handler the work was done. `chain` is not empty.
-const Exception& core_of(const Chain& chain);
+// The exception that ended the rank, and then each that it wraps, down to the one that the failure
+// comes down to. Those that merely were being handled are left out.
+Chain causes_of(const Failure& failure);
 
 class Symptom {
  public:
@@ -26,7 +23,8 @@ class Symptom {
   [[nodiscard]] bool is_seen_in(const Symptom& other) const;
 
   // One line, as it was seen.
-  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] const std::string& whole_text() const { return text_; }
 
   // For `--match`: finds this failure whatever its paths and numbers.
   [[nodiscard]] std::string as_pattern() const;
@@ -42,13 +40,13 @@ class Symptom {
   static Mark mark_of(const Exception& exception);
 
   std::string text_;
-  Mark core_;
-  std::vector<Mark> links_;  // of its own chain
+  std::vector<Mark> causes_;  // the innermost last; none if all that is known is the ending
   std::vector<Mark> others_;
+  std::string ending_;  // the gist of Failure::ending, but with its status
 };
 
-// Whether `pattern` is found in the failure: in "Type: message" of any of its exceptions, in its
-// message or signal, or, if it raised nothing, in `log`.
-bool is_found_in(const Pattern& pattern, const Failure& failure, const std::string& log);
+// Whether `pattern` is found in the failure: in its signature, in "Type: message" of any of its
+// exceptions, or, unless the process itself reported an exception, in `log`.
+bool is_found_in(const Pattern& pattern, const Result& failed, const std::string& log);
 
 }  // namespace torchrepro

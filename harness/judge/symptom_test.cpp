@@ -10,8 +10,9 @@
 namespace torchrepro {
 namespace {
 
-Result result_of(RankReport report, const std::string& log = "") {
-  add_evidence(report, log);
+Result result_of(RankReport report, const std::string& errors = "",
+                 const std::string& output = "") {
+  add_evidence(report, errors, output);
   const Fault fault = faults_in({.ranks = {report}}).at(0);
   return {.outcome = fault.outcome, .failure = fault.failure};
 }
@@ -26,11 +27,13 @@ Exception error(const std::string& message, const char* type = "RuntimeError") {
   return {.type = type, .message = message};
 }
 
-// The pattern that a report gives for `git bisect` must find the failure on the other version too.
+// The pattern that a report gives for `git bisect` must find its own failure, and no other.
 bool same(const Result& a, const Result& b) {
-  EXPECT_TRUE(is_found_in(Pattern(Symptom(a).as_pattern()), a.failure.value(), ""))
-      << Symptom(a).as_pattern();
-  return Symptom(a).is_seen_in(Symptom(b));
+  const Pattern pattern(Symptom(a).as_pattern());
+  const bool is_seen = Symptom(a).is_seen_in(Symptom(b));
+  EXPECT_TRUE(is_found_in(pattern, a, "")) << pattern.source();
+  EXPECT_EQ(is_found_in(pattern, b, ""), is_seen) << pattern.source();
+  return is_seen;
 }
 bool same(const std::string& a, const std::string& b) {
   return same(raised({error(a)}), raised({error(b)}));
@@ -41,6 +44,7 @@ TEST(Symptom, IgnoresPathsAddressesNumbersAndRankPrefixes) {
   EXPECT_TRUE(same("no file out/run/a.pt here", "no file /tmp/tmpab_3kq9z/b.pt here"));
   EXPECT_TRUE(same("<Mesh object at 0x7f3a> is stale", "<Mesh object at 0x55bc10> is stale"));
   EXPECT_TRUE(same("got [0.0, 1.5e-3, -2] for s0", "got [nan] for s77"));
+  EXPECT_TRUE(same("\nwas false.  (Is it buf3?)", "was false. (Is it buf12?)"));
   EXPECT_TRUE(same("[rank0]: it broke", "[rank13]: it broke"));
   EXPECT_TRUE(same("broken on 2.8.0", "broken on 2.9.1+cu128"));
   EXPECT_TRUE(same("it broke\nSet TORCH_LOGS for more", "it broke\n\nPlease report this"));
@@ -55,6 +59,10 @@ TEST(Symptom, KeepsWhatTellsTwoBugsApart) {
       same("got an unexpected keyword argument 'a'", "got an unexpected keyword argument 'b'"));
   EXPECT_FALSE(same("there is no operator named add", "there is no operator named addmm"));
   EXPECT_FALSE(same("backend raised:\nTypeError: one", "backend raised:\nValueError: other"));
+  EXPECT_FALSE(same("no kernel for float16", "no kernel for float64"));
+  EXPECT_FALSE(
+      same("\nC++ compile error\n\nOutput:\n/t/a.cpp:1:9: fatal error: omp.h: No such file",
+           "\nC++ compile error\n\nOutput:\n/t/b.cpp:7:2: error: no member named x"));
   EXPECT_FALSE(same("use CPU/CUDA", "use read/write"));
   EXPECT_FALSE(same(raised({error("boom", "TypeError")}), raised({error("boom", "ValueError")})));
 }
@@ -66,7 +74,7 @@ TEST(Symptom, LooksAlongTheChain) {
   EXPECT_TRUE(same(raised({error("guards failed"), cause}), raised({cause})));
   EXPECT_FALSE(same(raised({error("compile failed"), cause}),
                     raised({error("compile failed"), error("no compiler")})));
-  const Exception cache_miss = error("'key'", "KeyError");
+  const Exception cache_miss = {.type = "KeyError", .message = "'key'", .handled = true};
   EXPECT_FALSE(
       same(raised({error("one bug"), cache_miss}), raised({error("another"), cache_miss})));
   EXPECT_TRUE(same(
@@ -114,17 +122,29 @@ TEST(Evidence, ComesFromSubprocessesAndTestsBeforeTheLog) {
                                   .exit = ExitStatus{.code = 1}});
   EXPECT_EQ(tests.failure->message, "first");
   EXPECT_TRUE(same(under_torchrun, tests));
-  EXPECT_TRUE(is_found_in(Pattern("RuntimeError: boom"), *tests.failure, ""));
+  EXPECT_TRUE(is_found_in(Pattern("RuntimeError: boom"), tests, ""));
 
   RankReport passed{.raised = {cause}, .exit = ExitStatus{}};
   add_evidence(passed, "Traceback (most recent call last):\nValueError: only printed\n");
   EXPECT_THAT(faults_in({.ranks = {passed}}), IsEmpty());
 }
 
+TEST(Evidence, AToleratedExceptionDoesNotHideWhyTheProcessGaveUp) {
+  const std::string logged =
+      "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nOSError: no cache\n";
+  EXPECT_TRUE(same(exited(1, logged), exited(1, logged)));
+  EXPECT_FALSE(same(exited(1, logged + "gradients are wrong\n"), exited(1, logged + "too old\n")));
+  EXPECT_FALSE(Symptom(exited(1, logged)).is_seen_in(Symptom(exited(5, logged))));
+  const RankReport failed{.exit = ExitStatus{.code = 1}};
+  EXPECT_FALSE(same(result_of(failed, "wrong\n", "checking\n"),
+                    result_of(failed, "too old\n", "checking\n")));
+  EXPECT_FALSE(same(result_of(failed, "checking\n", "wrong\n"),
+                    result_of(failed, "checking\n", "too old\n")));
+}
+
 TEST(Evidence, MatchLooksAtTheLogOnlyIfNothingWasRaised) {
-  EXPECT_TRUE(is_found_in(Pattern("wanted"), exited(1, "").failure.value(), "the wanted line"));
-  EXPECT_FALSE(
-      is_found_in(Pattern("wanted"), raised({error("boom")}).failure.value(), "the wanted line"));
+  EXPECT_TRUE(is_found_in(Pattern("wanted"), exited(1, ""), "the wanted line"));
+  EXPECT_FALSE(is_found_in(Pattern("wanted"), raised({error("boom")}), "the wanted line"));
 }
 
 TEST(Tracebacks, AreReadAsTorchrunPrintsThem) {

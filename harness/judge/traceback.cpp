@@ -1,6 +1,5 @@
 #include "judge/traceback.hpp"
 
-#include "util/contains.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
@@ -46,26 +45,19 @@ std::vector<Chain> tracebacks_in(const std::string& text) {
   if (text.find(kHeading) == std::string::npos) return {};
   const Strings lines = lines_of(prefix.erase_from(printable(text)));
   std::vector<Chain> chains;
-  bool continues = false;
+  std::string joint;
   for (size_t at = 0; at < lines.size(); ++at) {
-    continues = continues || (!chains.empty() && joins.found_in(trim(lines[at])));
+    if (!chains.empty() && joins.found_in(trim(lines[at]))) joint = trim(lines[at]);
     if (!lines[at].ends_with(kHeading)) continue;
     if (const std::optional<Exception> exception = read_one(lines, at)) {
-      if (!std::exchange(continues, false)) chains.emplace_back();
+      if (joint.empty()) chains.emplace_back();
+      for (Exception& earlier : chains.back())
+        earlier.handled = earlier.handled || joint.starts_with("During");
+      joint.clear();
       chains.back().insert(chains.back().begin(), *exception);
     }
   }
   return chains;
-}
-
-Chain with_quoted(const Chain& chain) {
-  Chain all;
-  for (const Exception& link : chain) {
-    all.push_back(link);
-    const std::vector<Chain> quoted = tracebacks_in(link.message);
-    if (!quoted.empty()) append(all, quoted.front());
-  }
-  return all;
 }
 
 }  // namespace torchrepro

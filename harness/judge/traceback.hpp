@@ -12,8 +12,4 @@ namespace torchrepro {
 // In the order in which they were printed. Rank prefixes and colours are passed over.
 std::vector<Chain> tracebacks_in(const std::string& text);
 
-// `chain`, with the exceptions that its messages quote in full after the link that quotes each.
-// That is how one comes out of a DataLoader's worker or a spawned process.
-Chain with_quoted(const Chain& chain);
-
 }  // namespace torchrepro

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/gist.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {

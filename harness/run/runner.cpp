@@ -48,6 +48,13 @@ std::vector<Finished> Runner::run(const std::vector<Cell>& cells,
       result.logs.push_back(log.lexically_relative(folder));
     // A cell that was cut short must not take the place of an earlier result.
     if (interrupting_signal() != 0 && result.verdict == Verdict::kError) return;
+    const std::vector<RankReport>& ranks = execution.observation.ranks;
+    if (result.outcome && !ranks.empty() && !ranks.front().started && result.is_plain() &&
+        !std::exchange(has_warned_, true)) {
+      status_->note(
+          "warning: no Python was seen to start, so nothing confirms which torch ran. A command "
+          "that sets PYTHONPATH should keep the old value in it.");
+    }
     if (on_result) on_result(result);
     try {
       finished[index].id = store_.add(run_id_, result);

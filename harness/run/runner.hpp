@@ -45,6 +45,7 @@ class Runner {
   int64_t run_id_;
   int batches_ = 0;
   bool all_stored_ = true;
+  bool has_warned_ = false;
   std::map<std::pair<const Case*, const Supplied*>, Supplied> overlays_;
 };
 

@@ -18,14 +18,16 @@ inline void to_json(Json& json, const Exception& exception) {
   json = {{"type", exception.type},
           {"module", exception.module},
           {"message", exception.message},
-          {"frames", exception.frames}};
+          {"frames", exception.frames},
+          {"handled", exception.handled}};
 }
 
 inline void from_json(const Json& json, Exception& exception) {
   exception = {.type = json.at("type"),
                .module = json.at("module"),
                .message = json.at("message"),
-               .frames = json.at("frames")};
+               .frames = json.at("frames"),
+               .handled = json.value("handled", false)};
 }
 
 }  // namespace torchrepro

@@ -30,7 +30,8 @@ Failure decode_failure(const Json& json) {
                   .check = text_at(json, "check"),
                   .chain = json.at("chain"),
                   .stack = json.at("stack"),
-                  .others = json.value("others", Json::array())};
+                  .others = json.value("others", Json::array()),
+                  .ending = text_at(json, "ending")};
   if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
   return failure;
 }
@@ -105,7 +106,8 @@ Json to_json(const Failure& failure) {
           {"check", text_or_null(failure.check)},
           {"chain", failure.chain},
           {"stack", failure.stack},
-          {"others", failure.others}};
+          {"others", failure.others},
+          {"ending", text_or_null(failure.ending)}};
 }
 
 std::string result_to_json(const Result& result) { return dump_line(encode(result)); }

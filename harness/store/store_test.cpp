@@ -33,10 +33,12 @@ TEST(Store, AResultComesBackWhole) {
   const auto patch =
       nlohmann::json::diff(nlohmann::json::parse(kFormatOneResult),
                            nlohmann::json::parse(result_to_json(reopened.find(id).value().result)));
-  EXPECT_EQ(
-      patch.dump(),
-      R"([{"op":"add","path":"/env/mkl","value":null},{"op":"add","path":"/env/packages","value":{}},)"
-      R"({"op":"add","path":"/failure/others","value":[]}])");
+  Strings changes;
+  for (const auto& each : patch)
+    changes.push_back(each.value("op", "") + each.value("path", "") + "=" + each["value"].dump());
+  EXPECT_THAT(changes, testing::UnorderedElementsAre(
+                           "add/env/mkl=null", "add/env/packages={}", "add/failure/others=[]",
+                           "add/failure/ending=null", "add/failure/chain/0/handled=false"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
 }

@@ -91,10 +91,8 @@ Strings lines_of(std::string_view content) {
   if (content.starts_with("\xFF\xFE")) return lines_of(valid_utf8(ascii_of_utf16(content, 0)));
   if (content.starts_with("\xFE\xFF")) return lines_of(valid_utf8(ascii_of_utf16(content, 1)));
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
-  Strings lines = split(content, '\n');
-  for (std::string& line : lines) {
-    if (line.ends_with('\r')) line.pop_back();
-  }
+  static const Pattern line_end(R"(\r\n?)");
+  Strings lines = split(line_end.replace_in(std::string(content), "\n"), '\n');
   if (lines.back().empty()) lines.pop_back();
   return lines;
 }

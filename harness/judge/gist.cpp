@@ -1,0 +1,48 @@
+#include "judge/gist.hpp"
+
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace torchrepro {
+
+std::string opening_of(const std::string& message) {
+  static const Pattern has_content(R"([^\s=*-])");
+  static const Pattern prefix(R"(^\s*(\[(?i:rank|default) ?\d+\]:?\s*)+)");
+  static const Pattern diagnostic(R"(\n[^\n]*:\d+: ((?:fatal )?error: [^\n]*))");
+  static const Pattern space(R"(\s+)");
+  std::string opening;
+  for (const std::string& line : split(printable(message.substr(0, 4000)), '\n')) {
+    const std::string bare = trim(prefix.erase_from(line));
+    if (!has_content.found_in(bare)) continue;
+    const bool is_second = !opening.empty();
+    opening += (is_second ? " " : "") + bare;
+    if (is_second || !bare.ends_with(':')) break;
+  }
+  if (const auto found = diagnostic.groups_in(valid_utf8(message)))
+    opening += " " + printable(found->front());
+  return space.replace_in(opening, " ");
+}
+
+std::string gist_of(const std::string& message) {
+  static const Pattern path(
+      R"((^|[\s'"(\[=:<])(\.{1,2}|~|[\w.+-]+/[\w.+-]+)?(/[^\s/'"():,\]>]+)+/?)");
+  static const Pattern file(R"([\w.+-]+/[\w+-]+\.\pL\w*)");
+  // The digits of float16 and conv2d say something; those of buf3 and s77 do not.
+  static const Pattern number(
+      R"((\b(?:b?float|u?int|complex|fp|bf)\d+|\pL\d[dD]\b)|)"
+      R"(0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]*\b|\b(?:tmp|torchrepro-)\w{6,8}\b|)"
+      R"(\d+\.\d+\.\d+[\w.+]*|[-+]?\b(?:nan|inf)\b|[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)");
+  static const Pattern run(R"(\x02(\s*,\s*\x02)+,?)");
+  const std::string gist = file.replace_in(path.replace_in(opening_of(message), "\\1\x01"), "\x01");
+  return run.replace_in(number.replace_in(gist, "\\1\x02"), "\x02");
+}
+
+std::string pattern_for(const std::string& gist) {
+  static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
+  static const Pattern mark(R"([\x01\x02]+)");
+  static const Pattern ends_in_a_word(R"(\w$)");
+  return mark.replace_in(special.replace_in(gist, R"(\\\1)"), ".*") +
+         (ends_in_a_word.found_in(gist) ? "\\b" : "");
+}
+
+}  // namespace torchrepro
