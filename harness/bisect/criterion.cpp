@@ -17,14 +17,28 @@ int tries_for(const Sample& first, const CriterionSettings& settings) {
 }
 
 Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
-  if (settings.match) return {.match = settings.match};
-  return {.symptom = Symptom(sample.result)};
+  const Failure& failure = sample.result.failure.value();
+  if (!settings.match) return {.symptom = Symptom(sample.result), .test = failure.test};
+  // The pattern may be meant for another of the tests that failed.
+  return {.match = settings.match, .test = failure.others.empty() ? failure.test : ""};
+}
+
+// By itself, or with its file.
+bool skips(const Sample& sample, const std::string& test) {
+  const Strings& skipped = sample.result.skipped_tests;
+  return std::any_of(skipped.begin(), skipped.end(), [&test](const std::string& each) {
+    return (test + "::").starts_with(each + "::");
+  });
 }
 
 ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSettings& settings) {
+  // What pytest prints beside a pass, such as warnings, is no result of the tests.
+  static const Pattern pytest_summary(R"(\b\d+ passed\b.* in \d+\.\d+s)");
   if (settings.values != ValueSource::kAuto) return settings.values;
-  return good.result.records.empty() && bad.result.records.empty() ? ValueSource::kOutput
-                                                                   : ValueSource::kRecords;
+  const bool records = !good.result.records.empty() || !bad.result.records.empty();
+  if (records) return ValueSource::kRecords;
+  return pytest_summary.found_in(join(good.outputs, "\n")) ? ValueSource::kNone
+                                                           : ValueSource::kOutput;
 }
 
 // Both ends have passed once, and the bad one `runs` times.
@@ -67,6 +81,7 @@ Values Criterion::values_of(const Sample& sample) const {
 }
 
 Answer Criterion::answer(const Sample& sample) const {
+  if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
   if (sample.passed()) {
     return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
                                                                       : Answer::kGood;
@@ -78,6 +93,7 @@ Answer Criterion::answer(const Sample& sample) const {
 }
 
 std::string Criterion::reason(const Sample& sample) const {
+  if (sample.passed() && skips(sample, test)) return "it skips " + test;
   if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
   return sample.result.outcome ? Symptom(sample.result).text() : sample.result.reason;
 }

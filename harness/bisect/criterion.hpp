@@ -38,6 +38,7 @@ struct Criterion {
   std::optional<Symptom> symptom;
   std::optional<ValueChange> change;
 
+  std::string test;  // that failed at the bad end; a pass that skips it says nothing
   ValueSource source = ValueSource::kNone;  // of the change
 
   [[nodiscard]] Values values_of(const Sample& sample) const;

@@ -65,6 +65,19 @@ TEST(Ends, EachWayOfNotDifferingIsToldApart) {
   EXPECT_EQ(examined({raising("too old")}, {raising("boom")}).finding, Finding::kDiffer);
 }
 
+TEST(Ends, APassThatSkipsTheFailingTestIsUnusable) {
+  Sample failed = raising("boom");
+  failed.result.failure.value().test = "t.py::test_a";
+  const Criterion criterion = examined({printing("")}, {failed}).criterion;
+  for (const auto& [skipped, answer] : {std::pair("t.py::test_a", Answer::kUnusable),
+                                        {"t.py", Answer::kUnusable},
+                                        {"t.py::test", Answer::kGood}}) {
+    Sample passed = printing("");
+    passed.result.skipped_tests = {skipped};
+    EXPECT_EQ(criterion.answer(passed), answer) << skipped;
+  }
+}
+
 TEST(Ends, ARareFailureGetsMoreTriesUnlessRunsAreSlow) {
   Runs rare(20, printing(""));
   rare.push_back(raising("boom"));
@@ -94,6 +107,16 @@ TEST(Values, VersionsAddressesAndDurationsAreNoChange) {
                      {printing("torch 2.9.1+cu128 at 0x7f11bb002000 in 1.20s", "2.9.1+cu128")})
                 .finding,
             Finding::kBothPass);
+}
+
+TEST(Values, PathsRulesAndPytestsOwnWordsAreNoChange) {
+  EXPECT_EQ(between("==== in /a/with-1f/bin/python ====", "=== in /b/with-2e/bin/python ==="),
+            Finding::kBothPass);
+  EXPECT_EQ(between("1 passed in 0.10s", "FutureWarning\n1 passed, 1 warning in 0.12s"),
+            Finding::kBothPass);
+  EXPECT_EQ(between("checksum 0xdeadbeef", "checksum 0xdeadbeaf"), Finding::kDiffer);
+  EXPECT_TRUE(
+      examined({printing("pred 1")}, {printing("pred 1"), printing("pred 0")}).values_are_noisy);
 }
 
 TEST(Values, WhatVariesOnOneVersionIsLeftOut) {

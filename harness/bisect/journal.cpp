@@ -12,6 +12,7 @@ std::string search_key(const std::string& command, const Case& target) {
       "^(_|SHLVL|OLDPWD|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|GPG_TTY|NO_COLOR|COLORTERM|"
       "(TERM|SSH_|TMUX|XDG_SESSION|DBUS_|GNOME_|KITTY_|VSCODE_|ITERM_|WT_|ZELLIJ|SLURM_).*)$");
   Strings parts = {command, fs::current_path(), stamp_of_sources(target.folder)};
+  if (target.folder != fs::current_path()) parts.push_back(stamp_of_sources(fs::current_path()));
   for (const auto& [name, value] : own_variables()) {
     if (!incidental.found_in(name)) parts.insert(parts.end(), {name, value});
   }

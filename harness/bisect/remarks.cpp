@@ -7,6 +7,16 @@
 namespace torchrepro {
 namespace {
 
+const char* what_was_compared(const Ends& ends) {
+  if (ends.criterion.match)
+    return "--match looks only at failures. To bisect a warning, run -- python -W error SCRIPT.";
+  if (ends.values_are_noisy) {
+    return "Some values vary from run to run on one version, and were left out. Seed what is "
+           "random, or assert the right value.";
+  }
+  return "No value that was compared differs by more than --rtol and --atol.";
+}
+
 std::string problem_with(const Ends& ends, const Probe& good, const Probe& bad) {
   const std::string& good_torch = good.result.torch;
   const std::string& bad_torch = bad.result.torch;
@@ -30,12 +40,9 @@ std::string problem_with(const Ends& ends, const Probe& good, const Probe& bad) 
                          bad_torch, runs, good_torch, good.reason);
     default:
       return fmt::format(
-          "The ends do not differ: {} passes, and {} passed in {}.\n"
-          "{}If the failure is rarer than that, give --repeat a higher number.",
-          good_torch, bad_torch, runs,
-          ends.values_are_noisy ? "Some values vary from run to run on one version, and were left "
-                                  "out; seed what is random.\n"
-                                : "");
+          "The ends do not differ: {} passes, and {} passed in {}.\n{}\n"
+          "If the failure is rarer than that, give --repeat a higher number.",
+          good_torch, bad_torch, runs, what_was_compared(ends));
   }
 }
 

@@ -31,10 +31,12 @@ void number_the_repeats(Values& values) {
 
 std::string without_the_incidental(std::string text, const EnvironmentFacts& facts) {
   static const Pattern incidental(
-      R"(0x[0-9a-f]{6,}|\d{4}-\d\d-\d\d[T ]|\b\d+:\d\d:\d\d([.,]\d+)?|)"
-      R"(\b\d+(\.\d+)? ?(s|ms|us|ns|secs?|seconds|it/s)\b|/\S*/lib/python\d\S*|/tmp/\S+)");
+      R"(\bat 0x[0-9a-f]+|[=_*#-]{3,}|\d{4}-\d\d-\d\d[T ]|\b\d+:\d\d:\d\d([.,]\d+)?|)"
+      R"(\b\d+(\.\d+)? ?(s|ms|us|ns|secs?|seconds|it/s)\b|\B/[^\s/]+/\S+)");
+  text = replace_all(std::move(text), facts.path.empty() ? "" : facts.path + "/",
+                     "/…/");  // it may hold spaces
   const std::string release = facts.version.substr(0, facts.version.find('+'));
-  for (const std::string& own : {facts.path, facts.version, release, facts.git}) {
+  for (const std::string& own : {facts.version, release, facts.git}) {
     text = replace_all(std::move(text), own, "…");
   }
   for (const auto& [name, version] : facts.companions()) {
@@ -126,14 +128,12 @@ ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Valu
   };
   bool same_lines = true;
   const auto consider = [&](const Spot& spot) {
+    const bool is_noise = !is_steady(good_runs, spot) || !is_steady(bad_runs, spot);
+    saw_noise_ = saw_noise_ || is_noise;
     if (agree(bad_runs.front(), good_runs.front(), spot)) return;
     if (spot.key.starts_with(kOrder) && !same_lines) return;
     same_lines = same_lines && spot.number.has_value();
-    if (is_steady(good_runs, spot) && is_steady(bad_runs, spot)) {
-      watched_.push_back(spot);
-    } else {
-      saw_noise_ = true;
-    }
+    if (!is_noise) watched_.push_back(spot);
   };
   for (const Item& item : bad_) {
     if (good_runs.front().find(item.key) == nullptr && item.text != kOrder)
@@ -144,6 +144,7 @@ ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Valu
       consider({.key = item.key});
       continue;
     }
+    if (!is_steady(bad_runs, {.key = item.key})) saw_noise_ = true;
     for (size_t i = 0; i < item.numbers.size(); ++i) consider({.key = item.key, .number = i});
   }
 }

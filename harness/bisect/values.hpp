@@ -24,8 +24,8 @@ using Values = std::vector<Item>;
 
 Values recorded_values(const Result& result);
 
-// `outputs` has each rank's. The environment's own versions and paths are left out, and so are
-// addresses, times of day and durations.
+// `outputs` has each rank's. The environment's own versions are left out, and so are paths,
+// addresses, rules, times of day and durations.
 Values printed_values(const Strings& outputs, const EnvironmentFacts& facts);
 
 // What differs between two ends, and is the same in every run of each.

@@ -71,10 +71,14 @@ Case plain_file(const fs::path& path) {
 }
 
 Case plain_command(const Strings& words) {
+  static const Pattern python(R"(^python[\d.]*$)");
+  const bool runs_a_script = words.size() > 1 && python.found_in(words[0]) &&
+                             words[1].ends_with(".py") && fs::is_regular_file(words[1]);
   return {.name = shell_words(words),
           .folder = fs::current_path(),
           .language = Language::kCommand,
           .variants = std::vector<Variant>(1),
+          .dependencies = runs_a_script ? dependencies_of(words[1]) : Dependencies(),
           .plain = true,
           .command = words,
           .under_torchrun = false};

@@ -11,6 +11,7 @@ bool is_plain_file(const fs::path& path);
 // A Python script brings the dependencies of its PEP 723 block. Throws UsageError.
 Case plain_file(const fs::path& path);
 
+// So does `python SCRIPT ARG...`.
 Case plain_command(const Strings& words);
 
 }  // namespace torchrepro

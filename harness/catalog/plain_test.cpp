@@ -14,6 +14,9 @@ Strings texts_of(const Dependencies& dependencies) {
 Dependencies of_script(const std::string& text) {
   const TempFolder folder;
   write_file(folder.path() / "repro.py", text);
+  EXPECT_EQ(
+      plain_command({"python", folder.path() / "repro.py", "--flag"}).dependencies.requirements,
+      plain_file(folder.path() / "repro.py").dependencies.requirements);
   return plain_file(folder.path() / "repro.py").dependencies;
 }
 

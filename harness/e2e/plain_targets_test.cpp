@@ -66,6 +66,13 @@ TEST_F(PlainTargets, ACommandsFailureIsFoundBehindAShellOrInItsLog) {
       "KeyError");
 }
 
+TEST_F(PlainTargets, TestsThatWereAllSkippedAreNoPass) {
+  const std::string skipped =
+      "import unittest\nclass T(unittest.TestCase):\n  def test_a(self): self.skipTest('old')\n";
+  EXPECT_EQ(run(skipped + "unittest.main()").status, 77);
+  EXPECT_EQ(run(skipped + "  def test_b(self): pass\nunittest.main()").status, 0);
+}
+
 TEST_F(PlainTargets, AnotherTorchOrAMissingProgramIsAnErrorAndNoVerdict) {
   make_venv("other", "2.8.0");
   const Outputs foreign = run("import torch", {"--", "other/bin/python", "sub/repro.py"});

@@ -32,7 +32,11 @@ void add_event(const nlohmann::ordered_json& event, RankReport& report) {
     report.raised_at = event.at("time");
   } else if (kind == "raised" || kind == "test-failed") {
     report.raised.push_back(
-        {.chain = event.at("chain"), .time = event.at("time"), .in_test = kind == "test-failed"});
+        {.chain = event.at("chain"), .time = event.at("time"), .test = event.value("test", "")});
+  } else if (kind == "test-ran") {
+    report.ran_a_test = true;
+  } else if (kind == "test-skipped") {
+    report.skipped_tests.push_back(event.at("test"));
   } else if (kind == "calls") {
     for (const auto& call : event.at("calls")) {
       report.calls.push_back({.function = call, .depth = call.at("depth")});

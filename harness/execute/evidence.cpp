@@ -69,11 +69,12 @@ std::string last_words_in(const std::string& errors, const std::string& output,
 
 // Of failed tests the first, and of processes the last, is the one that a person would look at.
 void choose_among(std::vector<Raised> raised, RankReport& report) {
-  const auto in_test = [](const Raised& each) { return each.in_test; };
+  const auto in_test = [](const Raised& each) { return !each.test.empty(); };
   if (report.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
     std::erase_if(raised, std::not_fn(in_test));
     report.chain = raised.front().chain;
     report.raised_at = raised.front().time;
+    report.failed_test = raised.front().test;
     for (size_t i = 1; i < raised.size(); ++i) report.other_failures.push_back(raised[i].chain);
     return;
   }
@@ -92,6 +93,13 @@ void choose_among(std::vector<Raised> raised, RankReport& report) {
   if (cause != raised.end()) append(report.chain, cause->chain);
 }
 
+bool unittest_skipped_all(const std::string& errors) {
+  static const Pattern summary(
+      R"(Ran (\d+) tests? in \S+\s+(?:OK|NO TESTS RAN) \(skipped=(\d+)\))");
+  const std::optional<Strings> counts = summary.groups_in(printable(last_lines(errors, 20)));
+  return counts && (counts->front() == "0" || counts->front() == counts->back());
+}
+
 void read_tracebacks(const std::string& log, RankReport& report) {
   report.other_failures = tracebacks_in(log);
   if (report.other_failures.empty()) return;
@@ -104,6 +112,7 @@ void read_tracebacks(const std::string& log, RankReport& report) {
 }  // namespace
 
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {
+  if (unittest_skipped_all(errors)) report.skipped_tests.emplace_back("all of unittest's");
   const bool failed = report.gave_up || (report.exit && !report.exit->ok());
   const bool failed_a_check = std::any_of(report.checks.begin(), report.checks.end(),
                                           [](const Check& check) { return !check.ok; });

@@ -6,7 +6,7 @@
 namespace torchrepro {
 
 // Fills in what the rank's own process did not report: from the exceptions of its subprocesses
-// and tests, or else from the end of what it wrote. A rank that passed is left as it is.
+// and tests, or else from the end of what it wrote. A rank that passed gets no fault.
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output = "");
 
 }  // namespace torchrepro

@@ -8,6 +8,26 @@
 #include "util/locations.hpp"
 
 namespace torchrepro {
+namespace {
+
+std::string why_not_found(const std::string& program) {
+  const std::string word = shell_word(program);
+  std::error_code too_long;
+  if (fs::exists(program, too_long)) {
+    return fmt::format(
+        "{0} is not on PATH, or may not be executed; write -- python {0}, or -- ./{0}", word);
+  }
+  if (program.find_first_of(" /") != std::string::npos) {
+    return fmt::format(
+        "there is no program {}; give each word of the command by itself, without quotes round "
+        "them all",
+        word);
+  }
+  return fmt::format(
+      "there is no program {0} here or in the environment; if pip has it, add --with {0}", word);
+}
+
+}  // namespace
 
 PlainLaunch::PlainLaunch(const Cell& cell, fs::path executable, Variables passed_on)
     : cell_(&cell), executable_(std::move(executable)), passed_on_(std::move(passed_on)) {}
@@ -60,10 +80,7 @@ Command PlainLaunch::rank_command(int rank, int port) const {
   } else if (const auto found = find_program(command.arguments.front(), variables["PATH"])) {
     command.arguments.front() = *found;
   } else {
-    throw Error(
-        fmt::format("there is no program {0} here or in the environment; if pip has it, "
-                    "add --with {0}",
-                    shell_word(command.arguments.front())));
+    throw Error(why_not_found(command.arguments.front()));
   }
   return command;
 }

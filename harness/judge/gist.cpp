@@ -27,14 +27,18 @@ std::string gist_of(const std::string& message) {
   static const Pattern path(
       R"((^|[\s'"(\[=:<])(\.{1,2}|~|[\w.+-]+/[\w.+-]+)?(/[^\s/'"():,\]>]+)+/?)");
   static const Pattern file(R"([\w.+-]+/[\w+-]+\.\pL\w*)");
-  // The digits of float16 and conv2d say something; those of buf3 and s77 do not.
-  static const Pattern number(
-      R"((\b(?:b?float|u?int|complex|fp|bf)\d+|\pL\d[dD]\b)|)"
+  static const Pattern made_up(
       R"(0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]*\b|\b(?:tmp|torchrepro-)\w{6,8}\b|)"
+      R"(\b(s|u|buf|op|tmp|arg|primals_|tangents_|getitem_)\d+(?:_\d+)?\b)");
+  // The digits of float16, conv2d and 'layer1.weight' say something.
+  static const Pattern number(
+      R"((\b(?:b?float|u?int|complex|fp|bf)\d+|\pL\d[dD]\b|'[A-Za-z_][\w.]*')|)"
       R"(\d+\.\d+\.\d+[\w.+]*|[-+]?\b(?:nan|inf)\b|[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)");
+  static const Pattern kept(R"(\x03([^\x02]+)\x02|\x03(\x02))");
   static const Pattern run(R"(\x02(\s*,\s*\x02)+,?)");
-  const std::string gist = file.replace_in(path.replace_in(opening_of(message), "\\1\x01"), "\x01");
-  return run.replace_in(number.replace_in(gist, "\\1\x02"), "\x02");
+  std::string gist = file.replace_in(path.replace_in(opening_of(message), "\\1\x01"), "\x01");
+  gist = number.replace_in(made_up.replace_in(gist, "\\1\x02"), "\x03\\1\x02");
+  return run.replace_in(kept.replace_in(gist, "\\1\\2"), "\x02");
 }
 
 std::string pattern_for(const std::string& gist) {

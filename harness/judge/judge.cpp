@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/signature.hpp"
+#include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
@@ -58,6 +59,13 @@ bool is_the_machines_fault(const Fault& fault) {
   const Chain& chain = fault.failure.chain;
   return std::any_of(chain.begin(), chain.end(),
                      [](const Exception& link) { return symptom.found_in(link.message); });
+}
+
+bool only_skipped_tests(const RankReport& report) {
+  constexpr int kNoTestsRan = 5;  // the status of pytest and unittest
+  return !report.skipped_tests.empty() && !report.ran_a_test && report.chain.empty() &&
+         report.checks.empty() && report.exit &&
+         (report.exit->ok() || report.exit->code == kNoTestsRan);
 }
 
 bool is_from_inductors_compiler(const Fault& fault) {
@@ -123,6 +131,7 @@ Result judge(const Cell& cell, const Observation& observation, Standards standar
   result.seconds = observation.seconds;
   for (int rank = 0; const RankReport& report : observation.ranks) {
     result.checks += static_cast<int>(report.checks.size());
+    for (const std::string& test : report.skipped_tests) add_once(result.skipped_tests, test);
     for (Record record : report.records) {
       record.rank = rank;
       result.records.push_back(record);
@@ -131,6 +140,10 @@ Result judge(const Cell& cell, const Observation& observation, Standards standar
   }
   if (const std::string why = invalid_because(cell, observation); !why.empty()) {
     return conclude(result, Verdict::kError, why);
+  }
+  if (!observation.ranks.empty() &&
+      std::all_of(observation.ranks.begin(), observation.ranks.end(), only_skipped_tests)) {
+    return conclude(result, Verdict::kSkipped, "every test was skipped");
   }
   if (const std::vector<Fault> faults = faults_in(observation); !faults.empty()) {
     return judge_failure(cell, observation, deciding_fault(cell, faults), result);

@@ -43,7 +43,7 @@ struct Record {
 struct Raised {
   Chain chain;
   double time = 0;
-  bool in_test = false;
+  std::string test;  // pytest's id for it; "" if it was a subprocess
 };
 
 // One of torch's functions that the user's code reached. A compiled one has no file.
@@ -64,6 +64,8 @@ struct RankReport {
   std::string fixture_error;
   std::vector<Raised> raised;
   std::vector<Call> calls;
+  bool ran_a_test = false;
+  Strings skipped_tests;
 
   // From watching its process.
   std::optional<ExitStatus> exit;  // none: the harness had to stop it
@@ -73,6 +75,7 @@ struct RankReport {
 
   // From its log, for a plain target that failed.
   std::string last_words;
+  std::string failed_test;
   bool chain_is_inferred = false;  // from a subprocess or the log
   std::vector<Chain> other_failures;
 };

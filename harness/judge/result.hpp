@@ -41,6 +41,7 @@ struct Failure {
   Chain chain;
   std::vector<Frame> stack;   // after a timeout or a crash
   std::vector<Chain> others;  // the other tests that failed in the same process
+  std::string test;           // pytest's id of the one that `chain` is from
 
   // How the process ended, if the exception is only a subprocess's or the log's. It may have been
   // tolerated, so this tells failures apart as well.
@@ -65,6 +66,7 @@ struct Result {
   std::optional<Failure> failure;
   int checks = 0;
   std::vector<Record> records;
+  Strings skipped_tests;
   double seconds = 0;
   Strings logs;         // relative to the results folder
   std::string command;  // repeats the cell without the harness

@@ -13,7 +13,7 @@ namespace {
 
 bool says_little(const std::string& gist) {
   static const Pattern filler(
-      R"(\b(assert|True|False|None|is|not|in|tensor)\b|^(Tensor-likes|Scalars) are not \w+!)");
+      R"(\b(assert|[Tt]rue|[Ff]alse|None|is|not|in|tensor)\b|^(Tensor-likes|Scalars) are not \w+!)");
   static const Pattern word(R"(\pL\pL)");
   return !word.found_in(filler.erase_from(gist));
 }

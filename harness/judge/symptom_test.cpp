@@ -45,6 +45,7 @@ TEST(Symptom, IgnoresPathsAddressesNumbersAndRankPrefixes) {
   EXPECT_TRUE(same("<Mesh object at 0x7f3a> is stale", "<Mesh object at 0x55bc10> is stale"));
   EXPECT_TRUE(same("got [0.0, 1.5e-3, -2] for s0", "got [nan] for s77"));
   EXPECT_TRUE(same("\nwas false.  (Is it buf3?)", "was false. (Is it buf12?)"));
+  EXPECT_TRUE(same("no 'buf3' in 'tmpab_3kq9z'", "no 'buf12' in 'tmpzz81aaaa'"));
   EXPECT_TRUE(same("[rank0]: it broke", "[rank13]: it broke"));
   EXPECT_TRUE(same("broken on 2.8.0", "broken on 2.9.1+cu128"));
   EXPECT_TRUE(same("it broke\nSet TORCH_LOGS for more", "it broke\n\nPlease report this"));
@@ -63,6 +64,7 @@ TEST(Symptom, KeepsWhatTellsTwoBugsApart) {
   EXPECT_FALSE(
       same("\nC++ compile error\n\nOutput:\n/t/a.cpp:1:9: fatal error: omp.h: No such file",
            "\nC++ compile error\n\nOutput:\n/t/b.cpp:7:2: error: no member named x"));
+  EXPECT_FALSE(same("'layer1.weight'", "'layer2.weight'"));
   EXPECT_FALSE(same("use CPU/CUDA", "use read/write"));
   EXPECT_FALSE(same(raised({error("boom", "TypeError")}), raised({error("boom", "ValueError")})));
 }
@@ -117,8 +119,8 @@ TEST(Evidence, ComesFromSubprocessesAndTestsBeforeTheLog) {
                                            .exit = ExitStatus{.code = 1}});
   EXPECT_EQ(Symptom(under_torchrun).text(), "RuntimeError: boom");
 
-  const Result tests = result_of({.raised = {{.chain = {error("first")}, .in_test = true},
-                                             {.chain = {error("boom")}, .in_test = true}},
+  const Result tests = result_of({.raised = {{.chain = {error("first")}, .test = "t"},
+                                             {.chain = {error("boom")}, .test = "t"}},
                                   .exit = ExitStatus{.code = 1}});
   EXPECT_EQ(tests.failure->message, "first");
   EXPECT_TRUE(same(under_torchrun, tests));

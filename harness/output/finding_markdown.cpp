@@ -24,8 +24,10 @@ std::string frames_text(const std::vector<Frame>& frames) {
   std::string text = frames.size() > kShown ? "  ...\n" : "";
   for (size_t i = frames.size() - std::min(frames.size(), kShown); i < frames.size(); ++i) {
     const Frame& frame = frames[i];
-    text += fmt::format("  File \"{}\", line {}, in {}\n", frame.file, frame.line,
-                        shortened(frame.function, 160));
+    // A native frame has only its function, and the name of a library or of a build.
+    text += frame.line == 0 ? "  in " + shortened(frame.function, 160) + "\n"
+                            : fmt::format("  File \"{}\", line {}, in {}\n", frame.file, frame.line,
+                                          frame.function);
   }
   return text;
 }

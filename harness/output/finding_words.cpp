@@ -44,6 +44,12 @@ std::string differences_text(const Finding& finding) {
   return parts.empty() ? "nothing: Python, numpy, MKL and CUDA are the same" : join(parts, ", ");
 }
 
+// Where the ends do not differ, "good" and "bad" would read as their names.
+std::string outcome_of(const Probe& probe) {
+  if (!probe.result.outcome) return "unusable";
+  return probe.result.failure ? "fails" : "passes";
+}
+
 std::string flakiness_text(const Flakiness& flakiness) {
   // Rounded down, so that it never reads as certain.
   const double percent = std::min(std::floor(flakiness.confidence * 1000) / 10, 99.9);
@@ -112,7 +118,8 @@ std::vector<Strings> probe_rows(const Finding& finding) {
         answer == Answer::kUnusable || !finding.boundary ||
         (finding.is_value ? probe.reason != found : gist_of(probe.reason) != gist_of(found));
     rows.push_back({probe.result.torch, probe.result.environment.source,
-                    probe.result.environment.python, name_of(answer),
+                    probe.result.environment.python,
+                    finding.boundary ? name_of(answer) : outcome_of(probe),
                     runs + (probe.resumed ? ", resumed" : ""),
                     says_more ? shortened(first_line(probe.reason), 110) : ""});
   }

@@ -31,6 +31,7 @@ Failure decode_failure(const Json& json) {
                   .chain = json.at("chain"),
                   .stack = json.at("stack"),
                   .others = json.value("others", Json::array()),
+                  .test = text_at(json, "test"),
                   .ending = text_at(json, "ending")};
   if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
   return failure;
@@ -58,6 +59,7 @@ Json encode(const Result& result) {
           {"failure", result.failure ? to_json(*result.failure) : Json()},
           {"checks", result.checks},
           {"records", records},
+          {"skipped_tests", result.skipped_tests},
           {"logs", result.logs},
           {"command", text_or_null(result.command)}};
 }
@@ -73,6 +75,7 @@ Result decode(const Json& json) {
                 .reason = text_at(json, "reason"),
                 .expected = json.at("expected"),
                 .checks = json.at("checks"),
+                .skipped_tests = json.value("skipped_tests", Strings()),
                 .seconds = json.at("seconds"),
                 .logs = json.at("logs"),
                 .command = text_at(json, "command")};
@@ -107,6 +110,7 @@ Json to_json(const Failure& failure) {
           {"chain", failure.chain},
           {"stack", failure.stack},
           {"others", failure.others},
+          {"test", text_or_null(failure.test)},
           {"ending", text_or_null(failure.ending)}};
 }
 

@@ -37,7 +37,8 @@ TEST(Store, AResultComesBackWhole) {
   for (const auto& each : patch)
     changes.push_back(each.value("op", "") + each.value("path", "") + "=" + each["value"].dump());
   EXPECT_THAT(changes, testing::UnorderedElementsAre(
-                           "add/env/mkl=null", "add/env/packages={}", "add/failure/others=[]",
+                           "add/env/mkl=null", "add/failure/test=null", "add/skipped_tests=[]",
+                           "add/env/packages={}", "add/failure/others=[]",
                            "add/failure/ending=null", "add/failure/chain/0/handled=false"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
