@@ -99,8 +99,9 @@ class Bisection {
   // A flaky failure can move the boundary out of the stretch that a stage was for, so each is
   // looked at again until none has anything to add.
   Boundary search_every_stage() {
-    const bool nightlies = settings_->nightlies || settings_->good.source == Source::kNightly ||
-                           settings_->bad.source == Source::kNightly;
+    const bool ends_in_a_nightly = prober_.choice(line_.front()).source == Source::kNightly ||
+                                   prober_.choice(line_.back()).source == Source::kNightly;
+    const bool nightlies = settings_->nightlies || (ends_in_a_nightly && settings_->limits.empty());
     while (true) {
       const Boundary boundary = search_.narrow(line_);
       const size_t from = boundary.last_good.value_or(0);
@@ -109,7 +110,9 @@ class Bisection {
       if (!nightlies || !boundary.last_good) return boundary;
       const Choices nights = candidates_.nightlies_between(older, newer);
       if (insert(nights, from + 1, "nightly")) continue;
-      note_on_nightlies(older, newer, nights.empty(), finding_.notes);
+      if (outage(every_nightly(), *shop_->provider).empty()) {
+        note_on_nightlies(older, newer, nights.empty(), finding_.notes);
+      }
       return boundary;
     }
   }

@@ -8,7 +8,7 @@ namespace torchrepro {
 std::string opening_of(const std::string& message) {
   static const Pattern has_content(R"([^\s=*-])");
   static const Pattern prefix(R"(^\s*(\[(?i:rank|default) ?\d+\]:?\s*)+)");
-  static const Pattern diagnostic(R"(\n[^\n]*:\d+: ((?:fatal )?error: [^\n]*))");
+  static const Pattern diagnostic(R"(\n(?:[^\n]*?: )?((?:fatal )?error: [^\n]*))");
   static const Pattern space(R"(\s+)");
   std::string opening;
   for (const std::string& line : split(printable(message.substr(0, 4000)), '\n')) {

@@ -63,7 +63,7 @@ TEST(Symptom, KeepsWhatTellsTwoBugsApart) {
   EXPECT_FALSE(same("no kernel for float16", "no kernel for float64"));
   EXPECT_FALSE(
       same("\nC++ compile error\n\nOutput:\n/t/a.cpp:1:9: fatal error: omp.h: No such file",
-           "\nC++ compile error\n\nOutput:\n/t/b.cpp:7:2: error: no member named x"));
+           "\nC++ compile error\n\nOutput:\nerror: no member named x"));
   EXPECT_FALSE(same("'layer1.weight'", "'layer2.weight'"));
   EXPECT_FALSE(same("use CPU/CUDA", "use read/write"));
   EXPECT_FALSE(same(raised({error("boom", "TypeError")}), raised({error("boom", "ValueError")})));
