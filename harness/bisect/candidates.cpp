@@ -7,6 +7,7 @@
 
 #include "util/contains.hpp"
 #include "util/error.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
@@ -44,7 +45,9 @@ Choices Candidates::everything(const Request& request) {
   const Choices all = everything_in(request, *offers_);
   if (const std::string problem = outage(request, *offers_); !problem.empty()) {
     has_outage_ = true;
-    add_once(warnings_, "some versions may be missing from the search: " + problem);
+    static const Pattern retry(R"(\n *WARNING: Retrying \(Retry\(total=[1-9].*)");
+    add_once(warnings_,
+             "Some versions may be missing from the search: " + retry.erase_from(problem));
   }
   if (request.kind == Request::Kind::kMinors && !request.source) has_asked_ = true;
   for (const Choice& choice : all) add_once(known_, choice.version);
