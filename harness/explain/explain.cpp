@@ -187,7 +187,13 @@ class Explainer {
     compiled.resize(std::min(compiled.size(), kMostNames));
     const std::string names =
         compiled.empty() ? "" : " The script calls " + join(compiled, ", ") + ".";
-    if (best_score() < kTelling && !has_missing_name_) {
+    const bool is_weak = best_score() < kTelling && !has_missing_name_;
+    if (is_weak && !explanation_.hunks.empty()) {
+      explanation_.remarks.push_back(
+          "Python code that ran has changed, but no change stands out. It may also be in compiled "
+          "code." +
+          names);
+    } else if (is_weak) {
       explanation_.remarks.push_back(
           "No change stands out in the Python code that ran, so it is probably in compiled code." +
           names);
