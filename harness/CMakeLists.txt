@@ -28,15 +28,36 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 set(cli_sources ${sources})
 set(e2e_sources ${sources})
 set(unit_sources ${sources})
+set(programs_apart ${sources})
 list(FILTER cli_sources INCLUDE REGEX "/cli/[^/]*$")
 list(FILTER e2e_sources INCLUDE REGEX "/e2e/[^/]*$")
 list(FILTER unit_sources INCLUDE REGEX "_test\\.cpp$")
+list(FILTER programs_apart INCLUDE REGEX "/(keeper|benchmark|fuzz)/[^/]*$")
 list(REMOVE_ITEM unit_sources ${e2e_sources})
-list(REMOVE_ITEM sources ${cli_sources} ${e2e_sources} ${unit_sources})
+list(REMOVE_ITEM sources ${cli_sources} ${e2e_sources} ${unit_sources} ${programs_apart})
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+# These two live beside the program, which finds them there.
+add_executable(cell-keeper keeper/capped_file.cpp keeper/descendants.cpp keeper/main.cpp
+                           keeper/watch.cpp)
+target_include_directories(cell-keeper PRIVATE .)
+target_compile_options(cell-keeper PRIVATE ${TORCHREPRO_SANITIZERS})
+target_link_options(cell-keeper PRIVATE ${TORCHREPRO_SANITIZERS})
+# It is loaded before torch, and must not bring a C++ library of its own.
+add_library(native-stack MODULE ../fixtures/cpp/torchrepro/native_stack.cpp)
+target_include_directories(native-stack PRIVATE ../fixtures/cpp)
+target_compile_options(native-stack PRIVATE -fno-exceptions)
+target_link_options(native-stack PRIVATE -static-libgcc -Wl,--as-needed,--exclude-libs,ALL)
+set_target_properties(native-stack PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 add_library(torchrepro_harness STATIC ${sources})
 target_include_directories(torchrepro_harness PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}/generated")
-target_compile_options(torchrepro_harness PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(torchrepro_harness PUBLIC ${TORCHREPRO_SANITIZERS})
+target_link_options(torchrepro_harness PUBLIC ${TORCHREPRO_SANITIZERS})
+target_precompile_headers(torchrepro_harness PUBLIC pch.hpp)
+add_dependencies(torchrepro_harness cell-keeper native-stack)
 target_link_libraries(torchrepro_harness
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::sqlite Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus PkgConfig::re2 PkgConfig::xxhash)
@@ -49,6 +70,7 @@ if(BUILD_TESTING)
   foreach(kind unit e2e)
     add_executable(${kind}_tests ${${kind}_sources})
     target_link_libraries(${kind}_tests PRIVATE torchrepro_harness GTest::gmock GTest::gtest_main)
+    target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
     gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ DISCOVERY_MODE PRE_TEST
                          DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind})
   endforeach()
@@ -56,3 +78,8 @@ if(BUILD_TESTING)
   target_compile_definitions(e2e_tests PRIVATE
     TORCHREPRO_PROGRAM="$<TARGET_FILE:torchrepro>" TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
 endif()
+
+add_executable(runner_benchmark EXCLUDE_FROM_ALL benchmark/main.cpp)
+target_link_libraries(runner_benchmark PRIVATE torchrepro_harness)
+target_compile_definitions(runner_benchmark PRIVATE TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
+add_dependencies(runner_benchmark torchrepro)

@@ -35,7 +35,9 @@ GitAnswer answer_for_git(const Result& result, const std::string& log,
     return {.kind = Kind::kFails,
             .reason = "it fails: " + seen + "\n  Without --match, any failure counts."};
   }
-  if (match ? is_found_in(*match, result, log) : result.verdict == Verdict::kReproduced) {
+  const bool documented = result.verdict == Verdict::kReproduced ||
+                          (result.verdict == Verdict::kFlaky && result.reproduced_runs > 0);
+  if (match ? is_found_in(*match, result, log) : documented) {
     return {.kind = Kind::kFails, .reason = "it fails: " + seen};
   }
   return {.kind = Kind::kSkip, .reason = "skip: it fails in another way: " + seen};

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "execute/streams.hpp"
+#include "execute/ranks.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
 #include "util/locations.hpp"
@@ -74,7 +74,7 @@ const Sample& Prober::sample(size_t candidate, int number) {
     std::optional<Activity> running;
     if (entry.samples.empty())
       running.emplace(*shop_.status, "running on torch " + cell.torch->label);
-    const Finished finished = shop_.runner->run({cell}).front();
+    const Finished finished = shop_.runner->run(cell);
     throw_if_interrupted();
     entry.samples.push_back(sample_of(finished.result, finished.id));
     // An install that failed deserves another try.

@@ -14,6 +14,7 @@
 namespace torchrepro {
 
 constexpr int kMaxRanks = 256;
+constexpr size_t kMaxCells = 100'000;
 constexpr double kMaxTimeout = 7 * 24 * 3600;
 
 // Which cells something applies to. What is left empty does not narrow it.
@@ -80,7 +81,9 @@ struct Case {
   std::vector<int> ranks = {1};
   double timeout = 300;
   Variables variables;
-  Strings preload;                // Python modules
+  Strings preload;  // Python modules
+  bool forks = true;
+  std::string manifest_fingerprint;
   std::vector<Variant> variants;  // in the manifest's order
   Dependencies dependencies;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "catalog/manifest.hpp"
 #include "catalog/plain.hpp"
@@ -71,9 +72,11 @@ std::vector<Case> cases_of(const std::string& target, const fs::path& catalog) {
   return cases;
 }
 
-void add_case(Case found, std::vector<Case>& cases) {
-  for (const Case& other : cases) {
-    if (other.name != found.name && !(found.plain && other.source == found.source)) continue;
+// `places` has the index of each name, and of each plain file.
+void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t>& places) {
+  for (const std::string& key : {found.name, found.plain ? found.source.string() : found.name}) {
+    if (!places.contains(key)) continue;
+    const Case& other = cases[places.at(key)];
     if (fs::equivalent(other.folder, found.folder)) return;
     if (!found.plain) {
       throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
@@ -81,6 +84,8 @@ void add_case(Case found, std::vector<Case>& cases) {
     }
     found.name = found.source;
   }
+  places.emplace(found.name, cases.size());
+  if (found.plain) places.emplace(found.source, cases.size());
   cases.push_back(std::move(found));
 }
 
@@ -88,8 +93,9 @@ void add_case(Case found, std::vector<Case>& cases) {
 
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog) {
   std::vector<Case> cases;
+  std::map<std::string, size_t> places;
   for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
-    for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases);
+    for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases, places);
   }
   return cases;
 }

@@ -101,6 +101,27 @@ TEST_F(Manifest, RefusesBadTopLevelValues) {
   EXPECT_THAT(complaint("\ntitle = '\xE9'"), HasSubstr(":2: the file is not UTF-8"));
 }
 
+TEST_F(Manifest, AVersionWithoutQuotesOrABadPatternGetsItsLineAndAMend) {
+  const auto entry = [this](const std::string& keys) {
+    return complaint("\xEF\xBB\xBF[variants.a]\r\nfails = [{ type = '\xC3\xA9', " + keys + " }]");
+  };
+  EXPECT_THAT(entry("torch = 2.10"), AllOf(HasSubstr("case.toml:2:"), HasSubstr(R"(">=2.10")")));
+  EXPECT_THAT(entry("torch = 2.10.0"), AllOf(HasSubstr(":2:"), HasSubstr(R"(">=2.10.0")")));
+  EXPECT_THAT(entry("torch = <2.8"), HasSubstr(R"(write torch = "<2.8")"));
+  EXPECT_THAT(entry("message = 'zip('"), AllOf(HasSubstr(":2:"), HasSubstr("put \\ before it")));
+  EXPECT_THAT(entry("message = 'a(?!b)'"), HasSubstr("no look-around"));
+  EXPECT_THAT(complaint("fork = 'no'"), HasSubstr("true or false"));
+}
+
+TEST_F(Manifest, RefusesWhatIsPastItsLimits) {
+  EXPECT_THAT(complaint(std::string(5U << 20U, '#')), HasSubstr("at most 4 MiB"));
+  EXPECT_THAT(complaint("links = " + std::string(100'000, '[')), HasSubstr("32 levels"));
+  EXPECT_THAT(complaint(join(Strings(100'000, "a"), ".") + " = 1"), HasSubstr("32 levels"));
+  const std::string brackets(99, '[');
+  EXPECT_EQ(read_case(write("title = '" + brackets + "' # " + brackets + "\n[variants.a]")).title,
+            brackets);
+}
+
 TEST_F(Manifest, TargetsAreNamesOrFoldersAndEachCaseComesOnce) {
   write("[variants.fixed]", "group/deep/b");
   const fs::path a = write("[variants.fixed]", "group/a");

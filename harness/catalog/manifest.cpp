@@ -160,7 +160,8 @@ Strings read_preload(const TomlTable& table, Language language) {
 
 Case read_case(const fs::path& folder) {
   const TomlTable table = TomlTable::read(folder / kManifestName);
-  table.allow_only({"title", "links", "source", "ranks", "timeout", "env", "preload", "variants"});
+  table.allow_only(
+      {"title", "links", "source", "ranks", "timeout", "env", "preload", "fork", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
@@ -176,6 +177,8 @@ Case read_case(const fs::path& folder) {
   }
   if (table.has("env")) result.variables = read_variables(table.table("env"));
   result.preload = read_preload(table, result.language);
+  result.forks = table.boolean("fork").value_or(true);
+  result.manifest_fingerprint = table.content_fingerprint();
   if (table.has("variants")) {
     const TomlTable variants = table.table("variants");
     for (const std::string& name : variants.keys()) {

@@ -6,11 +6,37 @@
 #include <algorithm>
 
 #include "util/contains.hpp"
+#include "util/pattern.hpp"
+#include "version/version.hpp"
 
 namespace torchrepro {
 
+namespace {
+
+constexpr size_t kMostBytes = 4U << 20U;
+constexpr int kMostDepth = 32;
+
+// The parser recurses for each level. Text in quotes and comments does not count.
+void refuse_deep_nesting(const std::string& content, const fs::path& file) {
+  static const Pattern not_structure(
+      R"re((?s)"""(?:[^\\]|\\.)*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#[^\n]*)re");
+  int brackets = 0;
+  int dots = 0;
+  for (const char c : not_structure.erase_from(content)) {
+    brackets += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
+    dots = c == '\n' || c == ',' || c == '=' ? 0 : dots + (c == '.' ? 1 : 0);
+    if (brackets > kMostDepth || dots > kMostDepth) {
+      throw UsageError(
+          fmt::format("{}: it nests more than {} levels deep", file.string(), kMostDepth));
+    }
+  }
+}
+
+}  // namespace
+
 struct TomlTable::Place {
   std::string file;
+  std::shared_ptr<const std::string> content;
   std::shared_ptr<const toml::table> document;
   const toml::table* table;
   std::string path;  // dotted; empty at the top
@@ -37,10 +63,26 @@ struct TomlTable::Place {
     return items;
   }
 
-  [[nodiscard]] std::string text(const toml::node& node, const std::string& key) const {
-    if (!node.is_string()) {
-      wrong_type(node, key, node.is_number() ? "text in quotes, not a number" : "text in quotes");
+  // As a number, 2.10 would come back as 2.1.
+  [[nodiscard]] std::string as_written(const toml::node& number) const {
+    const toml::source_position begin = number.source().begin;
+    const Strings lines = lines_of(*content);
+    std::string rest;
+    toml::source_index column = 0;
+    for (const char c : begin.line <= lines.size() ? lines[begin.line - 1] : "") {
+      column += (static_cast<unsigned char>(c) & 0xC0U) != 0x80 ? 1 : 0;
+      if (column >= begin.column) rest += c;
     }
+    return rest.substr(0, rest.find_first_of(" \t,]}#"));
+  }
+
+  [[nodiscard]] std::string text(const toml::node& node, const std::string& key) const {
+    if (node.is_number()) {
+      wrong_type(node, key,
+                 fmt::format("text in quotes, not a number; write \"{}{}\"",
+                             key == "torch" ? ">=" : "", as_written(node)));
+    }
+    if (!node.is_string()) wrong_type(node, key, "text in quotes");
     const std::string& text = node.as_string()->get();
     if (text.find('\0') != std::string::npos) wrong_type(node, key, "text without NUL characters");
     return text;
@@ -48,12 +90,21 @@ struct TomlTable::Place {
 
   [[nodiscard]] TomlTable inner(const toml::node& node, const std::string& key) const {
     if (!node.is_table()) wrong_type(node, key, "a table");
-    return TomlTable(std::make_shared<const Place>(
-        Place{.file = file, .document = document, .table = node.as_table(), .path = path_to(key)}));
+    return TomlTable(std::make_shared<const Place>(Place{.file = file,
+                                                         .content = content,
+                                                         .document = document,
+                                                         .table = node.as_table(),
+                                                         .path = path_to(key)}));
   }
 };
 
 TomlTable TomlTable::read(const fs::path& file) {
+  if (fs::exists(file) && !fs::is_regular_file(file))
+    throw UsageError(file.string() + " is not a file");
+  if (std::error_code missing; fs::file_size(file, missing) > kMostBytes && !missing) {
+    throw UsageError(
+        fmt::format("{}: a manifest may have at most {} MiB", file.string(), kMostBytes >> 20U));
+  }
   std::string content;
   try {
     content = read_file(file);
@@ -73,16 +124,27 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
     throw UsageError(fmt::format("{}:{}: the file is not UTF-8; save it as UTF-8", file.string(),
                                  std::count(content.begin(), bad, '\n') + 1));
   }
+  refuse_deep_nesting(content, file);
   try {
     const auto document = std::make_shared<const toml::table>(toml::parse(content));
-    return TomlTable(std::make_shared<const Place>(
-        Place{.file = file.string(), .document = document, .table = document.get(), .path = ""}));
+    return TomlTable(
+        std::make_shared<const Place>(Place{.file = file.string(),
+                                            .content = std::make_shared<const std::string>(content),
+                                            .document = document,
+                                            .table = document.get(),
+                                            .path = ""}));
   } catch (const toml::parse_error& problem) {
     const std::string description(problem.description());
     const bool backslash = description.find("escape sequence") != std::string::npos;
-    throw UsageError(fmt::format("{}:{}: {}{}", file.string(), problem.source().begin.line,
-                                 description,
-                                 backslash ? "; put a regular expression in 'single quotes'" : ""));
+    std::string advice = backslash ? "; put a regular expression in 'single quotes'" : "";
+    static const Pattern bare(R"((torch\s*=\s*)([<>=!~v\d][^\s,}]*))");
+    const Strings lines = lines_of(content);
+    const size_t line = problem.source().begin.line;
+    if (const auto range = bare.groups_in(line <= lines.size() ? lines[line - 1] : "")) {
+      advice = fmt::format(R"(; write torch = "{}{}")", Version::parse(range->back()) ? ">=" : "",
+                           range->back());
+    }
+    throw UsageError(fmt::format("{}:{}: {}{}", file.string(), line, description, advice));
   }
 }
 
@@ -125,6 +187,15 @@ std::optional<double> TomlTable::number(const std::string& key) const {
   if (!value) place_->wrong_type(*node, key, "a number");
   return value;
 }
+
+std::optional<bool> TomlTable::boolean(const std::string& key) const {
+  const toml::node* node = place_->table->get(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_boolean()) place_->wrong_type(*node, key, "true or false, without quotes");
+  return node->as_boolean()->get();
+}
+
+std::string TomlTable::content_fingerprint() const { return fingerprint({*place_->content}); }
 
 std::vector<int> TomlTable::integers(const std::string& key, int least, int most) const {
   std::vector<int> integers;

@@ -29,8 +29,12 @@ class TomlTable {
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Strings texts(const std::string& key) const;
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
+  [[nodiscard]] std::optional<bool> boolean(const std::string& key) const;
   [[nodiscard]] std::vector<int> integers(const std::string& key, int least, int most) const;
   [[nodiscard]] std::vector<TomlTable> tables(const std::string& key) const;
+
+  // Of the whole file, as it was read.
+  [[nodiscard]] std::string content_fingerprint() const;
 
   // The key must be present.
   [[nodiscard]] TomlTable table(const std::string& key) const;

@@ -7,7 +7,7 @@
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
-#include "util/parallel.hpp"
+#include "util/machine.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -121,10 +121,11 @@ int bisect(const BisectOptions& options) {
   note_what_is_left_out(target, *progress);
   Provider provider(Cache(cache_folder()), *progress, supply);
   Runner runner(provider, *progress,
-                {.cores = usable_cores(),
-                 .timeout = options.timeout,
-                 .passed_on = supply.passed_on,
-                 .keeps_output = true});
+                {.executor = {.timeout = options.timeout,
+                              .passed_on = supply.passed_on,
+                              .keeps_output = true},
+                 .cores = usable_cores(),
+                 .fresh = true});
   const fs::path folder = results_folder() / "bisections";
   Journal journal(folder, search_key(repeating_command(options), target.front()), options.restart);
   Finding finding;

@@ -14,6 +14,9 @@ struct RunOptions : TargetOptions {
   Strings ranks;
   Strings variants;
   std::optional<int> jobs;
+  bool fresh = false;
+  bool reuse = false;
+  int repeat = 1;
   bool require_checks = false;
   bool git_bisect = false;
   bool find_fix = false;

@@ -74,6 +74,11 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
                "Ranks to run at once (default: the cores; for a script, one cell)")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
+  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
+  command.add_flag("--reuse", options.reuse, "Keep green results whose inputs have not changed");
+  command.add_option("--repeat", options.repeat, "Run each cell this often, to find flaky ones")
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->type_name("N");
   command.add_flag("--require-checks", options.require_checks,
                    "Make it an error for a cell to pass without a check");
   add_target_options(command, options);

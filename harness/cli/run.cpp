@@ -12,7 +12,7 @@
 #include "store/result_json.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
-#include "util/parallel.hpp"
+#include "util/machine.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -67,29 +67,28 @@ Matrix run_matrix(const RunOptions& options) {
   const ProviderSettings settings = {.passed_on = passed_on(options.variables),
                                      .nightly_index = nightly_index(options.index_url)};
   if (options.git_bisect) prepare_for_git(cases, requests, selection);
-  const bool install = needs_torch(cases, selection);
+  plan(cases, std::vector<Supplied>(requests.size()), selection);  // for its complaints
   check_options(options);
 
   Progress progress;
   note_what_is_left_out(cases, progress);
   Provider provider(Cache(cache_folder()), progress, settings);
   Runner runner(provider, progress,
-                {.cores = options.jobs.value_or(usable_cores()),
-                 .timeout = options.timeout,
-                 .passed_on = settings.passed_on,
-                 .plain_cells_overlap = options.jobs.has_value()},
-                {.require_checks = options.require_checks});
-  std::vector<Supplied> environments;
-  for (const Choice& choice : provider.choose(requests)) {
-    environments.push_back(install ? provider.supply(choice) : Supplied{.label = choice.label});
-  }
-
+                {.executor = {.timeout = options.timeout, .passed_on = settings.passed_on},
+                 .standards = {.require_checks = options.require_checks},
+                 .cores = options.jobs.value_or(usable_cores()),
+                 .plain_cells_overlap = options.jobs.has_value(),
+                 .fresh = options.fresh || options.git_bisect,
+                 .reuse = options.reuse,
+                 .repeat = options.repeat});
+  const std::vector<Choice> choices = provider.choose(requests);
+  std::vector<Supplied> environments(choices.size());
   const std::vector<Cell> cells = plan(cases, environments, selection);
   progress.expect_cells(cells.size());
   Matrix matrix{.columns = environments.size()};
-  for (const Finished& each :
-       runner.run(cells, [&progress](const Result& result) { progress.finished(result); })) {
-    matrix.results.push_back(each.result);
+  const auto show_progress = [&progress](const Result& result) { progress.finished(result); };
+  for (Finished& each : runner.run(cells, choices, environments, show_progress)) {
+    matrix.results.push_back(std::move(each.result));
     matrix.ids.push_back(each.id);
   }
   matrix.all_stored = runner.all_stored();
@@ -125,18 +124,27 @@ BisectHint bisect_hint(const RunOptions& options) {
 int run(const RunOptions& options) {
   const Matrix matrix = run_matrix(options);
   const std::vector<Sweep> sweeps = sweeps_in(matrix.results, matrix.columns);
+  // A file that cannot be written must not cost the others, or the matrix.
+  Strings problems;
+  const auto write = [&problems](const std::string& destination, const std::string& document) {
+    try {
+      deliver(destination, document);
+    } catch (const Error& problem) {
+      problems.emplace_back(problem.what());
+    }
+  };
   if (!options.json.empty()) {
     Json document = run_to_json(matrix.results, results_folder());
     document["sweeps"] = sweeps_to_json(sweeps, matrix.results);
-    deliver(options.json, dump_document(document));
+    write(options.json, dump_document(document));
   }
-  if (!options.junit.empty())
-    deliver(options.junit, render_junit(matrix.results, results_folder()));
+  if (!options.junit.empty()) write(options.junit, render_junit(matrix.results, results_folder()));
 
   const bool output_is_taken = options.json == "-" || options.junit == "-";
   const Style style = Style::of(output_is_taken ? stderr : stdout);
   if (const std::optional<GitAnswer>& answer = matrix.git_answer) {
     print_for_people(printable("torchrepro: " + answer->reason + "\n"), output_is_taken);
+    if (!problems.empty()) throw Error(join(problems, "\n"));
     return git_status(answer->kind, options.find_fix);
   }
   print_for_people(
@@ -145,7 +153,8 @@ int run(const RunOptions& options) {
           render_summary(matrix.results, matrix.ids, style),
       output_is_taken);
   if (!matrix.all_stored)
-    throw Error("some results could not be stored in " + results_folder().string());
+    problems.push_back("some results could not be stored in " + results_folder().string());
+  if (!problems.empty()) throw Error(join(problems, "\n"));
   return exit_status(matrix.results);
 }
 

@@ -158,9 +158,11 @@ open("left behind", "w").close()
 TEST_F(PythonCase, OnlyWhatTheManifestAsksForIsPreloaded) {
   write_case("preload = ['wave']\n[variants.fixed]", R"py(
 import gc, sys, torchrepro
-torchrepro.record("state", ["wave" in sys.modules, "torch" in sys.modules, gc.isenabled()])
+torchrepro.record("state", ["wave" in sys.modules, "torch._dynamo" in sys.modules, gc.isenabled()])
 )py");
   EXPECT_EQ(run_demo().cell("fixed")["records"][0]["value"], nlohmann::json({true, false, true}));
+  EXPECT_EQ(run_demo({"--fresh"}).cell("fixed")["records"][0]["value"],
+            nlohmann::json({false, false, true}));
   edit("case.toml", "wave", "no_such_module");
   EXPECT_EQ(run_demo().ending("fixed"), "error");
 }

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/process.hpp"
+#include "util/child.hpp"
 #include "util/test_support.hpp"
 
 namespace torchrepro {

@@ -42,4 +42,16 @@ Variables clean_variables() {
   return variables;
 }
 
+std::string fingerprint_of_variables(const Variables& passed_on) {
+  static const Pattern incidental(
+      "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|NO_COLOR|COLORTERM|PS1|"
+      "(TERM|TMUX|SSH_|XDG_SESSION_|DBUS_|VSCODE_|CTEST_).*)$");
+  Variables variables = clean_variables();
+  std::erase_if(variables, [](const auto& entry) { return incidental.found_in(entry.first); });
+  set_all(variables, passed_on);
+  Strings parts;
+  for (const auto& [name, value] : variables) append(parts, {name, value});
+  return fingerprint(parts);
+}
+
 }  // namespace torchrepro

@@ -39,6 +39,7 @@ struct Environment {
   Strings site_folders;
   bool cxx11_abi = true;
   bool managed = false;  // installed by the harness
+  std::string stamp;     // changes with any of its files; "" if that cannot be told
   fs::path builds;       // for what is compiled against it
 
   [[nodiscard]] bool is_conda() const { return fs::is_directory(prefix / "conda-meta"); }
@@ -52,5 +53,8 @@ bool is_withheld(const std::string& variable_name);
 
 // This process's variables without those.
 Variables clean_variables();
+
+// Of what a rank would get, without the variables that only describe the caller's terminal.
+std::string fingerprint_of_variables(const Variables& passed_on);
 
 }  // namespace torchrepro

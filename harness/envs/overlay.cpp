@@ -114,12 +114,13 @@ Environment overlay(const Environment& base, const Dependencies& dependencies,
   }
   for (const std::string& note : lines_of(read_file(marker))) status.note("warning: " + note);
 
-  const Environment seen = probe(venv, passed_on);
+  const Environment seen = probe(venv, passed_on, base.builds);
   if (!fs::equivalent(seen.torch_folder, base.torch_folder)) {
     throw Error("a dependency brought a torch of its own, in " + seen.torch_folder.string());
   }
   Environment layered = base;
   layered.interpreter = seen.interpreter;
+  layered.stamp = seen.stamp;
   layered.facts.numpy = seen.facts.numpy;
   layered.facts.packages = packages_in(site_folder_of(venv));
   return layered;

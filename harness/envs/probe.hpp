@@ -12,7 +12,9 @@ class ImportFailure : public Error {
 };
 
 // Finds out which torch is at `path`: an interpreter, a venv, a conda prefix or an unpacked
-// LibTorch. An interpreter is asked, with `variables` added to the clean ones. Throws Error.
-Environment probe(const fs::path& path, const Variables& variables);
+// LibTorch. An interpreter is asked, with `variables` added to the clean ones. Its answer is
+// kept in the folder `memory`, if one is given, until a file of the environment changes.
+// Throws Error.
+Environment probe(const fs::path& path, const Variables& variables, const fs::path& memory = {});
 
 }  // namespace torchrepro

@@ -168,15 +168,15 @@ Environment Provider::install_and_probe(const Choice& choice, const std::string&
     } else if (conda_) {
       conda_->install_torch(choice.version, choice.python, folder);
     }
-    const Environment fresh = probe(folder, own_packages_only);
+    const Environment fresh = probe(folder, own_packages_only, cache_.builds_folder(id));
     require_version(choice, fresh);
     return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
   });
-  // Asked at every run: a damaged install must be an `error`, not a regression in every case.
+  // Looked at in every run: a damaged install must be an `error`, not a regression in every case.
   Variables variables = settings_.passed_on;
   variables.insert(own_packages_only.begin(), own_packages_only.end());
   try {
-    Environment environment = probe(cache_.install_folder(id), variables);
+    Environment environment = probe(cache_.install_folder(id), variables, cache_.builds_folder(id));
     require_version(choice, environment);
     environment.managed = true;
     return environment;
@@ -194,9 +194,10 @@ Supplied Provider::supply(const Choice& choice) {
     throw_if_interrupted();
     const std::string id = id_of(choice);
     in_use_.push_back(cache_.use(id));
-    Environment environment = choice.source == Source::kPath && !is_wheel(choice)
-                                  ? probe(choice.path, settings_.passed_on)
-                                  : install_and_probe(choice, id);
+    Environment environment =
+        choice.source == Source::kPath && !is_wheel(choice)
+            ? probe(choice.path, settings_.passed_on, cache_.builds_folder(id))
+            : install_and_probe(choice, id);
     environment.facts.id = id;
     environment.facts.source = name_of(choice.source);
     environment.builds = cache_.builds_folder(id);

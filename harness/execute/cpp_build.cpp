@@ -57,8 +57,12 @@ class Builder {
         status_(&status),
         title_(std::move(title)) {}
 
-  fs::path build(const fs::path& source) {
+  fs::path build(const fs::path& source, Strings& headers) {
+    static const Pattern entered(R"re((?m)^# 1 "(.*)" 1$)re");
+    static const Pattern escape(R"(\\(.))");
     const std::string text = preprocess(source);
+    for (const std::string& file : entered.all_in(text))
+      headers.push_back(escape.replace_in(file, R"(\1)"));
     Strings objects;
     try {
       for (const fs::path& fixture : fixtures_for(text)) {
@@ -81,13 +85,13 @@ class Builder {
   }
 
  private:
-  // Those whose header the case includes, and the channel, which reports for every case.
+  // Those whose header the case includes, and the two that report for every case.
   [[nodiscard]] std::vector<fs::path> fixtures_for(const std::string& preprocessed) const {
     std::vector<fs::path> sources = flags_.extra_sources;
     for (const auto& entry : fs::directory_iterator(fixtures_folder() / "cpp/torchrepro")) {
       const std::string name = entry.path().stem();
       const bool wanted =
-          name == "channel" ||
+          name == "channel" || name == "native_stack" ||
           preprocessed.find("torchrepro/" + name + ".hpp\"") != std::string::npos ||
           (name == "case" && preprocessed.find("gtest/gtest.h\"") != std::string::npos);
       if (wanted && entry.path().extension() == ".cpp") sources.push_back(entry.path());
@@ -138,11 +142,14 @@ CppBuild build_cpp(const fs::path& source, const Environment& environment, Statu
   const fs::path name = source.stem() == "case" ? source.parent_path() : source;
   const std::string title = fmt::format("building {} against torch {}", name.filename().string(),
                                         environment.version.text());
+  CppBuild build;
   try {
-    return {.executable = Builder(environment, status, title).build(source)};
+    build.executable = Builder(environment, status, title).build(source, build.headers);
   } catch (const Rejected& rejected) {
-    return {.failure = rejected.what(), .command = shell_words(rejected.command)};
+    build.failure = rejected.what();
+    build.command = shell_words(rejected.command);
   }
+  return build;
 }
 
 }  // namespace torchrepro

@@ -12,6 +12,7 @@ struct CppBuild {
   fs::path executable;
   std::optional<std::string> failure;  // the diagnostics, if the case itself did not build
   std::string command;                 // then, a shell line that repeats the step that failed
+  Strings headers;  // that the case includes, but for the system's and LibTorch's
 };
 
 // Builds `source` and the fixtures that it includes against the environment's LibTorch. Each file

@@ -1,15 +1,9 @@
 #include "execute/events.hpp"
 
-#include <cxxabi.h>
-
-#include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "store/exception_json.hpp"
 #include "util/error.hpp"
-#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
@@ -41,16 +35,15 @@ void add_event(const nlohmann::ordered_json& event, RankReport& report) {
     for (const auto& call : event.at("calls")) {
       report.calls.push_back({.function = call, .depth = call.at("depth")});
     }
+  } else if (kind == "end") {
+    report.cpu_seconds = event.at("cpu");
+    report.files = event.at("files");
+  } else if (kind == "unforkable") {
+    report.unforkable = event.at("reason");
   } else if (kind == "error") {
     report.fixture_error = event.at("message");
   }
   report.gave_up = report.gave_up || kind == "exception" || kind == "error" || kind == "stopped";
-}
-
-std::string demangle(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> readable(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return readable ? readable.get() : symbol;
 }
 
 }  // namespace
@@ -65,24 +58,6 @@ size_t read_events(std::string_view text, RankReport& report) {
     }
   }
   return used;
-}
-
-std::vector<Frame> read_stack(const std::string& text) {
-  static const Pattern python(R"re(^\s*File "(.*)", line (\d{1,9}) in (.+)$)re");
-  static const Pattern native(R"(^(.*)\((\w+)\+0x[0-9a-f]+\) ?\[0x)");
-  std::vector<Frame> frames;
-  for (const std::string& line : split(valid_utf8(text), '\n')) {
-    // The main thread comes last. The others would let an idle one pass for the hang.
-    if (line.starts_with("Thread 0x") || line.starts_with("Current thread 0x")) frames.clear();
-    if (const std::optional<Strings> group = python.groups_in(line)) {
-      frames.push_back(
-          {.file = (*group)[0], .line = std::stoi((*group)[1]), .function = (*group)[2]});
-    } else if (const std::optional<Strings> symbol = native.groups_in(line)) {
-      frames.push_back({.file = (*symbol)[0], .function = demangle((*symbol)[1])});
-    }
-  }
-  std::reverse(frames.begin(), frames.end());
-  return frames;
 }
 
 }  // namespace torchrepro

@@ -6,8 +6,8 @@
 #include <csignal>
 #include <map>
 
-#include "execute/events.hpp"
 #include "judge/root_cause.hpp"
+#include "judge/stack.hpp"
 #include "judge/traceback.hpp"
 #include "util/contains.hpp"
 #include "util/pattern.hpp"
@@ -34,12 +34,6 @@ int fatal_signal_in(std::string_view fatal) {
     if (fatal.starts_with(std::string(kFatal) + words)) return number;
   }
   return 0;
-}
-
-std::vector<Frame> crash_stack_in(const std::string& fatal) {
-  const size_t start = fatal.find("Current thread 0x");
-  if (start == std::string::npos) return {};
-  return read_stack(fatal.substr(start, fatal.find("\n\n", start) - start));
 }
 
 // "" if it is only the end of one of the exceptions, or of unittest's summary.
@@ -119,7 +113,7 @@ void add_evidence(RankReport& report, const std::string& errors, const std::stri
   if (!failed || failed_a_check) return;
   const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
   if (report.exit && report.exit->signal != 0 && !report.gave_up) {
-    report.stack = crash_stack_in(fatal);
+    if (report.stack.empty()) report.stack = crash_stack_in(fatal);
     return;
   }
   if (!report.raised.empty()) choose_among(report.raised, report);

@@ -1,35 +1,39 @@
-// Runs planned cells on this machine, as many at once as there are cores for.
+// Runs one cell once, on this machine.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "execute/cpp_build.hpp"
+#include "execute/warm.hpp"
 #include "judge/observation.hpp"
 #include "plan/planner.hpp"
 
 namespace torchrepro {
 
 struct ExecutorSettings {
-  int cores = 1;
   std::optional<double> timeout;  // in place of each case's own
   Variables passed_on;
-  fs::path logs;                     // each cell makes a folder in it
-  bool keeps_output = false;         // each rank's standard output, apart from its log
-  bool plain_cells_overlap = false;  // though they share the caller's folder
+  fs::path logs;              // each cell makes a folder in it
+  bool keeps_output = false;  // each rank's standard output, apart from its log
+};
+
+struct Attempt {
+  const CppBuild* build = nullptr;        // of a C++ cell
+  const WarmInterpreter* warm = nullptr;  // without one, each rank is a new process
+  std::string name;                       // sets its logs apart from the cell's others
+  double extra_seconds = 0;               // beyond the timeout
 };
 
 struct Execution {
   Observation observation;
   std::vector<fs::path> logs;
   std::string plain_command;
+  bool was_lost = false;  // the error is that a keeper or the warm interpreter was killed
 };
 
-// Calls `finished` once for each cell, with its index, and never from two threads at once. A cell
-// that does not run gets an empty Execution. A fault of the harness, or an interrupt, becomes the
-// error in that cell's observation.
-void execute(const std::vector<Cell>& cells, const ExecutorSettings& settings, Status& status,
-             const std::function<void(size_t, const Execution&)>& finished);
+// A fault of the harness, or an interrupt, becomes the error in the observation.
+Execution execute(const Cell& cell, const Attempt& attempt, const ExecutorSettings& settings);
 
 }  // namespace torchrepro

@@ -7,8 +7,11 @@
 
 namespace torchrepro {
 
-Launch::Launch(const Cell& cell, fs::path program, Variables passed_on)
-    : cell_(&cell), program_(std::move(program)), passed_on_(std::move(passed_on)) {}
+Launch::Launch(const Cell& cell, fs::path program, Variables passed_on, fs::path kernels)
+    : cell_(&cell),
+      program_(std::move(program)),
+      passed_on_(std::move(passed_on)),
+      kernels_(std::move(kernels)) {}
 
 // What differs from the caller's variables, and is the same for every rank and every run.
 Variables Launch::settings() const {
@@ -41,23 +44,29 @@ Strings Launch::program_and_arguments() const {
   return words;
 }
 
-Command Launch::rank_command(int rank, int port, const fs::path& scratch) const {
+Variables Launch::variables(const fs::path& scratch) const {
   const Environment& environment = cell_->environment();
+  Variables variables = clean_variables();
+  for (const auto& [name, value] : torchrun_variables(0, 1, 0)) variables.erase(name);
+  variables["PATH"] = search_path(environment, variables["PATH"]);
+  set_all(variables,
+          {{"TMPDIR", scratch},
+           {"TORCHINDUCTOR_CACHE_DIR", kernels_.empty() ? scratch / "inductor" : kernels_},
+           {"TRITON_CACHE_DIR", scratch / "triton"},
+           {"TORCH_EXTENSIONS_DIR", scratch / "extensions"},
+           {"TORCHREPRO_BUILDS", environment.builds}});
+  set_all(variables, settings());
+  return variables;
+}
+
+Command Launch::rank_command(int rank, int port, const fs::path& scratch) const {
   Command command{
-      .arguments = program_and_arguments(), .variables = clean_variables(), .folder = scratch};
+      .arguments = program_and_arguments(), .variables = variables(scratch), .folder = scratch};
   if (cell_->owner->language == Language::kPython) {
     // Unbuffered, or a crash would take the end of the log with it.
     command.arguments.insert(command.arguments.begin(),
-                             {environment.interpreter, "-u", "-m", "torchrepro._launch"});
-    command.variables["TORCHREPRO_PRELOAD"] = join(cell_->owner->preload, " ");
+                             {cell_->environment().interpreter, "-u", "-m", "torchrepro._launch"});
   }
-  command.variables["PATH"] = search_path(environment, command.variables["PATH"]);
-  set_all(command.variables, {{"TMPDIR", scratch},
-                              {"TORCHINDUCTOR_CACHE_DIR", scratch / "inductor"},
-                              {"TRITON_CACHE_DIR", scratch / "triton"},
-                              {"TORCH_EXTENSIONS_DIR", scratch / "extensions"},
-                              {"TORCHREPRO_BUILDS", environment.builds}});
-  set_all(command.variables, settings());
   set_all(command.variables, torchrun_variables(rank, cell_->ranks, port));
   return command;
 }

@@ -10,7 +10,14 @@ namespace torchrepro {
 class Launch {
  public:
   // `program` is the case's script or its built executable. `passed_on` is the user's `--env`.
-  Launch(const Cell& cell, fs::path program, Variables passed_on);
+  // `kernels` is Inductor's folder, if that is not in the scratch folder.
+  Launch(const Cell& cell, fs::path program, Variables passed_on, fs::path kernels = {});
+
+  // In a Python rank's command, before the case.
+  static constexpr int kInterpreterWords = 4;
+
+  // All but those that tell ranks apart.
+  [[nodiscard]] Variables variables(const fs::path& scratch) const;
 
   // Everything that the ranks write goes under `scratch`, which is the cell's alone.
   [[nodiscard]] Command rank_command(int rank, int port, const fs::path& scratch) const;
@@ -25,6 +32,7 @@ class Launch {
   const Cell* cell_;
   fs::path program_;
   Variables passed_on_;
+  fs::path kernels_;
 };
 
 }  // namespace torchrepro

@@ -1,7 +1,6 @@
 #include "execute/plain_launch.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "execute/torchrun.hpp"
 #include "util/error.hpp"
@@ -70,7 +69,7 @@ Command PlainLaunch::rank_command(int rank, int port) const {
   variables["PATH"] = search_path(environment, variables["PATH"]);
   variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
   variables["TORCHREPRO_TORCH"] = environment.torch_folder;
-  variables["TORCHREPRO_PID"] = std::to_string(getpid());
+  command.pid_variable = "TORCHREPRO_PID";
   if (cell_->owner->under_torchrun)
     set_all(variables, torchrun_variables(rank, cell_->ranks, port));
 

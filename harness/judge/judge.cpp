@@ -61,6 +61,28 @@ bool is_the_machines_fault(const Fault& fault) {
                      [](const Exception& link) { return symptom.found_in(link.message); });
 }
 
+// The kernel counts such kills for the whole machine, so the failure has to look like one too.
+bool was_killed_for_memory(const Observation& observation, const Fault& fault) {
+  static const Pattern killed(R"(SIGKILL|\bKilled\b|(status|code|signal) (-9|9|137)\b)");
+  const auto ran_out = [](const RankReport& report) { return report.memory_ran_out; };
+  if (std::none_of(observation.ranks.begin(), observation.ranks.end(), ran_out)) return false;
+  const Chain& chain = fault.failure.chain;
+  return killed.found_in(fault.failure.message) ||
+         std::any_of(chain.begin(), chain.end(),
+                     [](const Exception& link) { return killed.found_in(link.message); });
+}
+
+std::vector<Waiting> ranks_that_waited(const Observation& observation) {
+  std::vector<Waiting> waiting;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    if (!report.exit && !report.gave_up) {
+      waiting.push_back({.rank = rank, .stack = report.stack, .native_stack = report.native_stack});
+    }
+    ++rank;
+  }
+  return waiting;
+}
+
 bool only_skipped_tests(const RankReport& report) {
   constexpr int kNoTestsRan = 5;  // the status of pytest and unittest
   return !report.skipped_tests.empty() && !report.ran_a_test && report.chain.empty() &&
@@ -104,8 +126,22 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
                      Result result) {
   result.outcome = fault.outcome;
   result.failure = fault.failure;
+  result.failure->waiting = ranks_that_waited(observation);
+  result.failed_runs = 1;
   if (is_documented(cell, fault)) return conclude(result, Verdict::kReproduced, "");
   const std::string got = fault.failure.summary();
+  if (was_killed_for_memory(observation, fault)) {
+    const double peak = observation.ranks.at(fault.failure.rank.value_or(0)).peak_bytes;
+    return conclude(result, Verdict::kError,
+                    fmt::format("out of memory: the kernel killed rank {} or a process of its, at "
+                                "{:.0f} MB; lower --jobs, or give the machine more\ngot {}",
+                                fault.failure.rank.value_or(0), peak / 1e6, got));
+  }
+  if (!observation.full_disk.empty()) {
+    return conclude(
+        result, Verdict::kError,
+        fmt::format("the disk that holds {} is full\ngot {}", observation.full_disk, got));
+  }
   if (is_the_machines_fault(fault)) {
     return conclude(result, Verdict::kError, "the machine failed the case: " + got);
   }
@@ -128,8 +164,14 @@ Result judge(const Cell& cell, const Observation& observation, Standards standar
   if (!cell.skip_reason.empty()) return conclude(result, Verdict::kSkipped, cell.skip_reason);
   if (!cell.error.empty()) return conclude(result, Verdict::kError, cell.error);
 
+  result.runs = 1;
   result.seconds = observation.seconds;
+  result.unwatched =
+      cell.owner->plain && !observation.ranks.empty() && !observation.ranks.front().started;
   for (int rank = 0; const RankReport& report : observation.ranks) {
+    result.cpu_seconds += report.cpu_seconds;
+    result.peak_bytes += report.peak_bytes;
+    append(result.inputs.files, report.files);
     result.checks += static_cast<int>(report.checks.size());
     for (const std::string& test : report.skipped_tests) add_once(result.skipped_tests, test);
     for (Record record : report.records) {

@@ -66,12 +66,19 @@ struct RankReport {
   std::vector<Call> calls;
   bool ran_a_test = false;
   Strings skipped_tests;
+  std::string unforkable;  // why it has to be a new process
+  double cpu_seconds = 0;  // of the case itself
+  Strings files;           // of the modules that it imported from outside the environment
 
   // From watching its process.
   std::optional<ExitStatus> exit;  // none: the harness had to stop it
   double exited_at = 0;
-  std::vector<Frame> stack;  // where it was when it was stopped, or crashed
+  std::vector<Frame> stack;         // where it was when it was stopped, or crashed
+  std::vector<Frame> native_stack;  // beneath a stack of Python's
   std::string last_output;
+  double peak_bytes = 0;
+  bool left_others = false;     // processes, which were killed
+  bool memory_ran_out = false;  // the kernel killed some process for it while this one ran
 
   // From its log, for a plain target that failed.
   std::string last_words;
@@ -86,6 +93,7 @@ struct Observation {
   std::vector<RankReport> ranks;
   std::optional<double> timed_out_after;
   double seconds = 0;
+  std::string full_disk;                // a folder that the cell wrote to
   std::string path_unfit_for_inductor;  // one in use that has a space or a quote
 };
 

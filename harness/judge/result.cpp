@@ -14,7 +14,7 @@ namespace {
 constexpr std::array kOutcomeNames = {"passed",  "failed",    "wrong-result",
                                       "crashed", "timed-out", "build-failed"};
 constexpr std::array kVerdictNames = {"passed",         "reproduced",        "skipped", "regressed",
-                                      "not-reproduced", "different-failure", "error"};
+                                      "not-reproduced", "different-failure", "flaky",   "error"};
 
 template <typename Enumeration, typename Names>
 Enumeration named(const std::string& name, const Names& names) {

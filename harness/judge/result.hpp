@@ -19,6 +19,7 @@ enum class Verdict {
   kRegressed,
   kNotReproduced,
   kDifferentFailure,
+  kFlaky,
   kError
 };
 
@@ -31,6 +32,13 @@ Verdict verdict_named(const std::string& name);
 
 bool is_green(Verdict verdict);
 
+// Where a rank was when the harness stopped it.
+struct Waiting {
+  int rank = 0;
+  std::vector<Frame> stack;
+  std::vector<Frame> native_stack;
+};
+
 // How the root-cause rank ended.
 struct Failure {
   std::string type;  // of the exception, if it was one
@@ -39,9 +47,11 @@ struct Failure {
   std::string signal;
   std::string check;
   Chain chain;
-  std::vector<Frame> stack;   // after a timeout or a crash
-  std::vector<Chain> others;  // the other tests that failed in the same process
-  std::string test;           // pytest's id of the one that `chain` is from
+  std::vector<Frame> stack;  // after a timeout or a crash
+  std::vector<Frame> native_stack;
+  std::vector<Waiting> waiting;  // every rank that had to be stopped
+  std::vector<Chain> others;     // the other tests that failed in the same process
+  std::string test;              // pytest's id of the one that `chain` is from
 
   // How the process ended, if the exception is only a subprocess's or the log's. It may have been
   // tolerated, so this tells failures apart as well.
@@ -49,6 +59,12 @@ struct Failure {
 
   // One line.
   [[nodiscard]] std::string summary() const;
+};
+
+// What a result depends on, for `--reuse`.
+struct Inputs {
+  std::string fingerprint;  // "" if it may not be reused
+  Strings files;            // that it read from outside the case, the fixtures and the environment
 };
 
 struct Result {
@@ -68,8 +84,18 @@ struct Result {
   std::vector<Record> records;
   Strings skipped_tests;
   double seconds = 0;
-  Strings logs;         // relative to the results folder
-  std::string command;  // repeats the cell without the harness
+  double cpu_seconds = 0;
+  double peak_bytes = 0;
+  bool forked = false;
+  bool confirmed = false;  // it is forked and red, and a new process agreed
+  bool cached = false;
+  int runs = 0;
+  int failed_runs = 0;
+  int reproduced_runs = 0;  // of a flaky cell; not stored
+  Inputs inputs;
+  bool unwatched = false;  // a command that started no Python of ours; not stored
+  Strings logs;            // relative to the results folder
+  std::string command;     // repeats the cell without the harness
 
   [[nodiscard]] bool is_plain() const { return variant.empty(); }
 

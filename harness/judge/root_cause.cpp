@@ -55,7 +55,10 @@ Fault hang_fault(const RankReport& report, int rank, const Observation& observat
                                ? fmt::format("after {} s", *observation.timed_out_after)
                                : "after another rank had failed";
   return {.outcome = Outcome::kTimedOut,
-          .failure = {.message = "still running " + when, .rank = rank, .stack = report.stack},
+          .failure = {.message = "still running " + when,
+                      .rank = rank,
+                      .stack = report.stack,
+                      .native_stack = report.native_stack},
           .time = std::numeric_limits<double>::infinity()};
 }
 
@@ -79,7 +82,8 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
                     .failure = {.message = ending_of(report),
                                 .rank = rank,
                                 .signal = crashed ? signal_name(report.exit->signal) : "",
-                                .stack = report.stack},
+                                .stack = report.stack,
+                                .native_stack = report.native_stack},
                     .time = report.exited_at});
 }
 

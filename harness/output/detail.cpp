@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "output/style.hpp"
+#include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
@@ -28,12 +32,34 @@ std::string render_frames(const std::vector<Frame>& frames) {
   return text;
 }
 
+std::string render_stacks(const std::vector<Frame>& stack, const std::vector<Frame>& native) {
+  return render_frames(stack) +
+         (native.empty() ? "" : "  Its native stack:\n" + render_frames(native));
+}
+
+std::string place_of(const Frame& frame) {
+  const std::string function = frame.function.substr(0, frame.function.find('('));
+  if (frame.line == 0) return function;
+  return fmt::format("{} ({}:{})", function, fs::path(frame.file).filename().string(), frame.line);
+}
+
+// The innermost frame, and the case's own innermost if that is another.
+std::string place_of(const std::vector<Frame>& stack, const std::string& folder) {
+  if (stack.empty()) return "a place that it did not report";
+  const auto own = std::find_if(stack.rbegin(), stack.rend(), [&folder](const Frame& frame) {
+    return frame.file.starts_with(folder + "/");
+  });
+  return place_of(stack.back()) +
+         (own == stack.rbegin() || own == stack.rend() ? "" : ", from " + place_of(*own));
+}
+
 std::string render_failure(const Failure& failure) {
   std::string text = failure.rank ? fmt::format("\nRoot cause, on rank {}:\n", *failure.rank)
                                   : "\nThe compiler said:\n";
   if (!failure.check.empty()) text += "  A check failed.\n";
   if (failure.chain.empty())
-    return text + indent(trim(failure.message), 2) + "\n" + render_frames(failure.stack);
+    return text + indent(trim(failure.message), 2) + "\n" +
+           render_stacks(failure.stack, failure.native_stack);
   for (const Exception& link : failure.chain) {
     text += indent(fmt::format("{}{}: {}", &link == failure.chain.data() ? "" : "behind it, ",
                                link.type, trim(link.message)),
@@ -45,6 +71,23 @@ std::string render_failure(const Failure& failure) {
 
 }  // namespace
 
+std::string render_waiting(const Failure& failure, const std::string& folder) {
+  std::map<std::string, Strings> ranks_at;
+  Strings places;
+  for (const Waiting& each : failure.waiting) {
+    const std::string place = place_of(each.stack, folder);
+    add_once(places, place);
+    ranks_at[place].push_back(std::to_string(each.rank));
+  }
+  std::string text;
+  for (const std::string& place : places) {
+    const Strings& ranks = ranks_at.at(place);
+    text += fmt::format("{} {} {} in {}\n", ranks.size() > 1 ? "ranks" : "rank", join(ranks, ", "),
+                        ranks.size() > 1 ? "wait" : "waits", place);
+  }
+  return text;
+}
+
 std::string render_detail(const Result& result) {
   std::vector<Strings> facts = {{"verdict", name_of(result.verdict)}};
   if (result.outcome) {
@@ -53,15 +96,29 @@ std::string render_detail(const Result& result) {
     facts.push_back(
         {"expected", result.expected.empty() ? "a pass" : join(result.expected, ", or ")});
   }
+  if (result.runs > 1)
+    facts.push_back({"repeats", fmt::format("{} of {} failed", result.failed_runs, result.runs)});
+  if (result.forked)
+    facts.push_back(
+        {"started", result.confirmed ? "forked, and confirmed in a new process" : "forked"});
   if (!result.environment.id.empty())
     facts.push_back({"environment", describe(result.environment)});
   for (const Record& record : result.records) {
-    facts.push_back(
-        {"recorded", fmt::format("{} = {} (rank {})", record.name, record.value, record.rank)});
+    facts.push_back({"recorded", fmt::format("{} = {} (rank {})", record.name,
+                                             shortened(record.value, 2000), record.rank)});
   }
   std::string text = align(facts);
   if (!result.outcome) text += "\n" + result.reason + "\n";
-  if (result.failure) text += render_failure(*result.failure);
+  if (result.failure) {
+    text += render_failure(*result.failure);
+    for (const Waiting& each : result.failure->waiting) {
+      if (each.rank == result.failure->rank && result.failure->chain.empty() &&
+          result.failure->check.empty())
+        continue;
+      text += fmt::format("\nRank {} was stopped in:\n{}", each.rank,
+                          render_stacks(each.stack, each.native_stack));
+    }
+  }
   if (!result.command.empty())
     text += "\nTo repeat it without the harness:\n  " + result.command + "\n";
   return printable(text);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
@@ -48,6 +49,11 @@ void add_test(pugi::xml_node suite, const Result& result, const fs::path& result
   set(test, "classname", result.case_name);
   set(test, "name", test_name(result));
   set(test, "time", fmt::format("{:.3f}", result.seconds));
+  if (result.cached) {
+    const pugi::xml_node reused = test.append_child("properties").append_child("property");
+    set(reused, "name", "cached");
+    set(reused, "value", "true");
+  }
   if (result.verdict == Verdict::kSkipped) {
     set(test.append_child("skipped"), "message", result.reason);
   } else if (!is_green(result.verdict)) {
@@ -71,9 +77,9 @@ std::string render_junit(const std::vector<Result>& results, const fs::path& res
   set(declaration, "version", "1.0");
   set(declaration, "encoding", "UTF-8");
   pugi::xml_node root = start_counting(document.append_child("testsuites"), "torchrepro");
+  std::map<std::string, pugi::xml_node> suites;
   for (const Result& result : results) {
-    pugi::xml_node suite =
-        root.find_child_by_attribute("name", printable(result.case_name).c_str());
+    pugi::xml_node& suite = suites[result.case_name];
     if (suite.empty()) suite = start_counting(root.append_child("testsuite"), result.case_name);
     add_test(suite, result, results_folder);
     count(suite, result);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 
+#include "output/detail.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -33,6 +35,8 @@ Mark mark_of(const Result& result) {
       return {.word = "NOT-REPRO", .meaning = "expected to fail, and passed"};
     case Verdict::kDifferentFailure:
       return {.word = "DIFFERENT", .meaning = "failed, but not in the documented way"};
+    case Verdict::kFlaky:
+      return {.word = "FLAKY", .meaning = "its repeats disagree"};
     default:
       return {.word = "ERROR", .meaning = "the harness or the environment failed"};
   }
@@ -82,7 +86,11 @@ std::string render_red(const std::vector<Result>& results, const std::vector<int
   // One cause, such as a version that cannot be installed, is told once.
   const auto by_cause = [](const Result& result) -> std::string {
     if (is_green(result.verdict)) return "";
-    if (result.is_plain() && result.failure) return "";  // the sweep groups these
+    // The sweep groups these.
+    if (result.is_plain() && result.failure && result.verdict != Verdict::kError &&
+        result.verdict != Verdict::kFlaky && result.failure->waiting.empty()) {
+      return "";
+    }
     return result.verdict == Verdict::kError ? "error" + result.reason
                                              : result.title() + result.environment.id;
   };
@@ -93,6 +101,9 @@ std::string render_red(const std::vector<Result>& results, const std::vector<int
                         printable(result.title()),
                         group.size() > 1 ? ", and " + count_of(group.size() - 1, "more cell") : "",
                         indent(printable(result.reason), 2));
+    if (result.failure)
+      text += indent(printable(render_waiting(*result.failure, result.folder)), 2);
+    if (result.confirmed) text += "  A new process ended in the same way.\n";
     if (ids[group.front()] != 0 && !result.command.empty()) {
       text += fmt::format("  see: torchrepro show --cell {}\n", ids[group.front()]);
     }
@@ -137,6 +148,8 @@ std::string render_summary(const std::vector<Result>& results, const std::vector
   for (const auto& [verdict, count] : counts) {
     totals.push_back(style.paint(fmt::format("{} {}", count, name_of(verdict)), verdict));
   }
+  const auto reused = std::count_if(results.begin(), results.end(), std::mem_fn(&Result::cached));
+  if (reused > 0) totals.back() += fmt::format("; {} reused, and not run", reused);
   return fmt::format("{}{}\n{}: {}\n", render_skipped(results), render_red(results, ids, style),
                      count_of(results.size(), "cell"), join(totals, ", "));
 }

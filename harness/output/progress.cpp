@@ -63,9 +63,10 @@ void Progress::finished(const Result& result) {
   ++done_;
   red_ += is_green(result.verdict) ? 0 : 1;
   if (live_ && is_green(result.verdict)) return;
-  print_line(fmt::format("[{}/{}] {}: {} ({:.1f} s)", done_, total_,
+  print_line(fmt::format("[{}/{}] {}: {} ({})", done_, total_,
                          style_.paint(name_of(result.verdict), result.verdict),
-                         printable(result.title()), result.seconds));
+                         printable(result.title()),
+                         result.cached ? "reused" : fmt::format("{:.1f} s", result.seconds)));
 }
 
 void Progress::print_line(const std::string& line) {

@@ -14,9 +14,10 @@ namespace {
 
 void require_known_variants(const std::vector<Case>& cases, const Strings& wanted) {
   Strings known;
+  std::set<std::string> seen;
   for (const Case& each : cases) {
     for (const Variant& variant : each.variants) {
-      if (!each.plain) add_once(known, variant.name);
+      if (!each.plain && seen.insert(variant.name).second) known.push_back(variant.name);
     }
   }
   for (const std::string& name : wanted) {
@@ -85,6 +86,11 @@ std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplie
           cells.push_back({.owner = &owner, .variant = &variant, .torch = &torch, .ranks = ranks});
           decide(cells.back());
         }
+        if (cells.size() > kMaxCells) {
+          throw UsageError(fmt::format(
+              "that is more than {} cells; choose fewer with --torch, --ranks or --variant",
+              kMaxCells));
+        }
       }
     }
   }
@@ -129,12 +135,6 @@ Cell moved_to(const Cell& cell, const Supplied& torch) {
              .ranks = cell.ranks};
   decide(moved);
   return moved;
-}
-
-bool needs_torch(const std::vector<Case>& cases, const Selection& selection) {
-  const std::vector<Supplied> not_yet_known(1);
-  const std::vector<Cell> cells = plan(cases, not_yet_known, selection);
-  return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.runs(); });
 }
 
 }  // namespace torchrepro

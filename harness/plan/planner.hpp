@@ -44,7 +44,4 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
 // The same cell on another environment.
 Cell moved_to(const Cell& cell, const Supplied& torch);
 
-// False if every cell would be skipped whatever the torch, so that none need be installed.
-bool needs_torch(const std::vector<Case>& cases, const Selection& selection);
-
 }  // namespace torchrepro

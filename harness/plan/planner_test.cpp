@@ -45,9 +45,19 @@ TEST(Planner, WhatCannotRunSaysWhy) {
 }
 
 TEST(Planner, NothingIsInstalledForCellsThatWillAllBeSkipped) {
-  EXPECT_TRUE(needs_torch(demo(), {}));
-  EXPECT_FALSE(needs_torch(demo(), {.ranks = {8}}));
-  EXPECT_FALSE(needs_torch(demo(), {.variants = {"gpu"}}));
+  const auto needs_torch = [](const Selection& selection) {
+    const std::vector<Case> cases = demo();
+    const std::vector<Supplied> not_yet_known(1);
+    return std::ranges::any_of(plan(cases, not_yet_known, selection), &Cell::runs);
+  };
+  EXPECT_TRUE(needs_torch({}));
+  EXPECT_FALSE(needs_torch({.ranks = {8}}));
+  EXPECT_FALSE(needs_torch({.variants = {"gpu"}}));
+}
+
+TEST(Planner, RefusesMoreCellsThanItsLimit) {
+  const std::vector<Supplied> environments(kMaxCells);
+  EXPECT_THAT(complaint_of([&] { plan(demo(), environments, {}); }), HasSubstr("100000 cells"));
 }
 
 TEST(Planner, AVariantThatNoCaseHasIsAWrongCall) {

@@ -6,6 +6,34 @@
 #include "util/locations.hpp"
 
 namespace torchrepro {
+namespace {
+
+// For a cell that has not run before.
+constexpr double kSecondsARank = 1;
+constexpr double kBytesARank = 500e6;
+
+RunSettings with_logs(RunSettings settings, int64_t run, int batch) {
+  settings.executor.logs = results_folder() / "logs" / std::to_string(run);
+  if (batch > 1) settings.executor.logs += "." + std::to_string(batch);
+  return settings;
+}
+
+}  // namespace
+
+struct Runner::Batch {
+  Batch(Runner& runner, size_t cells, Listener listener)
+      : settings(with_logs(runner.settings_, runner.run_id_, ++runner.batches_)),
+        dependence(settings),
+        dispatcher(settings, *runner.status_),
+        finished(cells),
+        on_result(std::move(listener)) {}
+
+  RunSettings settings;
+  Dependence dependence;
+  Dispatcher dispatcher;
+  std::vector<Finished> finished;
+  Listener on_result;
+};
 
 std::string log_of(const Result& result) {
   if (!result.failure || !result.failure->rank) return "";
@@ -14,68 +42,132 @@ std::string log_of(const Result& result) {
   return printable(read_tail(results_folder() / result.logs[rank], 1U << 20U));
 }
 
-Runner::Runner(Provider& provider, Status& status, ExecutorSettings settings, Standards standards)
+Runner::Runner(Provider& provider, Status& status, RunSettings settings)
     : provider_(&provider),
       status_(&status),
       settings_(std::move(settings)),
-      standards_(standards),
       store_(results_folder()),
       run_id_(store_.begin_run()) {}
 
-Cell Runner::with_dependencies(const Cell& cell) {
-  if (!cell.runs()) return cell;
-  const auto [entry, added] = overlays_.try_emplace({cell.owner, cell.torch});
-  if (added) entry->second = provider_->supply_with(*cell.torch, cell.owner->dependencies);
-  return moved_to(cell, entry->second);
+Finished Runner::run(const Cell& cell) {
+  Batch batch(*this, 1, [](const Result&) {});
+  admit(batch, *provider_, {{0, cell}});
+  batch.dispatcher.scheduler().run();
+  return std::move(batch.finished.front());
 }
 
 std::vector<Finished> Runner::run(const std::vector<Cell>& cells,
-                                  const std::function<void(const Result&)>& on_result) {
-  std::vector<Cell> ready;
-  ready.reserve(cells.size());
-  for (const Cell& cell : cells) ready.push_back(with_dependencies(cell));
-  const fs::path folder = results_folder();
-  ExecutorSettings settings = settings_;
-  settings.logs = folder / "logs" / std::to_string(run_id_);
-  if (++batches_ > 1) settings.logs += "." + std::to_string(batches_);
+                                  const std::vector<Choice>& choices,
+                                  std::vector<Supplied>& stand_ins, const Listener& on_result) {
+  Batch batch(*this, cells.size(), on_result);
+  const bool needs_torch = std::any_of(cells.begin(), cells.end(), std::mem_fn(&Cell::runs));
+  const auto supply = [&](size_t column, Provider& provider) {
+    Supplied& torch = stand_ins[column];
+    torch = needs_torch ? provider.supply(choices[column]) : Supplied{choices[column].label};
+    std::vector<std::pair<size_t, Cell>> own;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (cells[i].torch == &torch) own.emplace_back(i, moved_to(cells[i], torch));
+    }
+    admit(batch, provider, own);
+  };
 
-  std::vector<Finished> finished(cells.size());
-  execute(ready, settings, *status_, [&](size_t index, const Execution& execution) {
-    Result& result = finished[index].result;
-    result = judge(ready[index], execution.observation, standards_);
-    result.command = execution.plain_command;
-    for (const fs::path& log : execution.logs)
-      result.logs.push_back(log.lexically_relative(folder));
-    // A cell that was cut short must not take the place of an earlier result.
-    if (interrupting_signal() != 0 && result.verdict == Verdict::kError) return;
-    const std::vector<RankReport>& ranks = execution.observation.ranks;
-    if (result.outcome && !ranks.empty() && !ranks.front().started && result.is_plain() &&
-        !std::exchange(has_warned_, true)) {
-      status_->note(
-          "warning: no Python was seen to start, so nothing confirms which torch ran. A command "
-          "that sets PYTHONPATH should keep the old value in it.");
+  std::vector<size_t> to_install;
+  for (size_t column = 0; column < choices.size(); ++column) {
+    if (needs_torch && provider_->needs_install(choices[column])) {
+      to_install.push_back(column);
+      continue;
     }
-    if (on_result) on_result(result);
-    try {
-      finished[index].id = store_.add(run_id_, result);
-    } catch (const Error& problem) {  // the matrix and the files can still carry the results
-      if (std::exchange(all_stored_, false)) status_->note(problem.what());
+    Provider& own = providers_.emplace_back(provider_->sibling());
+    batch.dispatcher.scheduler().add(
+        {.seconds = kUrgent, .work = [&supply, &own, column] { supply(column, own); }});
+  }
+  // One after another, since they share the network, and beside the cells that can already run.
+  batch.dispatcher.scheduler().add({.cores = 0, .work = [&] {
+                                      for (const size_t column : to_install)
+                                        supply(column, *provider_);
+                                    }});
+  batch.dispatcher.scheduler().run();
+  return std::move(batch.finished);
+}
+
+void Runner::admit(Batch& batch, Provider& provider,
+                   const std::vector<std::pair<size_t, Cell>>& cells) {
+  std::vector<Order> orders;
+  for (const auto& [index, planned] : cells) {
+    const Cell cell = with_dependencies(planned, provider);
+    if (!cell.runs()) {
+      record(batch, index, judge(cell, {}));
+      continue;
     }
-  });
-  return finished;
+    std::optional<StoredResult> earlier = newest_of(cell);
+    if (earlier && batch.settings.reuse && batch.dependence.can_stand_in(earlier->result, cell)) {
+      earlier->result.cached = true;
+      const std::scoped_lock lock(mutex_);
+      batch.on_result(earlier->result);
+      batch.finished[index] = {.result = std::move(earlier->result), .id = earlier->id};
+      continue;
+    }
+    const bool is_known = earlier && earlier->result.outcome && earlier->result.peak_bytes > 0;
+    orders.push_back({.cell = cell,
+                      .seconds = is_known ? earlier->result.seconds : kSecondsARank * cell.ranks,
+                      .bytes = is_known ? earlier->result.peak_bytes : kBytesARank * cell.ranks,
+                      .finished = [this, &batch, place = index, cell](Result result) {
+                        batch.dependence.sign(cell, result);
+                        record(batch, place, std::move(result));
+                      }});
+  }
+  batch.dispatcher.add(std::move(orders));
+}
+
+Cell Runner::with_dependencies(const Cell& cell, Provider& provider) {
+  const Dependencies& dependencies = cell.owner->dependencies;
+  if (!cell.runs() || (!dependencies.python && dependencies.requirements.empty())) return cell;
+  std::unique_lock lock(mutex_);
+  const auto [entry, added] = overlays_.try_emplace({cell.owner, cell.torch});
+  lock.unlock();  // only one thread has this environment
+  if (added) entry->second = provider.supply_with(*cell.torch, dependencies);
+  return moved_to(cell, entry->second);
+}
+
+std::optional<StoredResult> Runner::newest_of(const Cell& cell) {
+  const Result wanted = judge(cell, {});
+  const std::scoped_lock lock(mutex_);
+  try {
+    return store_.newest_like(wanted);
+  } catch (const Error&) {
+    return std::nullopt;  // a damaged result only means that the cell runs again
+  }
+}
+
+void Runner::record(Batch& batch, size_t index, Result result) {
+  const std::scoped_lock lock(mutex_);
+  Finished& finished = batch.finished[index];
+  finished.result = std::move(result);
+  // A cell that was cut short must not take the place of an earlier result.
+  if (interrupting_signal() != 0 && finished.result.verdict == Verdict::kError) return;
+  if (finished.result.unwatched && !std::exchange(has_warned_, true)) {
+    status_->note(
+        "warning: no Python was seen to start, so nothing confirms which torch ran. A command "
+        "that sets PYTHONPATH should keep the old value in it.");
+  }
+  try {
+    finished.id = store_.add(run_id_, finished.result);
+  } catch (const Error& problem) {  // the matrix and the files can still carry the results
+    if (std::exchange(all_stored_, false)) status_->note(problem.what());
+  }
+  batch.on_result(finished.result);
 }
 
 std::vector<Call> Runner::calls_of(const Cell& cell) {
+  const Cell ready = with_dependencies(cell, *provider_);
+  if (!ready.runs() || ready.owner->language == Language::kCpp) return {};
   const TempFolder logs;
-  ExecutorSettings settings = settings_;
+  ExecutorSettings settings = settings_.executor;
   settings.logs = logs.path();
   settings.passed_on["TORCHREPRO_TRACE"] = "1";
+  const Execution execution = execute(ready, {}, settings);
   std::vector<Call> calls;
-  execute({with_dependencies(cell)}, settings, *status_,
-          [&calls](size_t, const Execution& execution) {
-            for (const RankReport& report : execution.observation.ranks)
-              append(calls, report.calls);
-          });
+  for (const RankReport& report : execution.observation.ranks) append(calls, report.calls);
   return calls;
 }
 

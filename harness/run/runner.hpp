@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
+#include <mutex>
 
-#include "execute/executor.hpp"
-#include "judge/judge.hpp"
+#include "run/dispatcher.hpp"
+#include "run/reuse.hpp"
 #include "store/store.hpp"
 
 namespace torchrepro {
@@ -21,11 +23,17 @@ std::string log_of(const Result& result);
 // Everything that it runs is one run in the store.
 class Runner {
  public:
-  Runner(Provider& provider, Status& status, ExecutorSettings settings, Standards standards = {});
+  using Listener = std::function<void(const Result&)>;
 
-  // In the order of `cells`. `on_result` hears of each as it ends.
-  std::vector<Finished> run(const std::vector<Cell>& cells,
-                            const std::function<void(const Result&)>& on_result = {});
+  Runner(Provider& provider, Status& status, RunSettings settings);
+
+  // A cell whose environment is already supplied.
+  Finished run(const Cell& cell);
+
+  // `cells` were planned on `stand_ins`, one for each of `choices`, and these are filled in as they
+  // are supplied. Results are in the order of `cells`; `on_result` hears of each as it ends.
+  std::vector<Finished> run(const std::vector<Cell>& cells, const std::vector<Choice>& choices,
+                            std::vector<Supplied>& stand_ins, const Listener& on_result);
 
   // Runs the cell under a profiler, and stores nothing. Empty if the process did not get to exit.
   std::vector<Call> calls_of(const Cell& cell);
@@ -35,17 +43,23 @@ class Runner {
   [[nodiscard]] bool all_stored() const { return all_stored_; }
 
  private:
-  Cell with_dependencies(const Cell& cell);
+  struct Batch;
+
+  void admit(Batch& batch, Provider& provider, const std::vector<std::pair<size_t, Cell>>& cells);
+  Cell with_dependencies(const Cell& cell, Provider& provider);
+  std::optional<StoredResult> newest_of(const Cell& cell);
+  void record(Batch& batch, size_t index, Result result);
 
   Provider* provider_;
   Status* status_;
-  ExecutorSettings settings_;
-  Standards standards_;
+  RunSettings settings_;
   Store store_;
   int64_t run_id_;
   int batches_ = 0;
+  std::mutex mutex_;  // for the store, and all that follows
   bool all_stored_ = true;
   bool has_warned_ = false;
+  std::list<Provider> providers_;  // they hold the locks on what they have supplied
   std::map<std::pair<const Case*, const Supplied*>, Supplied> overlays_;
 };
 

@@ -30,9 +30,15 @@ Failure decode_failure(const Json& json) {
                   .check = text_at(json, "check"),
                   .chain = json.at("chain"),
                   .stack = json.at("stack"),
+                  .native_stack = json.value("native_stack", Json::array()),
                   .others = json.value("others", Json::array()),
                   .test = text_at(json, "test"),
                   .ending = text_at(json, "ending")};
+  for (const Json& each : json.value("waiting", Json::array())) {
+    failure.waiting.push_back({.rank = each.at("rank"),
+                               .stack = each.at("stack"),
+                               .native_stack = each.at("native_stack")});
+  }
   if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
   return failure;
 }
@@ -43,25 +49,35 @@ Json encode(const Result& result) {
     records.push_back(
         {{"name", record.name}, {"value", Json::parse(record.value)}, {"rank", record.rank}});
   }
-  return {{"case", result.case_name},
-          {"variant", result.variant},
-          {"torch", result.torch},
-          {"device", result.device},
-          {"ranks", result.ranks},
-          {"folder", result.folder},
-          {"env", to_json(result.environment)},
-          {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
-          {"verdict", name_of(result.verdict)},
-          {"reason", text_or_null(result.reason)},
-          {"cached", false},
-          {"seconds", std::round(result.seconds * 1000) / 1000},
-          {"expected", result.expected},
-          {"failure", result.failure ? to_json(*result.failure) : Json()},
-          {"checks", result.checks},
-          {"records", records},
-          {"skipped_tests", result.skipped_tests},
-          {"logs", result.logs},
-          {"command", text_or_null(result.command)}};
+  return {
+      {"case", result.case_name},
+      {"variant", result.variant},
+      {"torch", result.torch},
+      {"device", result.device},
+      {"ranks", result.ranks},
+      {"folder", result.folder},
+      {"env", to_json(result.environment)},
+      {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
+      {"verdict", name_of(result.verdict)},
+      {"reason", text_or_null(result.reason)},
+      {"cached", result.cached},
+      {"forked", result.forked},
+      {"confirmed", result.confirmed},
+      {"runs", result.runs},
+      {"failed_runs", result.failed_runs},
+      {"failure_rate", result.runs > 0 ? Json(1.0 * result.failed_runs / result.runs) : Json()},
+      {"seconds", std::round(result.seconds * 1000) / 1000},
+      {"cpu_seconds", std::round(result.cpu_seconds * 1000) / 1000},
+      {"peak_bytes", std::llround(result.peak_bytes)},
+      {"expected", result.expected},
+      {"failure", result.failure ? to_json(*result.failure) : Json()},
+      {"checks", result.checks},
+      {"records", records},
+      {"skipped_tests", result.skipped_tests},
+      {"inputs",
+       {{"fingerprint", text_or_null(result.inputs.fingerprint)}, {"files", result.inputs.files}}},
+      {"logs", result.logs},
+      {"command", text_or_null(result.command)}};
 }
 
 Result decode(const Json& json) {
@@ -77,10 +93,20 @@ Result decode(const Json& json) {
                 .checks = json.at("checks"),
                 .skipped_tests = json.value("skipped_tests", Strings()),
                 .seconds = json.at("seconds"),
+                .cpu_seconds = json.value("cpu_seconds", 0.0),
+                .peak_bytes = json.value("peak_bytes", 0.0),
+                .forked = json.value("forked", false),
+                .confirmed = json.value("confirmed", false),
+                .runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
+                .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1),
                 .logs = json.at("logs"),
                 .command = text_at(json, "command")};
   for (const auto& [key, field] : environment_fields()) {
     result.environment.*field = text_at(json.at("env"), key);
+  }
+  if (json.contains("inputs")) {
+    result.inputs = {.fingerprint = text_at(json.at("inputs"), "fingerprint"),
+                     .files = json.at("inputs").at("files")};
   }
   result.environment.packages = json.at("env").value("packages", Variables());
   if (!json.at("outcome").is_null()) result.outcome = outcome_named(json.at("outcome"));
@@ -102,6 +128,11 @@ Json to_json(const EnvironmentFacts& facts) {
 }
 
 Json to_json(const Failure& failure) {
+  Json waiting = Json::array();
+  for (const Waiting& each : failure.waiting) {
+    waiting.push_back(
+        {{"rank", each.rank}, {"stack", each.stack}, {"native_stack", each.native_stack}});
+  }
   return {{"type", text_or_null(failure.type)},
           {"message", failure.message},
           {"rank", failure.rank ? Json(*failure.rank) : Json()},
@@ -109,6 +140,8 @@ Json to_json(const Failure& failure) {
           {"check", text_or_null(failure.check)},
           {"chain", failure.chain},
           {"stack", failure.stack},
+          {"native_stack", failure.native_stack},
+          {"waiting", waiting},
           {"others", failure.others},
           {"test", text_or_null(failure.test)},
           {"ending", text_or_null(failure.ending)}};
@@ -127,7 +160,7 @@ Result result_from_json(const std::string& text) {
 Json run_to_json(const std::vector<Result>& results, const fs::path& results_folder) {
   Json cells = Json::array();
   for (const Result& result : results) cells.push_back(encode(result));
-  return {{"schema", kSchema}, {"results", results_folder.string()}, {"cells", cells}};
+  return {{"schema", kSchema}, {"results", results_folder.string()}, {"cells", std::move(cells)}};
 }
 
 }  // namespace torchrepro

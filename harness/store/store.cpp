@@ -77,6 +77,15 @@ std::optional<StoredResult> Store::find(int64_t id) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+std::optional<StoredResult> Store::newest_like(const Result& result) {
+  const std::vector<StoredResult> found = select(
+      "cells.id = (SELECT max(id) FROM cells WHERE (case_name, folder, variant, torch, env, "
+      "device, ranks) = (?, ?, ?, ?, ?, ?, ?))",
+      {result.case_name, result.folder, result.variant, result.torch, result.environment.id,
+       result.device, std::to_string(result.ranks)});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
 std::vector<StoredResult> Store::newest(const std::string& case_name) {
   return select(
       "cells.id IN (SELECT max(id) FROM cells WHERE ?1 IN ('', case_name) "
@@ -116,8 +125,10 @@ Store::Rows Store::query(const std::string& sql, const Strings& parameters) {
     }
   }
   if (status != SQLITE_DONE) {
-    throw Error(fmt::format("cannot use the result store {}: {}", file_.string(),
-                            sqlite3_errmsg(database_.get())));
+    const bool damaged = status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
+    throw Error(fmt::format(
+        "cannot use the result store {}: {}{}", file_.string(), sqlite3_errmsg(database_.get()),
+        damaged ? "; move it aside to start a new one, or set TORCHREPRO_RESULTS" : ""));
   }
   return rows;
 }

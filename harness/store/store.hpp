@@ -37,6 +37,9 @@ class Store {
 
   std::optional<StoredResult> find(int64_t id);
 
+  // The newest result of the same cell as `result`.
+  std::optional<StoredResult> newest_like(const Result& result);
+
   // The newest result of each cell, of one case or of all (""), oldest first.
   std::vector<StoredResult> newest(const std::string& case_name);
 

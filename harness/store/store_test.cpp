@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "store/result_json.hpp"
-#include "util/parallel.hpp"
+#include "util/scheduler.hpp"
 #include "util/test_support.hpp"
 
 namespace torchrepro {
@@ -36,10 +36,14 @@ TEST(Store, AResultComesBackWhole) {
   Strings changes;
   for (const auto& each : patch)
     changes.push_back(each.value("op", "") + each.value("path", "") + "=" + each["value"].dump());
-  EXPECT_THAT(changes, testing::UnorderedElementsAre(
-                           "add/env/mkl=null", "add/failure/test=null", "add/skipped_tests=[]",
-                           "add/env/packages={}", "add/failure/others=[]",
-                           "add/failure/ending=null", "add/failure/chain/0/handled=false"));
+  EXPECT_THAT(changes,
+              testing::UnorderedElementsAre(
+                  "add/forked=false", "add/confirmed=false", "add/runs=1", "add/failed_runs=1",
+                  "add/failure_rate=1.0", "add/cpu_seconds=0.0", "add/peak_bytes=0",
+                  R"(add/inputs={"files":[],"fingerprint":null})", "add/failure/native_stack=[]",
+                  "add/failure/waiting=[]", "add/env/mkl=null", "add/failure/test=null",
+                  "add/skipped_tests=[]", "add/env/packages={}", "add/failure/others=[]",
+                  "add/failure/ending=null", "add/failure/chain/0/handled=false"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
 }
@@ -65,15 +69,15 @@ TEST(Store, TheNewestResultOfACellWins) {
 
 TEST(Store, RunsThatStartTogetherLoseNothing) {
   const TempFolder folder;
-  std::vector<Job> writers;
+  Scheduler writers(4);
   for (const char* name : {"a", "b", "c", "d"}) {
-    writers.push_back({.work = [&folder, name] {
+    writers.add({.work = [&folder, name] {
       Store store(folder.path() / "new");
       const int64_t run = store.begin_run();
       for (int ranks = 1; ranks <= 5; ++ranks) store.add(run, {.case_name = name, .ranks = ranks});
     }});
   }
-  run_jobs(writers, 4);
+  writers.run();
   EXPECT_EQ(Store(folder.path() / "new").newest("").size(), 20U);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -38,6 +39,12 @@ Descriptor::Descriptor(const fs::path& path, int flags)
 
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
+}
+
+std::pair<Descriptor, Descriptor> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("make a socket");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 std::string read_file(const fs::path& path, size_t offset) {

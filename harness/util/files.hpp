@@ -33,6 +33,9 @@ class Descriptor {
   int fd_;
 };
 
+// Two connected local sockets of this type.
+std::pair<Descriptor, Descriptor> socket_pair(int type);
+
 // From `offset` to the end.
 std::string read_file(const fs::path& path, size_t offset = 0);
 

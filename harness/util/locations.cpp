@@ -10,6 +10,11 @@ fs::path catalog_folder() { return fs::path(config::kRoot) / "cases"; }
 
 fs::path fixtures_folder() { return fs::path(config::kRoot) / "fixtures"; }
 
+fs::path beside_the_harness(const char* name) {
+  static const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  return folder / name;
+}
+
 fs::path cache_folder() {
   if (const fs::path own = variable("TORCHREPRO_CACHE"); !own.empty()) return absolute_path(own);
   if (const fs::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "torchrepro";

@@ -8,6 +8,9 @@ namespace torchrepro {
 fs::path catalog_folder();
 fs::path fixtures_folder();
 
+// A program or library that is built with the harness.
+fs::path beside_the_harness(const char* name);
+
 // TORCHREPRO_CACHE, or torchrepro/ in the XDG cache folder.
 fs::path cache_folder();
 

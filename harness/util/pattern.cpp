@@ -8,7 +8,12 @@ namespace torchrepro {
 
 Pattern::Pattern(const std::string& source)
     : compiled_(std::make_shared<const RE2>(source, RE2::Quiet)) {
-  if (!compiled_->ok()) throw UsageError("not a regular expression: " + compiled_->error());
+  if (compiled_->ok()) return;
+  const bool unsupported = compiled_->error_code() == RE2::ErrorBadPerlOp ||
+                           compiled_->error_code() == RE2::ErrorBadEscape;
+  throw UsageError("not a regular expression: " + compiled_->error() +
+                   (unsupported ? "; RE2 has no look-around and no back-references"
+                                : R"(; to match one of ()[]*+?\ itself, put \ before it)"));
 }
 
 bool Pattern::found_in(std::string_view text) const {

@@ -1,7 +1,5 @@
-// Child processes. Arguments go to exec as they are, never through a shell.
+// Commands, and running one to its end. Arguments go to exec as they are, never through a shell.
 #pragma once
-
-#include <sys/types.h>
 
 #include <limits>
 #include <map>
@@ -32,7 +30,8 @@ std::string signal_name(int signal_number);
 struct Command {
   Strings arguments;
   Variables variables = own_variables();
-  fs::path folder;  // empty: this process's
+  fs::path folder;           // empty: this process's
+  std::string pid_variable;  // one more variable, which is set to the process's own id
 };
 
 struct ExitStatus {
@@ -41,28 +40,6 @@ struct ExitStatus {
 
   [[nodiscard]] bool ok() const { return code == 0 && signal == 0; }
   [[nodiscard]] std::string describe() const;
-};
-
-// A process in a session of its own. Its process group is killed when it ends or is destroyed.
-// It also dies with the thread that started it, so that thread must be the one to wait.
-class Child {
- public:
-  // Standard error joins standard output unless `errors` names another file.
-  Child(const Command& command, const fs::path& output, const fs::path& errors = {});
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child();
-
-  // The exit status, once there is one.
-  std::optional<ExitStatus> poll();
-
-  void signal_group(int signal_number) const;
-
- private:
-  void kill_and_reap();
-
-  pid_t pid_ = -1;
-  std::optional<ExitStatus> status_;
 };
 
 struct Captured {

@@ -1,10 +1,7 @@
-#include <atomic>
 #include <csignal>
-#include <latch>
-#include <mutex>
 
+#include "util/child.hpp"
 #include "util/interrupt.hpp"
-#include "util/parallel.hpp"
 #include "util/process.hpp"
 #include "util/test_support.hpp"
 
@@ -84,37 +81,6 @@ TEST(Process, ItsGroupEndsWithIt) {
     ASSERT_LT(monotonic_seconds(), deadline) << "the background sleep still holds the lock";
     pause_briefly();
   }
-}
-
-TEST(Parallel, UsesEveryCoreAndNoMore) {
-  std::mutex mutex;
-  int busy = 0;
-  int most = 0;
-  std::vector<Job> jobs;
-  for (const int cores : {1, 2, 8, 1, 2, 1, 3}) {
-    const auto change = [&](int by) {
-      const std::scoped_lock lock(mutex);
-      most = std::max(most, busy += by);
-    };
-    jobs.push_back({.cores = cores, .work = [change, held = std::min(cores, 3)] {
-                      change(held);
-                      pause_briefly();
-                      change(-held);
-                    }});
-  }
-  run_jobs(jobs, 3);
-  EXPECT_EQ(most, 3);
-
-  std::latch together(3);  // would never open if the jobs ran in turn
-  run_jobs(std::vector<Job>(3, {.work = [&] { together.arrive_and_wait(); }}), 3);
-}
-
-TEST(Parallel, StopsAtAnExceptionAndRethrowsIt) {
-  std::atomic<bool> ran_on = false;
-  const std::vector<Job> jobs = {{.work = [] { throw Error("first"); }},
-                                 {.work = [&] { ran_on = true; }}};
-  EXPECT_EQ(complaint_of<Error>([&] { run_jobs(jobs, 1); }), "first");
-  EXPECT_FALSE(ran_on);
 }
 
 }  // namespace

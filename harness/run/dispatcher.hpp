@@ -1,0 +1,48 @@
+// Turns cells into tasks for the scheduler: a build or a warm-up, and then the runs that need it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "run/settings.hpp"
+#include "util/scheduler.hpp"
+
+namespace torchrepro {
+
+struct Order {
+  Cell cell;           // one that runs
+  double seconds = 0;  // as expected
+  double bytes = 0;
+  std::function<void(Result)> finished;  // called once, from any thread
+};
+
+class Dispatcher {
+ public:
+  Dispatcher(const RunSettings& settings, Status& status);
+
+  // From any thread. Only cells that come in one call share a build or a warm interpreter.
+  void add(std::vector<Order> orders);
+
+  Scheduler& scheduler() { return scheduler_; }
+
+ private:
+  using Group = std::vector<Order>;
+
+  [[nodiscard]] bool may_fork(const Cell& cell) const;
+  [[nodiscard]] Task task_for(const Order& order, std::function<void()> work) const;
+  void build_for(const Group& group);
+  void add_fresh(const Order& order, const std::shared_ptr<const CppBuild>& build);
+  void open_nurseries();
+  void warm_up_for(const std::shared_ptr<Group>& group);
+
+  const RunSettings* settings_;
+  Status* status_;
+  Scheduler scheduler_;
+  std::mutex mutex_;
+  std::multimap<double, std::shared_ptr<Group>, std::greater<>> waiting_;  // by their seconds
+  int vacancies_;  // for warm interpreters, which hold their memory while they wait
+};
+
+}  // namespace torchrepro

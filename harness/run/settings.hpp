@@ -1,0 +1,18 @@
+#pragma once
+
+#include "execute/executor.hpp"
+#include "judge/judge.hpp"
+
+namespace torchrepro {
+
+struct RunSettings {
+  ExecutorSettings executor;
+  Standards standards;
+  int cores = 1;
+  bool plain_cells_overlap = false;  // though they share the caller's folder
+  bool fresh = false;                // no rank is forked
+  bool reuse = false;
+  int repeat = 1;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,104 @@
+#include "run/trial.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "judge/agreement.hpp"
+#include "util/interrupt.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro {
+namespace {
+
+Result result_of(const Cell& cell, Execution execution, const Standards& standards) {
+  Result result = judge(cell, execution.observation, standards);
+  // A batch system signals the ranks along with the harness, and that is no crash of theirs.
+  if (interrupting_signal() != 0 && !is_green(result.verdict)) {
+    result = judge(cell, {.error = "interrupted"});
+  }
+  result.command = std::move(execution.plain_command);
+  for (const fs::path& log : execution.logs)
+    result.logs.push_back(log.lexically_relative(results_folder()));
+  return result;
+}
+
+std::string why_unforkable(const Observation& observation) {
+  for (const RankReport& report : observation.ranks) {
+    if (!report.unforkable.empty()) return report.unforkable;
+  }
+  return "";
+}
+
+}  // namespace
+
+Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings) {
+  return result_of(cell, execute(cell, attempt, settings.executor), settings.standards);
+}
+
+std::shared_ptr<const WarmInterpreter> Nursery::warm_up(const Cell& cell) {
+  const std::scoped_lock lock(mutex_);
+  if (!warm_ && starts_left_ > 0) {
+    const int left = std::exchange(starts_left_, 0) - 1;
+    try {
+      warm_ = std::make_shared<const WarmInterpreter>(cell, settings_->executor.passed_on);
+      starts_left_ = left;
+    } catch (const PreloadFailure& problem) {
+      preload_failure_ = problem.what();
+    } catch (const std::exception& problem) {
+      if (interrupting_signal() == 0) refuse(cell, problem.what());
+    }
+  }
+  if (!preload_failure_.empty()) throw PreloadFailure(preload_failure_);
+  return warm_;
+}
+
+// With the mutex held.
+void Nursery::refuse(const Cell& cell, const std::string& reason) {
+  if (!noted_.insert(cell.owner).second) return;
+  status_->note(fmt::format("{} runs in new processes on torch {}: {}", cell.owner->name,
+                            cell.torch->label, reason));
+}
+
+void Nursery::give_up_on(const WarmInterpreter* dead) {
+  const std::scoped_lock lock(mutex_);
+  if (warm_.get() != dead) return;
+  warm_.reset();
+  status_->note("warning: a warm interpreter was lost; its cells run again, in new processes");
+}
+
+Result Nursery::run(const Cell& cell) {
+  std::shared_ptr<const WarmInterpreter> warm;
+  try {
+    warm = warm_up(cell);
+  } catch (const PreloadFailure& problem) {
+    return judge(cell, {.error = problem.what()});
+  }
+  if (!warm) return run_once(cell, {}, *settings_);
+
+  Execution execution = execute(cell, {.warm = warm.get()}, settings_->executor);
+  const std::string unforkable = why_unforkable(execution.observation);
+  if (execution.was_lost) {
+    give_up_on(warm.get());
+    warm.reset();  // its keeper kills whatever the lost one has left
+    return run_once(cell, {}, *settings_);
+  }
+  if (!unforkable.empty()) {
+    {
+      const std::scoped_lock lock(mutex_);
+      refuse(cell, unforkable);
+    }
+    return run_once(cell, {}, *settings_);
+  }
+
+  Result forked = result_of(cell, std::move(execution), settings_->standards);
+  forked.forked = true;
+  if (is_green(forked.verdict) || interrupting_signal() != 0) return forked;
+  // A new process has the imports to do as well, and must not time out for that alone.
+  const double imports = std::ceil(2 * warm->seconds()) * cell.ranks;
+  const Attempt again = {.name = "confirmation",
+                         .extra_seconds = forked.outcome == Outcome::kTimedOut ? 0 : imports};
+  return confirmed(std::move(forked), run_once(cell, again, *settings_));
+}
+
+}  // namespace torchrepro

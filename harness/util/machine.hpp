@@ -1,0 +1,26 @@
+// What this machine has to give.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "util/files.hpp"
+
+namespace torchrepro {
+
+// The cores that this process may use.
+int usable_cores();
+
+// The memory that is free now, within any limit of this process's control group.
+double usable_bytes();
+
+// How many processes the kernel has killed for want of memory since it started.
+int64_t kills_for_memory();
+
+// Whether the disk that holds `folder` has next to no room left.
+bool is_full(const fs::path& folder);
+
+// The instruction sets of the processor, as the kernel lists them.
+std::string processor_features();
+
+}  // namespace torchrepro

@@ -1,0 +1,69 @@
+#include "util/scheduler.hpp"
+
+#include <algorithm>
+
+namespace torchrepro {
+
+void Scheduler::add(Task task) {
+  const std::scoped_lock lock(mutex_);
+  task.cores = std::min(task.cores, cores_);
+  Queue& queue = waiting_[task.cores];
+  const double seconds = task.seconds;
+  queue.emplace(seconds, std::move(task));
+  changed_.notify_all();
+}
+
+// Only the head of each queue is looked at, so the choice takes no longer with more tasks.
+Scheduler::Queue* Scheduler::next_queue() {
+  Queue* best = nullptr;
+  for (auto& [cores, queue] : waiting_) {
+    if (queue.empty() || cores_in_use_ + cores > cores_) continue;
+    const Task& head = queue.begin()->second;
+    if (cores > 0 && cores_in_use_ > 0 && bytes_in_use_ + head.bytes > bytes_) continue;
+    if (best == nullptr || head.seconds > best->begin()->first) best = &queue;
+  }
+  return best;
+}
+
+void Scheduler::start(Task task) {
+  const int cores = task.cores;
+  const double bytes = task.bytes;
+  std::list<std::jthread> added(1);
+  added.front() = std::jthread([this, own = added.begin(), task = std::move(task)]() mutable {
+    std::exception_ptr thrown;
+    try {
+      task.work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    task.work = nullptr;  // what it holds is let go of before its cores are
+    const std::scoped_lock lock(mutex_);
+    cores_in_use_ -= task.cores;
+    bytes_in_use_ -= task.bytes;
+    if (!first_thrown_) first_thrown_ = thrown;
+    finished_.splice(finished_.end(), running_, own);
+    changed_.notify_all();
+  });
+  running_.splice(running_.end(), added);
+  cores_in_use_ += cores;
+  bytes_in_use_ += bytes;
+}
+
+void Scheduler::run() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    finished_.clear();
+    try {
+      while (Queue* queue = first_thrown_ ? nullptr : next_queue()) {
+        start(std::move(queue->extract(queue->begin()).mapped()));
+      }
+    } catch (const std::system_error&) {  // no more threads; those that run must still be awaited
+      first_thrown_ = std::current_exception();
+    }
+    if (running_.empty()) break;
+    changed_.wait(lock);
+  }
+  if (first_thrown_) std::rethrow_exception(first_thrown_);
+}
+
+}  // namespace torchrepro
