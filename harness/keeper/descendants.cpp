@@ -1,5 +1,6 @@
 #include "keeper/descendants.hpp"
 
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,7 +56,12 @@ void signal_descendants(int signal_number) {
     const std::vector<pid_t> children = take_children(processes, waiting.back());
     waiting.pop_back();
     for (const pid_t child : children) {
-      kill(child, signal_number);
+      // The request for a stack is for the main thread. Any thread may take a process's signal.
+      if (signal_number == SIGURG) {
+        syscall(SYS_tgkill, child, child, signal_number);
+      } else {
+        kill(child, signal_number);
+      }
       waiting.push_back(child);
     }
   }
