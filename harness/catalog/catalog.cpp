@@ -58,6 +58,11 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
         shell_word(target.find('/') == std::string::npos ? "./" + target : target)));
   }
   if (is_plain_file(path)) throw UsageError(fmt::format("there is no file \"{}\"", target));
+  if (Version::parse(split(target, ',').front())) {
+    throw UsageError(fmt::format(
+        R"(there is no case "{}"; if it is one of a list, leave out the spaces or quote the list)",
+        target));
+  }
   Strings names;
   for (const fs::path& folder : case_folders_in(catalog)) names.push_back(folder.filename());
   throw UsageError(

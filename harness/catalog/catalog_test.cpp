@@ -110,6 +110,11 @@ TEST_F(Manifest, AVersionWithoutQuotesOrABadPatternGetsItsLineAndAMend) {
   EXPECT_THAT(entry("torch = <2.8"), HasSubstr(R"(write torch = "<2.8")"));
   EXPECT_THAT(entry("message = 'zip('"), AllOf(HasSubstr(":2:"), HasSubstr("put \\ before it")));
   EXPECT_THAT(entry("message = 'a(?!b)'"), HasSubstr("no look-around"));
+  EXPECT_THAT(entry("torch = '==2.13.*, ==2.14.*'"), HasSubstr("no version meets"));
+  EXPECT_THAT(entry("torch = '>2.9, !=2.9.*, <2.10.1', message = 'm'"),
+              HasSubstr("nothing was thrown"));
+  EXPECT_THAT(complaint("title = \u201Cx\u201D"), HasSubstr("straight quotes"));
+  EXPECT_THAT(complaint("[variants.a]\nfork = false"), HasSubstr("move it above"));
   EXPECT_THAT(complaint("fork = 'no'"), HasSubstr("true or false"));
 }
 

@@ -48,9 +48,29 @@ Strings read_devices(const TomlTable& table) {
   return devices;
 }
 
+// A range of releases that holds any holds the lowest, one of its bounds, or the next after one.
+bool is_empty(const VersionRange& range) {
+  static const Pattern bounds(R"((\d[\w.-]*\w|\d))");
+  std::vector<Version> candidates = {{.release = {0}}};
+  for (const std::string& text : bounds.all_in(range.text())) {
+    const std::optional<Version> bound = Version::parse(text);
+    if (!bound || *bound != bound->base()) return false;
+    candidates.push_back(*bound);
+    for (size_t parts = 1; parts <= bound->release.size() + 3; ++parts)
+      ++candidates.emplace_back(bound->truncated(parts)).release.back();
+  }
+  return std::none_of(candidates.begin(), candidates.end(),
+                      [&range](const Version& each) { return range.contains(each); });
+}
+
 Condition read_condition(const TomlTable& table, const Case& owner) {
   Condition condition{.ranks = read_ranks_within(table, owner), .devices = read_devices(table)};
   if (table.has("torch")) condition.torch = table.parsed<VersionRange>("torch");
+  if (condition.torch && is_empty(*condition.torch)) {
+    table.reject(
+        "torch",
+        "no version meets every clause; a comma means \"and\", so write an entry for each range");
+  }
   return condition;
 }
 
@@ -99,6 +119,9 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
   }
   const TomlTable table = variants.table(name);
+  for (const char* key : {"timeout", "env", "preload", "fork"}) {
+    if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
+  }
   table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported"});
   Variant variant{.name = name,
                   .about = table.text("about"),
@@ -181,7 +204,10 @@ Case read_case(const fs::path& folder) {
   result.manifest_fingerprint = table.content_fingerprint();
   if (table.has("variants")) {
     const TomlTable variants = table.table("variants");
-    for (const std::string& name : variants.keys()) {
+    const Strings names = variants.keys();
+    if (names.size() > kMaxCells)
+      variants.reject("", fmt::format("there may be {} at most", kMaxCells));
+    for (const std::string& name : names) {
       result.variants.push_back(read_variant(variants, name, result));
     }
   }

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
 
 #include "util/contains.hpp"
 #include "util/pattern.hpp"
@@ -77,6 +78,7 @@ struct TomlTable::Place {
   }
 
   [[nodiscard]] std::string text(const toml::node& node, const std::string& key) const {
+    if (node.is_number() && key == "signal") wrong_type(node, key, R"(a name, such as "SIGSEGV")");
     if (node.is_number()) {
       wrong_type(node, key,
                  fmt::format("text in quotes, not a number; write \"{}{}\"",
@@ -137,10 +139,15 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
     const std::string description(problem.description());
     const bool backslash = description.find("escape sequence") != std::string::npos;
     std::string advice = backslash ? "; put a regular expression in 'single quotes'" : "";
+    static const Pattern curly(R"([\x{2018}\x{2019}\x{201C}\x{201D}])");
     static const Pattern bare(R"((torch\s*=\s*)([<>=!~v\d][^\s,}]*))");
     const Strings lines = lines_of(content);
     const size_t line = problem.source().begin.line;
-    if (const auto range = bare.groups_in(line <= lines.size() ? lines[line - 1] : "")) {
+    const std::string text = line <= lines.size() ? lines[line - 1] : "";
+    if (curly.found_in(text)) advice = "; use straight quotes";
+    if (text.find("\u00A0") != std::string::npos)
+      advice = "; use a plain space for the no-break one";
+    if (const auto range = bare.groups_in(text)) {
       advice = fmt::format(R"(; write torch = "{}{}")", Version::parse(range->back()) ? ">=" : "",
                            range->back());
     }
@@ -161,12 +168,11 @@ void TomlTable::allow_only(const Strings& known_keys) const {
 bool TomlTable::has(const std::string& key) const { return place_->table->contains(key); }
 
 Strings TomlTable::keys() const {
-  const toml::table& table = *place_->table;
+  std::map<toml::source_position, Strings> in_order;
+  for (const auto& [key, value] : *place_->table)
+    in_order[value.source().begin].emplace_back(key.str());
   Strings keys;
-  for (const auto& [key, value] : table) keys.emplace_back(key.str());
-  std::stable_sort(keys.begin(), keys.end(), [&table](const std::string& a, const std::string& b) {
-    return table.get(a)->source().begin < table.get(b)->source().begin;
-  });
+  for (const auto& [position, found] : in_order) append(keys, found);
   return keys;
 }
 

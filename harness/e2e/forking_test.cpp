@@ -85,8 +85,16 @@ if __name__ == "__main__":
 
 TEST_F(Forks, GiveWayWhereTheImportWouldHaveGoneOtherwise) {
   append_to_file(torch() / "__init__.py", "import os, wave\nmode = os.getenv('MODE')\n");
-  write_quick_case("[variants]\nbefore = {}\nby_name = {}\nafter = {}\nshadow = {}", R"py(
+  write_quick_case(
+      "[variants]\nbefore = {}\nby_name = {}\nafter = {}\nshadow = {}\nworker = {}\nstub = "
+      "{}\nputenv = {}",
+      R"py(
 if VARIANT in ("before", "by_name"): os.environ["MODE"] = "set"
+if VARIANT == "putenv": os.putenv("OMP_NUM_THREADS", "2")
+if VARIANT == "stub": sys.modules["wave"] = time
+if VARIANT == "worker":
+    if os.fork(): sys.exit(os.wait()[1])
+    os.environ["MODE"] = "set"
 if VARIANT == "shadow": sys.path.insert(0, str(HOME / "own"))
 if VARIANT == "by_name":
     import importlib
@@ -102,6 +110,9 @@ torchrepro.record("seen", [torch.mode, hasattr(torch.wave, "mine")])
   EXPECT_EQ(record_of(ran, "before")[0], "set");
   EXPECT_EQ(record_of(ran, "by_name")[0], "set");
   EXPECT_EQ(record_of(ran, "shadow")[1], true);
+  EXPECT_EQ(record_of(ran, "worker")[0], "set");
+  EXPECT_EQ(ran.cell("putenv")["forked"], false);
+  EXPECT_EQ(ran.cell("stub")["forked"], false);
   EXPECT_EQ(ran.cell("after")["forked"], true);
 }
 
@@ -122,6 +133,16 @@ TEST_F(Forks, AreRefusedAfterAThreadOrAReadOfTheRankAndByTheManifest) {
   write_file(torch() / "__init__.py", module);
   edit("case.toml", "[", "fork = false\n[");
   EXPECT_EQ(run().cell("fixed")["forked"], false);
+}
+
+TEST_F(Forks, ATimeoutInsideTheImportOfTorchIsNoHangOfTheCase) {
+  append_to_file(torch() / "__init__.py",
+                 "import os, time\nif 'RANK' in os.environ: time.sleep(600)\n");
+  write_quick_case("variants.broken.fails = [{ waits_in = 'main' }]",
+                   "def main(): import torch\nmain()");
+  const Outputs ran = run({"--fresh", "--timeout", "2"});
+  EXPECT_EQ(ran.ending("broken"), "error");
+  EXPECT_THAT(ran.out, HasSubstr("while torch was being imported"));
 }
 
 TEST_F(Forks, ARedVerdictIsConfirmedAndAGreenOneRunsOnce) {

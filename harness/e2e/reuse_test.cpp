@@ -45,7 +45,8 @@ TEST_F(Reuse, EndsWithAChangeToAnythingThatTheCellDependsOn) {
   EXPECT_FALSE(is_reused());
   for (const fs::path& file :
        {home() / "demo/case.py", home() / "demo/case.toml", home() / "demo/.data",
-        home() / "lib/helper.py", torch() / "__init__.py", torch() / "../new_package.py"}) {
+        home() / "lib/helper.py", home() / "lib/optional.py", torch() / "__init__.py",
+        torch() / "../new_package.py"}) {
     append_to_file(file, "\n");
     EXPECT_FALSE(is_reused()) << file;
     EXPECT_TRUE(is_reused()) << file;
@@ -78,6 +79,26 @@ TEST_F(Reuse, NeverOutlivesARedResultOrAnEditDuringTheRun) {
   fs::remove(home() / "fail");
   append_to_file(home() / "demo/case.py", "open(helper.__file__, 'w').write('#')\n");
   EXPECT_FALSE(is_reused());
+  EXPECT_FALSE(is_reused());
+}
+
+TEST_F(Reuse, WatchesPreloadedModulesAndTrustsNoRunThatLostAFileOrCrashed) {
+  edit("case.toml", "[", "preload = ['helper']\n[");
+  append_to_file(home() / "demo/case.toml",
+                 "\n[env]\nPYTHONPATH = \"" + (home() / "lib").string() + "\"");
+  EXPECT_FALSE(is_reused());
+  EXPECT_TRUE(is_reused());
+  write_file(home() / "lib/helper.py", "import pathlib");
+  EXPECT_FALSE(is_reused());
+
+  write_file(home() / "demo/data", "");
+  append_to_file(home() / "demo/case.py", "(HOME / 'demo/data').unlink(missing_ok=True)\n");
+  EXPECT_FALSE(is_reused());
+  EXPECT_FALSE(is_reused());
+
+  write_quick_case("variants.fixed.fails = [{ signal = 'SIGABRT' }]",
+                   "open(HOME / 'runs', 'ab', 0).write(b'x')\nos.abort()");
+  EXPECT_EQ(run().ending("fixed"), "crashed reproduced");
   EXPECT_FALSE(is_reused());
 }
 

@@ -66,6 +66,12 @@ Provider Provider::sibling() const {
 std::vector<Choice> Provider::choose(const std::vector<Request>& requests) {
   std::vector<Choice> choices;
   for (const Request& request : requests) {
+    const bool names_a_build =
+        request.kind != Request::Kind::kPath && request.text.find('+') != std::string::npos;
+    if (names_a_build && !request.text.ends_with("+cpu")) {
+      status_->note("warning: the build in " + request.text +
+                    " is not looked at; to test one, give its path");
+    }
     for (const Choice& choice : resolve(request, *this)) {
       if (!choice.warning.empty()) status_->note("warning: " + choice.warning);
       const auto same = [&choice](const Choice& other) { return choice.is_same_as(other); };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <climits>
 
 #include "util/error.hpp"
 #include "util/pattern.hpp"
@@ -60,6 +61,9 @@ Request parse_nightlies(const std::string& text) {
 }
 
 Request parse_request(const std::string& text) {
+  if (text.size() > PATH_MAX)
+    throw UsageError(fmt::format("\"{}\" is too long; {}", shortened(text, 40), kForms));
+  if (text.starts_with("\xEF\xBB\xBF")) return parse_request(text.substr(3));  // from $(cat FILE)
   if (text.starts_with("nightly:")) return parse_nightlies(text);
   if (text.find('/') != std::string::npos) return parse_path(text);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstring>
 
 #include "execute/launch.hpp"
@@ -80,6 +81,8 @@ std::string WarmInterpreter::await_answer(double timeout) {
   }
   throw Error(fmt::format("its imports took more than {} s", timeout));
 }
+
+void WarmInterpreter::kill() const { process_->signal_group(SIGKILL); }
 
 std::unique_ptr<Child> WarmInterpreter::fork(const Command& command, const fs::path& log) const {
   const Strings arguments(command.arguments.begin() + Launch::kInterpreterWords,

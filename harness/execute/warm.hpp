@@ -26,6 +26,9 @@ class WarmInterpreter {
   // As if `command`, which is a rank's of such a cell, had been started. From any thread.
   [[nodiscard]] std::unique_ptr<Child> fork(const Command& command, const fs::path& log) const;
 
+  // With every rank that it forked, and all that those have left behind. From any thread.
+  void kill() const;
+
   // How long it took to start, as a new process would too.
   [[nodiscard]] double seconds() const { return seconds_; }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "judge/root_cause.hpp"
+
 namespace torchrepro {
 namespace {
 
@@ -14,6 +16,8 @@ std::string ending_of(const Result& result) {
 }  // namespace
 
 Result confirmed(Result forked, const Result& fresh) {
+  if (forked.outcome == Outcome::kTimedOut && fresh.failure && is_importing_torch(*fresh.failure))
+    return forked;
   // An error says nothing about torch, so it can neither confirm nor contradict.
   if (forked.verdict == Verdict::kError || fresh.verdict == Verdict::kError) return fresh;
   const auto type_of = [](const Result& run) { return run.failure ? run.failure->type : ""; };
@@ -51,7 +55,8 @@ Result Repeats::result() const {
   Result result = std::max_element(first_.begin(), first_.end(), [&](const auto& a, const auto& b) {
                     return worth_showing(a) < worth_showing(b);
                   })->second;
-  result.runs = runs_;
+  // An error, such as that of a run that was interrupted, is no trial of the cell.
+  result.runs = runs_ - (has_error ? counts_.at(Verdict::kError) : 0);
   result.failed_runs = failures_;
   if (!disagree) return result;
 
@@ -61,8 +66,8 @@ Result Repeats::result() const {
     counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }
   result.verdict = Verdict::kFlaky;
-  result.reason = fmt::format("it failed in {} of {} runs ({:.3g}%): {}{}", failures_, runs_,
-                              100.0 * failures_ / runs_, join(counts, ", "),
+  result.reason = fmt::format("it failed in {} of {} runs ({:.3g}%): {}{}", failures_, result.runs,
+                              100.0 * failures_ / result.runs, join(counts, ", "),
                               result.failure ? "\ngot " + result.failure->summary() : "");
   return result;
 }

@@ -31,6 +31,16 @@ TEST(Agreement, ARedVerdictStandsOnlyIfANewProcessEndsInTheSameWay) {
   }
 }
 
+TEST(Agreement, ANewProcessThatIsStillImportingConfirmsNoHang) {
+  const auto hang = [](const char* file) {
+    return Result{.outcome = Outcome::kTimedOut,
+                  .verdict = Verdict::kRegressed,
+                  .failure = Failure{.stack = {{.file = file, .function = "<module>"}}}};
+  };
+  EXPECT_TRUE(confirmed(hang("case.py"), hang("case.py")).confirmed);
+  EXPECT_FALSE(confirmed(hang("case.py"), hang("/x/torch/__init__.py")).confirmed);
+}
+
 TEST(Agreement, AnErrorNeitherConfirmsNorContradicts) {
   EXPECT_EQ(confirmed({.verdict = Verdict::kError}, pass()).verdict, Verdict::kPassed);
   EXPECT_EQ(confirmed(failure("KeyError"), {.reason = "full"}).reason, "full");
@@ -48,8 +58,8 @@ TEST(Agreement, RepeatsThatDisagreeAreFlakyAndShowAFailure) {
 TEST(Agreement, AnErrorAmongRepeatsIsNoFlakinessAndHidesNone) {
   EXPECT_EQ(of_repeats({pass(), pass()}).verdict, Verdict::kPassed);
   EXPECT_EQ(of_repeats({pass(), {.verdict = Verdict::kError}}).verdict, Verdict::kError);
-  EXPECT_EQ(of_repeats({pass(), {.verdict = Verdict::kError}, failure("E")}).verdict,
-            Verdict::kFlaky);
+  EXPECT_THAT(of_repeats({pass(), {.verdict = Verdict::kError}, failure("E")}).reason,
+              HasSubstr("1 of 2 runs (50%)"));
 }
 
 }  // namespace

@@ -63,11 +63,13 @@ bool is_the_machines_fault(const Fault& fault) {
 
 // The kernel counts such kills for the whole machine, so the failure has to look like one too.
 bool was_killed_for_memory(const Observation& observation, const Fault& fault) {
-  static const Pattern killed(R"(SIGKILL|\bKilled\b|(status|code|signal) (-9|9|137)\b)");
+  static const Pattern killed(
+      R"(SIGKILL|terminated abruptly|\bKilled\b|(status|code|signal) (-9|9|137)\b)");
   const auto ran_out = [](const RankReport& report) { return report.memory_ran_out; };
   if (std::none_of(observation.ranks.begin(), observation.ranks.end(), ran_out)) return false;
   const Chain& chain = fault.failure.chain;
-  return killed.found_in(fault.failure.message) ||
+  // The rank may be waiting for a worker that was killed.
+  return fault.outcome == Outcome::kTimedOut || killed.found_in(fault.failure.message) ||
          std::any_of(chain.begin(), chain.end(),
                      [](const Exception& link) { return killed.found_in(link.message); });
 }
@@ -81,6 +83,17 @@ std::vector<Waiting> ranks_that_waited(const Observation& observation) {
     ++rank;
   }
   return waiting;
+}
+
+// Where all that is known is a lost peer, it was one that ended without a fault.
+std::string ranks_that_left(const Observation& observation, const Fault& fault) {
+  std::string text;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    if (fault.echo == Echo::kYes && report.exit && report.exit->ok())
+      text += fmt::format("\nrank {} exited with status 0", rank);
+    ++rank;
+  }
+  return text;
 }
 
 bool only_skipped_tests(const RankReport& report) {
@@ -128,8 +141,17 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   result.failure = fault.failure;
   result.failure->waiting = ranks_that_waited(observation);
   result.failed_runs = 1;
-  if (is_documented(cell, fault)) return conclude(result, Verdict::kReproduced, "");
-  const std::string got = fault.failure.summary();
+  // A forked rank has no such import to do, and both kinds must get the same verdict.
+  if (!cell.owner->plain && is_importing_torch(fault.failure)) {
+    return conclude(result, Verdict::kError,
+                    "the time ran out while torch was being imported; give it a longer timeout");
+  }
+  // An exception names its cause. A hang may have any.
+  const bool is_in_doubt =
+      fault.outcome == Outcome::kTimedOut &&
+      (!observation.full_disk.empty() || was_killed_for_memory(observation, fault));
+  if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
+  const std::string got = fault.failure.summary() + ranks_that_left(observation, fault);
   if (was_killed_for_memory(observation, fault)) {
     const double peak = observation.ranks.at(fault.failure.rank.value_or(0)).peak_bytes;
     return conclude(result, Verdict::kError,
@@ -143,7 +165,9 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
         fmt::format("the disk that holds {} is full\ngot {}", observation.full_disk, got));
   }
   if (is_the_machines_fault(fault)) {
-    return conclude(result, Verdict::kError, "the machine failed the case: " + got);
+    return conclude(result, Verdict::kError,
+                    fmt::format("the machine failed rank {} of the case: {}",
+                                fault.failure.rank.value_or(0), got));
   }
   if (!observation.path_unfit_for_inductor.empty() && is_from_inductors_compiler(fault)) {
     return conclude(result, Verdict::kError,

@@ -93,6 +93,14 @@ bool mentions_lost_peer(const Chain& chain) {
   return std::any_of(chain.begin(), chain.end(), is_transport_error);
 }
 
+bool is_importing_torch(const Failure& failure) {
+  static const Pattern torchs(R"(/torch/__init__\.py$|-packages/torch/)");
+  return failure.signal.empty() &&
+         std::any_of(failure.stack.begin(), failure.stack.end(), [](const Frame& frame) {
+           return frame.function == "<module>" && torchs.found_in(frame.file);
+         });
+}
+
 std::vector<Fault> faults_in(const Observation& observation) {
   if (observation.build_failure) {
     return {{.outcome = Outcome::kBuildFailed, .failure = {.message = *observation.build_failure}}};

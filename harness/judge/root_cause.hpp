@@ -20,6 +20,9 @@ struct Fault {
 // Whether an exception in it says that another rank went away or never answered.
 bool mentions_lost_peer(const Chain& chain);
 
+// Whether the rank was stopped in the middle of importing one of torch's modules.
+bool is_importing_torch(const Failure& failure);
+
 // The root cause first. Empty if the cell passed.
 std::vector<Fault> faults_in(const Observation& observation);
 

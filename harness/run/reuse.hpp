@@ -13,12 +13,16 @@ class Dependence {
  public:
   explicit Dependence(const RunSettings& settings);
 
+  // Call it before the cell runs.
+  void note_files_of(const Cell& cell);
+
   // Fills in `result.inputs`. It gets no fingerprint if its files changed while it ran.
   void sign(const Cell& cell, Result& result);
 
   [[nodiscard]] bool can_stand_in(const Result& earlier, const Cell& cell);
 
  private:
+  std::string first_digest_of(const Strings& files, bool are_searched = false);
   std::string fingerprint_of(const Cell& cell, const Strings& files);
 
   const RunSettings* settings_;

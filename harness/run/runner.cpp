@@ -99,6 +99,7 @@ void Runner::admit(Batch& batch, Provider& provider,
       record(batch, index, judge(cell, {}));
       continue;
     }
+    batch.dependence.note_files_of(cell);
     std::optional<StoredResult> earlier = newest_of(cell);
     if (earlier && batch.settings.reuse && batch.dependence.can_stand_in(earlier->result, cell)) {
       earlier->result.cached = true;

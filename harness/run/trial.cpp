@@ -17,6 +17,9 @@ Result result_of(const Cell& cell, Execution execution, const Standards& standar
   if (interrupting_signal() != 0 && !is_green(result.verdict)) {
     result = judge(cell, {.error = "interrupted"});
   }
+  for (const RankReport& report : execution.observation.ranks) {
+    if (report.files.empty()) result.inputs.files.clear();  // a part would pass for the whole
+  }
   result.command = std::move(execution.plain_command);
   for (const fs::path& log : execution.logs)
     result.logs.push_back(log.lexically_relative(results_folder()));
@@ -63,6 +66,7 @@ void Nursery::refuse(const Cell& cell, const std::string& reason) {
 void Nursery::give_up_on(const WarmInterpreter* dead) {
   const std::scoped_lock lock(mutex_);
   if (warm_.get() != dead) return;
+  warm_->kill();
   warm_.reset();
   status_->note("warning: a warm interpreter was lost; its cells run again, in new processes");
 }
@@ -72,7 +76,8 @@ Result Nursery::run(const Cell& cell) {
   try {
     warm = warm_up(cell);
   } catch (const PreloadFailure& problem) {
-    return judge(cell, {.error = problem.what()});
+    return judge(cell, {.error = fmt::format("{}: {}", (cell.owner->folder / "case.toml").string(),
+                                             problem.what())});
   }
   if (!warm) return run_once(cell, {}, *settings_);
 
@@ -80,7 +85,7 @@ Result Nursery::run(const Cell& cell) {
   const std::string unforkable = why_unforkable(execution.observation);
   if (execution.was_lost) {
     give_up_on(warm.get());
-    warm.reset();  // its keeper kills whatever the lost one has left
+    warm.reset();
     return run_once(cell, {}, *settings_);
   }
   if (!unforkable.empty()) {
@@ -94,7 +99,8 @@ Result Nursery::run(const Cell& cell) {
   Result forked = result_of(cell, std::move(execution), settings_->standards);
   forked.forked = true;
   if (is_green(forked.verdict) || interrupting_signal() != 0) return forked;
-  // A new process has the imports to do as well, and must not time out for that alone.
+  // A new process has the imports to do as well, and must not time out for that alone. After a
+  // timeout it gets no more, or a case that is merely slow would pass.
   const double imports = std::ceil(2 * warm->seconds()) * cell.ranks;
   const Attempt again = {.name = "confirmation",
                          .extra_seconds = forked.outcome == Outcome::kTimedOut ? 0 : imports};

@@ -16,9 +16,17 @@ void Scheduler::add(Task task) {
 // Only the head of each queue is looked at, so the choice takes no longer with more tasks.
 Scheduler::Queue* Scheduler::next_queue() {
   Queue* best = nullptr;
+  double longest_waiting = 0;
   for (auto& [cores, queue] : waiting_) {
-    if (queue.empty() || cores_in_use_ + cores > cores_) continue;
+    if (queue.empty()) continue;
     const Task& head = queue.begin()->second;
+    // Cores are kept free for a longer task, or narrow ones would push it to the very end. One that
+    // takes the whole machine costs the same at any time.
+    if (cores_in_use_ + cores > cores_) {
+      if (cores < cores_) longest_waiting = std::max(longest_waiting, head.seconds);
+      continue;
+    }
+    if (cores > 0 && head.seconds < longest_waiting) continue;
     if (cores > 0 && cores_in_use_ > 0 && bytes_in_use_ + head.bytes > bytes_) continue;
     if (best == nullptr || head.seconds > best->begin()->first) best = &queue;
   }

@@ -69,6 +69,21 @@ TEST(Scheduler, StartsTheLongestFirstAndTakesTasksFromTasks) {
   EXPECT_EQ(order, "abcde");
 }
 
+TEST(Scheduler, NarrowTasksDoNotStarveALongerWideOne) {
+  Scheduler scheduler(3);
+  std::atomic<int> long_ones_ended = 0;
+  std::atomic<int> seen_by_the_short = -1;
+  const auto long_one = [&] {
+    pause_briefly();
+    ++long_ones_ended;
+  };
+  scheduler.add({.cores = 2, .seconds = 9, .work = long_one});
+  scheduler.add({.cores = 2, .seconds = 8, .work = long_one});
+  scheduler.add({.seconds = 1, .work = [&] { seen_by_the_short = long_ones_ended.load(); }});
+  scheduler.run();
+  EXPECT_GE(seen_by_the_short, 1);
+}
+
 TEST(Scheduler, StopsAtAnExceptionAndRethrowsIt) {
   std::atomic<bool> ran_on = false;
   Scheduler scheduler(1);
