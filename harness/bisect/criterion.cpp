@@ -71,6 +71,14 @@ Finding finding_without_failure(const Sample& good, const Sample& bad,
   return fails ? Finding::kReversed : Finding::kBadEndPasses;
 }
 
+// None unless the sample fails in the way that is being looked for.
+std::optional<Criterion> for_wanted_failure(const Sample& sample,
+                                            const CriterionSettings& settings) {
+  if (!sample.result.outcome || sample.passed()) return std::nullopt;
+  const Criterion criterion = for_failure(sample, settings);
+  return criterion.answer(sample) == Answer::kBad ? std::optional(criterion) : std::nullopt;
+}
+
 }  // namespace
 
 Values Criterion::values_of(const Sample& sample) const {
@@ -104,12 +112,9 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
   const int tries = tries_for(bad(0), settings);
   for (int runs = 1; runs <= tries; ++runs) {
     const Sample& sample = bad(runs - 1);
-    if (sample.result.outcome && !sample.passed()) {
-      const Criterion criterion = for_failure(sample, settings);
-      if (criterion.answer(sample) == Answer::kBad) {
-        const bool same = criterion.answer(good(0)) == Answer::kBad;
-        return {.finding = same ? Finding::kBothFail : Finding::kDiffer, .criterion = criterion};
-      }
+    if (const std::optional<Criterion> criterion = for_wanted_failure(sample, settings)) {
+      const bool same = criterion->answer(good(0)) == Answer::kBad;
+      return {.finding = same ? Finding::kBothFail : Finding::kDiffer, .criterion = *criterion};
     }
     ends.finding = finding_without_failure(good(0), bad(0), settings);
     if (ends.finding == Finding::kReversed) break;

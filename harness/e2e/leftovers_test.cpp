@@ -37,7 +37,7 @@ if VARIANT != "ends": time.sleep(600)
   }
 
   // The shell stays, so that the test's own keeper does not do the harness's work for it.
-  [[nodiscard]] Command in_a_shell(Command inner) const {
+  static Command in_a_shell(Command inner) {
     inner.arguments.insert(inner.arguments.begin(),
                            {"sh", "-c", R"("$@" & echo $! >pid; wait; : >ended; sleep 600)", "sh"});
     return inner;

@@ -41,7 +41,9 @@ bool Repeats::add(Result run) {
   failures_ += run.outcome && run.failure ? 1 : 0;
   ++counts_[run.verdict];
   const Verdict verdict = run.verdict;
-  return first_.try_emplace(verdict, std::move(run)).second;
+  if (first_.contains(verdict)) return false;
+  first_[verdict] = std::move(run);
+  return true;
 }
 
 Result Repeats::result() const {

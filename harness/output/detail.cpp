@@ -38,7 +38,7 @@ std::string render_stacks(const std::vector<Frame>& stack, const std::vector<Fra
 }
 
 std::string place_of(const Frame& frame) {
-  const std::string function = frame.function.substr(0, frame.function.find('('));
+  std::string function = frame.function.substr(0, frame.function.find('('));
   if (frame.line == 0) return function;
   return fmt::format("{} ({}:{})", function, fs::path(frame.file).filename().string(), frame.line);
 }

@@ -63,7 +63,8 @@ std::vector<Finished> Runner::run(const std::vector<Cell>& cells,
   const bool needs_torch = std::any_of(cells.begin(), cells.end(), std::mem_fn(&Cell::runs));
   const auto supply = [&](size_t column, Provider& provider) {
     Supplied& torch = stand_ins[column];
-    torch = needs_torch ? provider.supply(choices[column]) : Supplied{choices[column].label};
+    torch =
+        needs_torch ? provider.supply(choices[column]) : Supplied{.label = choices[column].label};
     std::vector<std::pair<size_t, Cell>> own;
     for (size_t i = 0; i < cells.size(); ++i) {
       if (cells[i].torch == &torch) own.emplace_back(i, moved_to(cells[i], torch));

@@ -77,7 +77,7 @@ uint64_t stamp(const struct stat& file) {
 template <typename Hash>
 std::string sum_over(const Strings& paths, Hash hash) {
   uint64_t sum = 0;
-  Walk(paths, [&](const std::string& path, const struct stat& file) {
+  const Walk walk(paths, [&](const std::string& path, const struct stat& file) {
     sum += XXH3_64bits_withSeed(path.data(), path.size(), hash(path, file));
   });
   return std::to_string(sum);
@@ -111,7 +111,7 @@ int64_t file_clock() {
 
 bool changed_since(const Strings& paths, int64_t time) {
   bool changed = false;
-  Walk(paths, [&](const std::string&, const struct stat& file) {
+  const Walk walk(paths, [&](const std::string&, const struct stat& file) {
     changed = changed || nanoseconds(file.st_ctim) > time;
   });
   return changed;
