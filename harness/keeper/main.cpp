@@ -134,7 +134,8 @@ int keep(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return torchrepro::keeper::keep({argv + 1, argv + argc});
+    // Not `return`: LeakSanitizer would stop this process, and hang if the harness continued it.
+    _exit(torchrepro::keeper::keep({argv + 1, argv + argc}));
   } catch (const std::exception&) {
     torchrepro::keeper::kill_descendants();
     return 1;
