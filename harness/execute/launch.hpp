@@ -19,7 +19,7 @@ class Launch {
   // All but those that tell ranks apart.
   [[nodiscard]] Variables variables(const fs::path& scratch) const;
 
-  // Everything that the ranks write goes under `scratch`, which is the cell's alone.
+  // The ranks write under `scratch`, which is the cell's alone, and in the kernel folder.
   [[nodiscard]] Command rank_command(int rank, int port, const fs::path& scratch) const;
 
   // A line for a POSIX shell that does the same without the harness.

@@ -44,7 +44,7 @@ TEST(Planner, WhatCannotRunSaysWhy) {
               ElementsAre("only C++ can run on a bare LibTorch", "no torch"));
 }
 
-TEST(Planner, NothingIsInstalledForCellsThatWillAllBeSkipped) {
+TEST(Planner, KnowsBeforeAnyInstallWhetherACellCanRun) {
   const auto needs_torch = [](const Selection& selection) {
     const std::vector<Case> cases = demo();
     const std::vector<Supplied> not_yet_known(1);
