@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-std::vector<Change> changes_between(const Strings& older, const Strings& newer) {
+std::vector<Edit> changes_between(const Strings& older, const Strings& newer) {
   std::unordered_map<std::string_view, size_t> numbers;
   const auto numbered = [&numbers](const Strings& items) {
     std::vector<size_t> list;
@@ -29,7 +29,7 @@ std::vector<Change> changes_between(const Strings& older, const Strings& newer) 
       row[j] = a[i] == b[j] ? row[width + j + 1] + 1 : std::max(row[width + j], row[j + 1]);
     }
   }
-  std::vector<Change> changes;
+  std::vector<Edit> changes;
   bool is_open = false;
   for (size_t i = 0, j = 0; i < a.size() || j < b.size();) {
     if (i < a.size() && j < b.size() && a[i] == b[j]) {

@@ -16,15 +16,15 @@ struct Span {
 };
 
 // What stands in `older` was replaced by what stands in `newer`. Either may be empty.
-struct Change {
+struct Edit {
   Span older;
   Span newer;
 
-  bool operator==(const Change&) const = default;
+  bool operator==(const Edit&) const = default;
 };
 
 // All that is outside a longest common subsequence, in order.
-std::vector<Change> changes_between(const Strings& older, const Strings& newer);
+std::vector<Edit> changes_between(const Strings& older, const Strings& newer);
 
 // From 0 to 1: the share of their items that the two have in common, in any order.
 double similarity(Strings a, Strings b);

@@ -38,7 +38,7 @@ void reindent_removed(Rows& rows, size_t from, size_t to) {
 }
 
 // With the statement before and the one after it, unchanged.
-Rows rows_of(const Place& older, const Place& newer, const Change& change) {
+Rows rows_of(const Place& older, const Place& newer, const Edit& change) {
   Rows rows;
   const auto add = [&rows](char sign, const Place& place, const std::vector<size_t>& lines,
                            Span which) {
@@ -56,12 +56,12 @@ Rows rows_of(const Place& older, const Place& newer, const Change& change) {
   };
   const std::vector<size_t> before = lines_in(*older.source, change.older);
   const std::vector<size_t> after = lines_in(*newer.source, change.newer);
-  std::vector<Change> edits = changes_between(keys_of(older, before), keys_of(newer, after));
+  std::vector<Edit> edits = changes_between(keys_of(older, before), keys_of(newer, after));
   if (edits.empty()) edits = {{.older = {.end = before.size()}, .newer = {.end = after.size()}}};
 
   add_context(std::max(change.newer.begin, newer.definition->begin + 1) - 1, change.newer.begin);
   size_t done = 0;
-  for (Change edit : edits) {
+  for (Edit edit : edits) {
     add(' ', newer, after, {.begin = done, .end = edit.newer.begin});
     // A line that was only edited is shown right above what it became.
     while (edit.older.size() > 0 && edit.newer.size() > 0 &&
@@ -127,7 +127,7 @@ std::vector<size_t> rows_to_show(const Rows& rows, size_t centre) {
 
 }  // namespace
 
-void write_excerpt(const Place& older, const Place& newer, const Change& change, const Focus& focus,
+void write_excerpt(const Place& older, const Place& newer, const Edit& change, const Focus& focus,
                    Hunk& hunk) {
   const Rows rows = rows_of(older, newer, change);
   const size_t centre = centre_of(rows, focus);

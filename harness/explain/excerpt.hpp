@@ -14,7 +14,7 @@ struct Focus {
 };
 
 // Sets the hunk's `lines` and `line`. Lines that do nothing are left out.
-void write_excerpt(const Place& older, const Place& newer, const Change& change, const Focus& focus,
+void write_excerpt(const Place& older, const Place& newer, const Edit& change, const Focus& focus,
                    Hunk& hunk);
 
 }  // namespace torchrepro

@@ -8,14 +8,14 @@
 
 namespace torchrepro {
 
-struct Side {
+struct Installed {
   std::string label;
   fs::path torch_folder;
 };
 
 struct Question {
-  Side good;
-  Side bad;
+  Installed good;
+  Installed bad;
   bool bad_is_older = false;
   const Result* failed = nullptr;  // on the bad side; a pass, if a value has changed
   bool is_python = true;

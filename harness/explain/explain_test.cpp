@@ -54,8 +54,8 @@ class Explain : public testing::Test {
   Explanation of(const std::optional<Exception>& exception) {
     Result failed;
     if (exception) failed.failure = {.chain = {*exception}};
-    const Side older{.label = "2.1", .torch_folder = older_.path()};
-    const Side newer{.label = "2.2", .torch_folder = newer_.path()};
+    const Installed older{.label = "2.1", .torch_folder = older_.path()};
+    const Installed newer{.label = "2.2", .torch_folder = newer_.path()};
     return explain({.good = finds_fix ? newer : older,
                     .bad = finds_fix ? older : newer,
                     .bad_is_older = finds_fix,

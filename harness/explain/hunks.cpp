@@ -26,14 +26,14 @@ Strings keys_of(const Stretch& stretch, bool with_indent) {
 }
 
 // As places in each file. A block that was only indented counts if nothing else has changed.
-std::vector<Change> changes_in(const Comparison& comparison) {
+std::vector<Edit> changes_in(const Stretches& comparison) {
   const auto& [older, newer, suspect_is_newer] = comparison;
-  std::vector<Change> changes = changes_between(keys_of(older, false), keys_of(newer, false));
+  std::vector<Edit> changes = changes_between(keys_of(older, false), keys_of(newer, false));
   if (changes.empty()) changes = changes_between(keys_of(older, true), keys_of(newer, true));
   const auto shift = [](Span& span, size_t by) {
     span = {.begin = span.begin + by, .end = span.end + by};
   };
-  for (Change& change : changes) {
+  for (Edit& change : changes) {
     shift(change.older, older.statements.begin);
     shift(change.newer, newer.statements.begin);
   }
@@ -50,7 +50,7 @@ std::set<std::string> words_in(const Stretch& stretch, Span span) {
 }
 
 // A word that comes or goes tells more than one that a changed statement merely has.
-double share_of_message(const Comparison& comparison, const Change& change, const Words& words) {
+double share_of_message(const Stretches& comparison, const Edit& change, const Words& words) {
   constexpr double kMost = 6;
   const std::set<std::string> before = words_in(comparison.older, change.older);
   const std::set<std::string> after = words_in(comparison.newer, change.newer);
@@ -78,7 +78,7 @@ bool is_in_signature(const Stretch& stretch, Span span) {
 }
 
 // torch has been turning its asserts into `if not ...: raise AssertionError`, all over.
-bool only_rewords_a_check(const Comparison& comparison, const Change& change) {
+bool only_rewords_a_check(const Stretches& comparison, const Edit& change) {
   const auto only_has = [](const Stretch& stretch, Span span,
                            const std::set<std::string>& keywords) {
     for (size_t i = span.begin; i < span.end; ++i) {
@@ -90,7 +90,7 @@ bool only_rewords_a_check(const Comparison& comparison, const Change& change) {
          only_has(comparison.newer, change.newer, {"assert", "raise", "import", "from", "if"});
 }
 
-void judge(const Comparison& comparison, const Change& change, const Suspect& suspect,
+void judge(const Stretches& comparison, const Edit& change, const Suspect& suspect,
            const Words& words, Hunk& hunk) {
   const double share = share_of_message(comparison, change, words);
   const Span own = comparison.suspect_is_newer ? change.newer : change.older;
@@ -122,12 +122,12 @@ void judge(const Comparison& comparison, const Change& change, const Suspect& su
 
 }  // namespace
 
-std::vector<Hunk> hunks_of(const Comparison& comparison, const Suspect& suspect,
+std::vector<Hunk> hunks_of(const Stretches& comparison, const Suspect& suspect,
                            const Words& words) {
   const Place& older = comparison.older.place;
   const Place& newer = comparison.newer.place;
   std::vector<Hunk> hunks;
-  for (const Change& change : changes_in(comparison)) {
+  for (const Edit& change : changes_in(comparison)) {
     Hunk hunk{.file = newer.path(), .function = newer.definition->name};
     judge(comparison, change, suspect, words, hunk);
     if (hunk.score <= 0) continue;

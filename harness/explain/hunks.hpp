@@ -12,14 +12,13 @@ struct Stretch {
   Span statements;
 };
 
-struct Comparison {
+struct Stretches {
   Stretch older;
   Stretch newer;
   bool suspect_is_newer = true;
 };
 
 // Nothing for changes to layout, comments and annotations alone.
-std::vector<Hunk> hunks_of(const Comparison& comparison, const Suspect& suspect,
-                           const Words& words);
+std::vector<Hunk> hunks_of(const Stretches& comparison, const Suspect& suspect, const Words& words);
 
 }  // namespace torchrepro

@@ -1,0 +1,125 @@
+#include "stats/levels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+namespace torchrepro {
+namespace {
+
+// The newest `length` points are a shift if all but `strays` lie this many deviations to one side.
+struct Window {
+  size_t length;
+  size_t strays;
+  double deviations;
+};
+
+constexpr std::array<Window, 4> kWindows = {{{.length = kLeastLevel, .strays = 0, .deviations = 3},
+                                             {.length = 6, .strays = 1, .deviations = 1.7},
+                                             {.length = 12, .strays = 2, .deviations = 0.8},
+                                             {.length = 24, .strays = 5, .deviations = 0.4}}};
+
+Numbers part(const Numbers& history, size_t begin, size_t end) {
+  return {history.begin() + static_cast<std::ptrdiff_t>(begin),
+          history.begin() + static_cast<std::ptrdiff_t>(end)};
+}
+
+// From the steps between neighbours, few of which a shift or a spike touches.
+double deviation_of(const Numbers& history) {
+  constexpr double kMedianStep = 0.954;  // of normal noise, in deviations
+  Numbers steps;
+  for (size_t i = 1; i < history.size(); ++i)
+    steps.push_back(std::abs(history[i] - history[i - 1]));
+  // A short history may have been calm by luck.
+  return median(steps) / kMedianStep * (1 + (6 / static_cast<double>(history.size())));
+}
+
+class Scan {
+ public:
+  Scan(const Numbers& history, double tolerance)
+      : history_(&history), tolerance_(tolerance), deviation_(deviation_of(history)) {}
+
+  // Where a new level begins, if the points up to `end` show one after the level at `begin`.
+  [[nodiscard]] std::optional<size_t> shift_in(size_t begin, size_t end) const {
+    for (const Window& window : kWindows) {
+      if (end - begin < window.length + (begin == 0 ? kLeastFirstLevel : kLeastLevel)) break;
+      const size_t split = end - window.length;
+      const double old_level = median(part(*history_, begin, split));
+      Numbers recent = part(*history_, split, end);
+      std::sort(recent.begin(), recent.end());
+      const double new_level = median(recent);
+      const double nearest = new_level > old_level
+                                 ? recent[window.strays] - old_level
+                                 : old_level - recent[window.length - 1 - window.strays];
+      const double doubt = window.deviations + (2 / std::sqrt(static_cast<double>(split - begin)));
+      if (std::abs(new_level - old_level) > tolerance_ &&
+          nearest > std::max(tolerance_ / 2, doubt * deviation_)) {
+        return best_split(begin, end, old_level, new_level);
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The split that puts points nearest to their levels. A spike counts no more than any other.
+  [[nodiscard]] size_t best_split(size_t begin, size_t end, double before, double after) const {
+    size_t best = end - kLeastLevel;
+    double gain = 0;
+    double best_gain = 0;
+    for (size_t split = best; split-- > begin + kLeastLevel;) {
+      const double point = (*history_)[split];
+      gain += std::abs(point - before) - std::abs(point - after);
+      if (gain > best_gain) {
+        best_gain = gain;
+        best = split;
+      }
+    }
+    return best;
+  }
+
+  // Now that all of both levels is known.
+  [[nodiscard]] bool are_apart(const Level& a, const Level& b) const {
+    const double error = deviation_ * std::sqrt((1 / static_cast<double>(a.end - a.begin)) +
+                                                (1 / static_cast<double>(b.end - b.begin)));
+    return std::abs(a.value - b.value) > std::max(tolerance_, 3 * error);
+  }
+
+ private:
+  const Numbers* history_;
+  double tolerance_;
+  double deviation_;
+};
+
+}  // namespace
+
+std::vector<Level> levels_in(const Numbers& history, double tolerance) {
+  const auto level = [&history](size_t begin, size_t end) {
+    return Level{.begin = begin, .end = end, .value = median(part(history, begin, end))};
+  };
+  if (history.empty()) return {};
+  if (history.size() < kLeastFirstLevel + kLeastLevel) return {level(0, history.size())};
+
+  const Scan scan(history, tolerance);
+  std::vector<Level> levels;
+  const auto add = [&](Level next) {
+    for (; !levels.empty() && !scan.are_apart(levels.back(), next); levels.pop_back())
+      next = level(levels.back().begin, next.end);
+    if (!levels.empty()) {
+      Level& last = levels.back();
+      last = level(last.begin, scan.best_split(last.begin, next.end, last.value, next.value));
+      next = level(last.end, next.end);
+    }
+    levels.push_back(next);
+  };
+  size_t begin = 0;
+  for (size_t end = 1; end <= history.size(); ++end) {
+    if (const std::optional<size_t> split = scan.shift_in(begin, end)) {
+      add(level(begin, *split));
+      begin = *split;
+    }
+  }
+  add(level(begin, history.size()));
+  return levels;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,23 @@
+#include "stats/summary.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace torchrepro {
+
+double mean(const Numbers& numbers) {
+  return std::accumulate(numbers.begin(), numbers.end(), 0.0) / static_cast<double>(numbers.size());
+}
+
+double median(Numbers numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  return (numbers.at((numbers.size() - 1) / 2) + numbers.at(numbers.size() / 2)) / 2;
+}
+
+double midmean(Numbers numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  const std::ptrdiff_t quarter = std::ssize(numbers) / 4;
+  return mean({numbers.begin() + quarter, numbers.end() - quarter});
+}
+
+}  // namespace torchrepro
