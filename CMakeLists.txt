@@ -12,6 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(TORCHREPRO_DEFAULT_TORCH "2.7.1,2.10.0,2.14.1")
 set(TORCHREPRO_TEST_TORCH "" CACHE STRING
     "Comma-separated torch versions or paths for CTest's case tests; empty for the default ones")
+set(TORCHREPRO_BENCH_AGAINST "" CACHE STRING
+    "A torch that CTest's benchmarks are compared with; empty to hold each against its history")
 set(TORCHREPRO_SANITIZERS "" CACHE STRING "Compiler and linker flags for the harness's own programs")
 
 include(CTest)

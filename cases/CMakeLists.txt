@@ -7,6 +7,7 @@ endif()
 file(GENERATE OUTPUT case_tests.cmake CONTENT "
 set(torchrepro [==[$<TARGET_FILE:torchrepro>]==])
 set(torch_list [==[${torch_list}]==])
+set(bench_against [==[${TORCHREPRO_BENCH_AGAINST}]==])
 set(results [==[${PROJECT_BINARY_DIR}/results]==])
 include([==[${PROJECT_SOURCE_DIR}/ci/case_tests.cmake]==])
 ")

@@ -1,5 +1,6 @@
-# Read by ctest. Adds a test CASE/torch-VERSION/ranks-N for each case, torch and rank count.
-# Needs `torchrepro` (the program), `torch_list` and `results` (a folder).
+# Read by ctest. Adds a test CASE/torch-VERSION/ranks-N for each case, torch and rank count,
+# and under `-C bench` a test bench/CASE/torch-VERSION.
+# Needs `torchrepro` (the program), `torch_list`, `bench_against` and `results` (a folder).
 
 cmake_policy(VERSION 3.25)
 
@@ -19,11 +20,28 @@ foreach(case_index RANGE ${last_case})
   string(JSON case GET "${listing}" cases ${case_index})
   string(JSON name GET "${case}" name)
   string(JSON folder GET "${case}" folder)
+  string(JSON group GET "${case}" group)
   string(JSON last_count LENGTH "${case}" ranks)
   math(EXPR last_count "${last_count} - 1")
   foreach(torch IN LISTS torch_list)
     string(STRIP "${torch}" torch)
     string(REGEX REPLACE "[^A-Za-z0-9.]+" "_" torch_name "${torch}")
+    if(CTEST_CONFIGURATION_TYPE STREQUAL "bench" AND NOT torch STREQUAL "${bench_against}")
+      set(test "bench/${name}/torch-${torch_name}")
+      string(JOIN "," sides ${bench_against} "${torch}")
+      add_test("${test}" "${torchrepro}" bench "${folder}" --torch "${sides}")
+      # A gate that could not have failed is skipped, not passed.
+      set_tests_properties("${test}" PROPERTIES
+        LABELS "bench;${name};torch-${torch_name};cpu"
+        ENVIRONMENT "TORCHREPRO_RESULTS=${results}"
+        RUN_SERIAL TRUE
+        SKIP_RETURN_CODE 4
+        SKIP_REGULAR_EXPRESSION "\nThere is no baseline yet;not measured. (reproduced|skipped)\n"
+        TIMEOUT 7200)
+    endif()
+    if(NOT group STREQUAL "")
+      continue()
+    endif()
     foreach(count_index RANGE ${last_count})
       string(JSON ranks GET "${case}" ranks ${count_index})
       set(test "${name}/torch-${torch_name}/ranks-${ranks}")

@@ -1,3 +1,4 @@
+find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(GTest REQUIRED)
@@ -10,14 +11,18 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-# C++ cases are built at run time. They get GoogleTest's headers through a folder that holds
-# nothing else, since its neighbours, such as fmt, would shadow the copies that torch ships.
+# C++ cases are built at run time. They get the headers of GoogleTest and Google Benchmark through
+# a folder that holds nothing else, since fmt and other neighbours would shadow torch's copies.
 get_target_property(gtest_includes GTest::gtest INTERFACE_INCLUDE_DIRECTORIES)
 get_target_property(gtest_library GTest::gtest LOCATION)
 find_path(gtest_include gtest/gtest.h HINTS ${gtest_includes} NO_CACHE REQUIRED)
 set(gtest_only_include "${CMAKE_CURRENT_BINARY_DIR}/gtest-include")
 file(MAKE_DIRECTORY "${gtest_only_include}")
 file(CREATE_LINK "${gtest_include}/gtest" "${gtest_only_include}/gtest" SYMBOLIC)
+get_target_property(benchmark_includes benchmark::benchmark INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(benchmark_library benchmark::benchmark LOCATION)
+find_path(benchmark_include benchmark/benchmark.h HINTS ${benchmark_includes} NO_CACHE REQUIRED)
+file(CREATE_LINK "${benchmark_include}/benchmark" "${gtest_only_include}/benchmark" SYMBOLIC)
 find_path(gtest_source src/gtest-all.cc PATHS /usr/src/googletest/googletest NO_CACHE)
 if(NOT gtest_source)
   set(gtest_source "")
@@ -32,7 +37,7 @@ set(programs_apart ${sources})
 list(FILTER cli_sources INCLUDE REGEX "/cli/[^/]*$")
 list(FILTER e2e_sources INCLUDE REGEX "/e2e/[^/]*$")
 list(FILTER unit_sources INCLUDE REGEX "_test\\.cpp$")
-list(FILTER programs_apart INCLUDE REGEX "/(keeper|benchmark|fuzz)/[^/]*$")
+list(FILTER programs_apart INCLUDE REGEX "/(keeper|benchmark|calibration|fuzz)/[^/]*$")
 list(REMOVE_ITEM unit_sources ${e2e_sources})
 list(REMOVE_ITEM sources ${cli_sources} ${e2e_sources} ${unit_sources} ${programs_apart})
 
@@ -83,3 +88,7 @@ add_executable(runner_benchmark EXCLUDE_FROM_ALL benchmark/main.cpp)
 target_link_libraries(runner_benchmark PRIVATE torchrepro_harness)
 target_compile_definitions(runner_benchmark PRIVATE TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
 add_dependencies(runner_benchmark torchrepro)
+
+add_executable(calibration EXCLUDE_FROM_ALL calibration/main.cpp)
+target_link_libraries(calibration PRIVATE torchrepro_harness)
+add_dependencies(calibration torchrepro)

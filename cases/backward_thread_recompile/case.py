@@ -76,17 +76,24 @@ def train() -> None:
     block = Block(4, 4, device=torchrepro.device())
     eager = copy.deepcopy(block)
     layer = CompiledWhole(block) if VARIANT == "compiled_whole" else CheckpointedBlock(block)
-    for rows in BATCH_SIZES:
-        x = torch.randn(rows, 4, device=torchrepro.device(), requires_grad=True)
+    inputs = [torch.randn(rows, 4).to(torchrepro.device()).requires_grad_() for rows in BATCH_SIZES]
+
+    def step(x: torch.Tensor) -> tuple[torch.Tensor, list[torch.Tensor | None]]:
         block.zero_grad()
+        x.grad = None
         loss = layer(x).square().sum()
         autograd_thread.backward(loss)
+        return loss, [t.grad for t in (x, *block.parameters())]
 
+    def epoch() -> list[Any]:
+        layer.recomputed_on_worker.clear()
+        return [step(x) for x in inputs]
+
+    for x, (loss, gradients) in zip(inputs, torchrepro.bench("epoch", epoch), strict=True):
         eager_loss = eager(x).square().sum()
-        eager_gradients = torch.autograd.grad(eager_loss, [x, *eager.parameters()])
         torchrepro.check_close("loss", loss, eager_loss)
         torchrepro.check_close(
-            "gradients", [t.grad for t in (x, *block.parameters())], eager_gradients
+            "gradients", gradients, torch.autograd.grad(eager_loss, [x, *eager.parameters()])
         )
     torchrepro.check(
         "recomputed on autograd's thread",

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "shard.hpp"
 #include "torchrepro/process_group.hpp"
@@ -27,6 +28,9 @@ void write_through_data(const at::Tensor& table, int64_t row, const at::Tensor& 
 
 Eviction eviction_of(const std::string& variant) {
   if (variant == "broken") return {.write = write_without_grad, .spare_rows = 0};
+  if (variant == "never_evicts") {
+    return {.write = write_through_data, .spare_rows = 0, .has_room_for_all = true};
+  }
   // Always right: a new id gets a spare row, and the evicted row waits until after backward.
   if (variant.starts_with("deferred_reuse")) {
     return {.write = write_through_data, .spare_rows = kEvictedEachStep};
@@ -35,17 +39,24 @@ Eviction eviction_of(const std::string& variant) {
 }
 
 TEST(InplaceEviction, MatchesATableThatNeverEvicts) {
-  const std::string variant = torchrepro::variant(
-      {"broken", "fixed", "data_write_used", "deferred_reuse", "deferred_reuse_used"});
+  const std::string variant =
+      torchrepro::variant({"broken", "fixed", "data_write_used", "deferred_reuse",
+                           "deferred_reuse_used", "never_evicts"});
   const bool evicted_ids_were_used = variant.ends_with("_used");
 
   const torchrepro::ProcessGroup group;
-  ShardedTable table(group, eviction_of(variant));
+  std::vector<Result> results(kSteps);
+  torchrepro::bench("three steps", [&] {
+    ShardedTable table(group, eviction_of(variant));
+    for (int64_t step = 0; step < kSteps; ++step) {
+      results[step] = train_step(table, passes_of(step, evicted_ids_were_used));
+    }
+  });
+
   WholeTable reference;
   for (int64_t step = 0; step < kSteps && !HasFailure(); ++step) {
-    const Passes passes = passes_of(step, evicted_ids_were_used);
-    const Result actual = train_step(table, passes);
-    const Result wanted = train_step(reference, passes);
+    const Result& actual = results[step];
+    const Result wanted = train_step(reference, passes_of(step, evicted_ids_were_used));
     torchrepro::check_close("loss", actual.loss, wanted.loss);
     torchrepro::check_close("sample-weight gradient", actual.sample_weight_gradient,
                             wanted.sample_weight_gradient);

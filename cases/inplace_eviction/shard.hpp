@@ -26,6 +26,8 @@ struct Eviction {
   void (*write)(const at::Tensor& table, int64_t row, const at::Tensor& value);
   // With none, the new id takes the evicted id's row at once.
   int64_t spare_rows;
+  // With a row for every id, none is ever evicted.
+  bool has_room_for_all = false;
 };
 
 class Shard {

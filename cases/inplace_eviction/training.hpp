@@ -41,7 +41,8 @@ inline Passes passes_of(int64_t step, bool use_evicted_ids) {
 class ShardedTable {
  public:
   ShardedTable(const torchrepro::ProcessGroup& group, Eviction eviction)
-      : group_(&group), shard_(kCapacity / group.size(), eviction) {
+      : group_(&group),
+        shard_((eviction.has_room_for_all ? kAllIds : kCapacity) / group.size(), eviction) {
     for (int64_t id = group.rank(); id < kCapacity; id += group.size()) shard_.row_of(id);
   }
 

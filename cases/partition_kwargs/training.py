@@ -89,13 +89,16 @@ def train(partition: Callable[..., Halves], *, recompute_aliases: bool) -> Saved
     x = torch.randn(BATCH, WIDTH, device=torchrepro.device(), requires_grad=True)
 
     backend = aot_autograd(fw_compiler=run_as_is, partition_fn=observed_partition)
-    loss = torch.compile(model, backend=backend, fullgraph=True)(x).square().sum()
-    eager_loss = eager(x).square().sum()
+    compiled = torch.compile(model, backend=backend, fullgraph=True)
+
+    def step(forward: Callable[..., torch.Tensor], owner: Model) -> tuple[torch.Tensor, Any]:
+        loss = forward(x).square().sum()
+        return loss, torch.autograd.grad(loss, [x, *owner.parameters()])
+
+    # Of a process's calls with one name, only the first is timed.
+    loss, gradients = torchrepro.bench("step", lambda: step(compiled, model))
+    eager_loss, eager_gradients = step(eager, eager)
     torchrepro.check_close("loss", loss, eager_loss)
-    torchrepro.check_close(
-        "gradients",
-        torch.autograd.grad(loss, [x, *model.parameters()]),
-        torch.autograd.grad(eager_loss, [x, *eager.parameters()]),
-    )
+    torchrepro.check_close("gradients", gradients, eager_gradients)
     (only_graph,) = saved
     return only_graph

@@ -57,8 +57,15 @@ def main(device: torch.device) -> None:
         if ranks == 1
         else ScheduleGPipe(stages[0], MICROBATCHES, loss_fn=already_the_loss)
     )
-    losses: list[torch.Tensor] = []
-    schedule.step(*([batch] if rank == 0 else []), target=labels, losses=losses)
+
+    def step() -> list[torch.Tensor]:
+        for stage in stages:
+            stage.weight_gradient.zero_()
+        losses: list[torch.Tensor] = []
+        schedule.step(*([batch] if rank == 0 else []), target=labels, losses=losses)
+        return losses
+
+    losses = torchrepro.bench("step", step)
 
     activation = batch
     for weight in weights[:-1]:

@@ -40,9 +40,14 @@ def train_phase(meshes: Meshes, weight: DTensor, batch: torch.Tensor, penalty: P
         return total.full_tensor()
 
     rows = batch.chunk(dist.get_world_size())[dist.get_rank()].clone()
-    weight.grad = None
-    loss = sharded_loss(DTensor.from_local(rows, meshes.domain(), [Shard(0)]), weight)
-    torch.autograd.backward(loss)
+
+    def step() -> torch.Tensor:
+        weight.grad = None
+        loss = sharded_loss(DTensor.from_local(rows, meshes.domain(), [Shard(0)]), weight)
+        torch.autograd.backward(loss)
+        return loss
+
+    loss = torchrepro.bench(f"{penalty.__name__} step", step)
 
     assert isinstance(weight.grad, DTensor)
     loss, gradient = loss.detach().clone(), weight.grad.full_tensor().clone()

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "bench/likeness.hpp"
 #include "bisect/confirm.hpp"
+#include "bisect/gauge.hpp"
 #include "bisect/remarks.hpp"
 #include "explain/explain.hpp"
 #include "util/contains.hpp"
@@ -29,8 +31,7 @@ class Bisection {
     if (check_ends()) {
       const Boundary boundary = search_every_stage();
       prober_.stop_prefetching();
-      for (const size_t candidate : prober_.in_order_run())
-        finding_.probes.push_back(probe_of(candidate));
+      list_probes();
       if (boundary.last_good) {
         describe(*boundary.last_good, boundary.first_bad);
       } else {
@@ -55,6 +56,7 @@ class Bisection {
     if (finding_.seeks_fix) std::reverse(choices.begin(), choices.end());
     const size_t before = line_.size();
     for (const Choice& choice : choices) {
+      if (gauge_ && is_unlike_the_good_end(choice)) continue;
       const size_t candidate = prober_.add(choice);
       if (contains(line_, candidate)) continue;
       versions_[candidate] = choice.version;
@@ -68,15 +70,71 @@ class Bisection {
     return line_.size() > before;
   }
 
+  bool is_unlike_the_good_end(const Choice& choice) {
+    if (settings_->across_sources || choice.source == prober_.choice(line_.front()).source)
+      return false;
+    add_once(finding_.notes,
+             "Builds from different sources were not timed against each other; --across-sources "
+             "does that.");
+    return true;
+  }
+
   bool check_ends() {
+    const bool only_cost = settings_->measure != "auto" && settings_->measure != "none";
+    if (only_cost) {
+      if (!settings_->across_sources)
+        require_one_source(prober_.choice(line_.front()), prober_.choice(line_.back()));
+      for (const size_t end : {line_.back(), line_.front()}) prober_.sample(end, 0);
+    } else if (const Ends ends = examine(); ends.finding == Ends::Finding::kDiffer) {
+      return true;
+    } else if (ends.finding != Ends::Finding::kBothPass || !may_measure()) {
+      list_probes();
+      explain_ends(ends, finding_);
+      return false;
+    }
+    if (check_costs(only_cost && settings_->measure != "any" ? settings_->measure : ""))
+      return true;
+    list_probes();
+    return false;
+  }
+
+  bool may_measure() {
+    if (settings_->measure == "none" || settings_->criterion.match ||
+        prober_.sample(line_.back(), 0).result.benchmarks.empty())
+      return false;
+    return !is_unlike_the_good_end(prober_.choice(line_.back()));
+  }
+
+  bool check_costs(const std::string& measure) {
+    prober_.stop_prefetching();
+    prober_.judge_by({});
+    finding_.is_cost = true;
+    gauge_.emplace(*shop_, prober_, settings_->sampling, line_.front(), line_.back());
+    if (!gauge_->check_ends(measure, finding_)) return false;
+    prober_.gauge_by(std::bind_front(&Gauge::cost_of, &*gauge_));
+    search_.trust_one_run();
+    Line kept;
+    std::copy_if(line_.begin(), line_.end(), std::back_inserter(kept), [this](size_t candidate) {
+      return !is_unlike_the_good_end(prober_.choice(candidate));
+    });
+    line_ = kept;
+    return true;
+  }
+
+  void list_probes() {
+    for (const size_t candidate : prober_.in_order_run())
+      finding_.probes.push_back(probe_of(candidate));
+  }
+
+  // For a failure, or a change of value.
+  Ends examine() {
     Line next = {line_.front()};
     if (const std::optional<size_t> first = search_.first_pick(line_)) next.push_back(*first);
     prober_.expect(line_.back(), next);
     const auto runs_of = [this](size_t end) {
       return [this, end](int number) -> const Sample& { return prober_.sample(end, number); };
     };
-    const Ends ends =
-        examine_ends(runs_of(line_.front()), runs_of(line_.back()), settings_->criterion);
+    Ends ends = examine_ends(runs_of(line_.front()), runs_of(line_.back()), settings_->criterion);
     prober_.judge_by(ends.criterion);
     finding_.is_value = ends.criterion.change.has_value();
     if (ends.finding == Ends::Finding::kDiffer) {
@@ -84,12 +142,8 @@ class Bisection {
           ends.criterion.reason(prober_.sample_showing(line_.back(), Answer::kBad));
       if (ends.criterion.symptom) finding_.pattern = ends.criterion.symptom->as_pattern();
       if (ends.criterion.match) finding_.pattern = ends.criterion.match->source();
-      return true;
     }
-    for (const size_t candidate : prober_.in_order_run())
-      finding_.probes.push_back(probe_of(candidate));
-    explain_ends(ends, finding_);
-    return false;
+    return ends;
   }
 
   [[nodiscard]] std::pair<Version, Version> span_of(size_t a, size_t b) const {
@@ -164,6 +218,7 @@ class Bisection {
           "The value changes again before the bad end. To find where, search again with --good " +
           boundary.first_bad.result.torch + ".");
     }
+    if (gauge_) gauge_->describe(good, bad, finding_);
     confirm(boundary);
     boundary.commits = commits_between(finding_.seeks_fix ? bad_facts : good_facts,
                                        finding_.seeks_fix ? good_facts : bad_facts,
@@ -197,7 +252,7 @@ class Bisection {
     }
     const auto side_of = [this](size_t candidate) {
       const Supplied& supplied = prober_.supplied(candidate);
-      return Side{.label = supplied.label, .torch_folder = supplied.environment->torch_folder};
+      return Installed{.label = supplied.label, .torch_folder = supplied.environment->torch_folder};
     };
     const auto calls_on = [&](bool bad_side) { return prober_.calls_on(bad_side ? bad : good); };
     return explain({.good = side_of(good),
@@ -213,6 +268,7 @@ class Bisection {
   Prober prober_;
   Search search_;
   Candidates candidates_;
+  std::optional<Gauge> gauge_;
   Line line_;
   std::map<size_t, Version> versions_;
   std::map<size_t, std::string> stages_;

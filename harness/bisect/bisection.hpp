@@ -1,6 +1,7 @@
 // A whole bisection: the ends, each stage, the confirmation and the explanation.
 #pragma once
 
+#include "bench/sampler.hpp"
 #include "bisect/finding.hpp"
 #include "bisect/prober.hpp"
 
@@ -12,6 +13,9 @@ struct BisectSettings {
   std::vector<Request> limits;
   CriterionSettings criterion;
   Caution caution;
+  std::string measure = "auto";  // or "any", "none", or the name of one
+  Sampling sampling;
+  bool across_sources = false;
   bool nightlies = false;
   bool confirms = true;
   std::string repository;  // of PyTorch; "" if none is to be asked

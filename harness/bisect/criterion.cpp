@@ -89,6 +89,7 @@ Values Criterion::values_of(const Sample& sample) const {
 }
 
 Answer Criterion::answer(const Sample& sample) const {
+  if (sample.cost) return sample.cost->answer;
   if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
   if (sample.passed()) {
     return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
@@ -101,6 +102,7 @@ Answer Criterion::answer(const Sample& sample) const {
 }
 
 std::string Criterion::reason(const Sample& sample) const {
+  if (sample.cost) return sample.cost->reason;
   if (sample.passed() && skips(sample, test)) return "it skips " + test;
   if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
   return sample.result.outcome ? Symptom(sample.result).text() : sample.result.reason;

@@ -12,6 +12,12 @@
 
 namespace torchrepro {
 
+// How a candidate that passes compares with the good end.
+struct Cost {
+  Answer answer = Answer::kUnusable;
+  std::string reason;
+};
+
 // One run of one candidate.
 struct Sample {
   Result result;
@@ -19,6 +25,7 @@ struct Sample {
   std::string log;  // of the rank that failed
   Strings outputs;  // each rank's standard output, if it passed
   bool resumed = false;
+  std::optional<Cost> cost;  // if that is what the search is about
 
   [[nodiscard]] bool passed() const { return result.outcome == Outcome::kPassed; }
 };
@@ -33,7 +40,7 @@ struct CriterionSettings {
 };
 
 struct Criterion {
-  // Exactly one of these.
+  // One of these, unless the samples have a cost.
   std::optional<Pattern> match;
   std::optional<Symptom> symptom;
   std::optional<ValueChange> change;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/comparison.hpp"
 #include "bisect/commits.hpp"
 #include "bisect/criterion.hpp"
 #include "explain/explanation.hpp"
@@ -35,6 +36,13 @@ struct Flakiness {
   double confidence = 0;
 };
 
+// The first bad version against the last good one.
+struct Rise {
+  std::string benchmark;
+  std::string text;
+  std::optional<Reading> reading;
+};
+
 struct Located {
   Probe last_good;
   Probe first_bad;
@@ -43,6 +51,7 @@ struct Located {
   std::vector<Difference> differences;
   std::string confirmed;   // how, if it was tried again on one source or one Python
   std::string confounded;  // why it may not be torch's version that makes the difference
+  std::optional<Rise> cost;
   std::optional<Flakiness> flakiness;
   std::optional<CommitRange> commits;
   Explanation explanation;
@@ -53,6 +62,7 @@ struct Finding {
   int ranks = 1;
   bool seeks_fix = false;
   bool is_value = false;  // and not a failure
+  bool is_cost = false;   // neither
   std::string signature;
   std::string pattern;        // for `--match`, if the signature has one
   std::vector<Probe> probes;  // in the order in which they were made

@@ -97,7 +97,14 @@ const Sample& Prober::sample_showing(size_t candidate, Answer answer) const {
 }
 
 Answer Prober::run(size_t candidate, int number) {
+  if (sample(candidate, number).passed() && gauge_)
+    entries_[candidate].samples[number].cost = gauge_(candidate);
   return criterion_.answer(sample(candidate, number));
+}
+
+void Prober::stop_prefetching() {
+  shop_.prefetches = false;
+  prefetcher_.stop();
 }
 
 int Prober::cost(size_t candidate) {

@@ -37,6 +37,7 @@ class Prober : public Trials {
   const Supplied& supplied(size_t candidate);
   const Sample& sample(size_t candidate, int number);
   std::vector<Call> calls_on(size_t candidate);
+  Cell cell_on(size_t candidate);
 
   void judge_by(Criterion criterion) { criterion_ = std::move(criterion); }
   [[nodiscard]] const Criterion& criterion() const { return criterion_; }
@@ -46,7 +47,11 @@ class Prober : public Trials {
 
   [[nodiscard]] const Line& in_order_run() const { return in_order_run_; }
 
-  void stop_prefetching() { prefetcher_.stop(); }
+  // For good.
+  void stop_prefetching();
+
+  // From now on a run that passes is answered by its candidate's cost.
+  void gauge_by(std::function<Cost(size_t candidate)> gauge) { gauge_ = std::move(gauge); }
 
   Answer run(size_t candidate, int number) override;
   int runs_so_far(size_t candidate) override { return static_cast<int>(samples(candidate).size()); }
@@ -62,7 +67,6 @@ class Prober : public Trials {
     std::deque<Sample> samples;
   };
 
-  Cell cell_on(size_t candidate);
   void recall(size_t candidate);
 
   Workshop shop_;
@@ -70,6 +74,7 @@ class Prober : public Trials {
   std::deque<Entry> entries_;
   Line in_order_run_;
   Criterion criterion_;
+  std::function<Cost(size_t)> gauge_;
 };
 
 }  // namespace torchrepro

@@ -79,6 +79,9 @@ class Search {
   // What `narrow` would probe first, if the ends are as they are said to be.
   [[nodiscard]] std::optional<size_t> first_pick(const Line& line) const;
 
+  // For answers that carry their own confidence.
+  void trust_one_run() { caution_.repeat = 1; }
+
   // Probes one candidate outside any line.
   Answer check(size_t candidate);
 

@@ -76,6 +76,7 @@ struct Case {
   fs::path folder;
   std::string title;
   Strings links;
+  std::string group;  // with one, it is left out unless it is asked for
   fs::path source;
   Language language = Language::kPython;
   std::vector<int> ranks = {1};

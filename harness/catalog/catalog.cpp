@@ -102,6 +102,7 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog) {
   for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
     for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases, places);
   }
+  if (targets.empty()) std::erase_if(cases, [](const Case& each) { return !each.group.empty(); });
   return cases;
 }
 

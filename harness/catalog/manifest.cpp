@@ -119,7 +119,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
   }
   const TomlTable table = variants.table(name);
-  for (const char* key : {"timeout", "env", "preload", "fork"}) {
+  for (const char* key : {"timeout", "env", "preload", "fork", "group"}) {
     if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
   }
   table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported"});
@@ -183,14 +183,15 @@ Strings read_preload(const TomlTable& table, Language language) {
 
 Case read_case(const fs::path& folder) {
   const TomlTable table = TomlTable::read(folder / kManifestName);
-  table.allow_only(
-      {"title", "links", "source", "ranks", "timeout", "env", "preload", "fork", "variants"});
+  table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
+                    "fork", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
   result.name = valid_utf8(result.folder.filename().string());
   result.title = table.text("title");
   result.links = table.texts("links");
+  if (table.has("group")) result.group = required_text(table, "group");
   result.source = read_source(table, result.folder);
   result.language = result.source.extension() == ".py" ? Language::kPython : Language::kCpp;
   if (table.has("ranks")) result.ranks = read_ranks(table);

@@ -20,11 +20,16 @@ Request end_of(const char* flag, const std::string& text) {
   return requests.front();
 }
 
-double within(const char* flag, double value, double least, double most) {
-  if (const bool in_range = value >= least && value <= most; !in_range) {
-    throw UsageError(fmt::format("{} must be a number from {} to {}", flag, least, most));
+std::string measure_of(const BisectOptions& options) {
+  Strings known = {"auto", "any", "none"};
+  for (const Measure& each : measures()) known.emplace_back(each.name);
+  if (!contains(known, options.measure)) {
+    throw UsageError(fmt::format(R"(--measure: there is no measure "{}"{})", options.measure,
+                                 suggestion(options.measure, known)));
   }
-  return value;
+  if (options.match && options.measure != "auto" && options.measure != "none")
+    throw UsageError("--match looks for a failure and --measure for a cost; give one of them");
+  return options.measure;
 }
 
 BisectSettings settings_of(const BisectOptions& options) {
@@ -46,6 +51,9 @@ BisectSettings settings_of(const BisectOptions& options) {
                   .confidence =
                       within("--confidence", options.confidence.value_or(Caution().confidence), 0.5,
                              0.99999)},
+      .measure = measure_of(options),
+      .sampling = sampling_of(options.sampling),
+      .across_sources = options.across_sources,
       .nightlies = options.nightlies || !options.index_url.empty(),
       .confirms = !options.no_confirm,
       .repository =
@@ -70,9 +78,14 @@ std::string repeating_command(const BisectOptions& options) {
   if (options.value != "auto") append(own, {"--value", options.value});
   for (const auto& [flag, number] : {std::pair("--rtol", options.rtol),
                                      {"--atol", options.atol},
-                                     {"--confidence", options.confidence}}) {
+                                     {"--confidence", options.confidence},
+                                     {"--budget", options.sampling.budget},
+                                     {"--tolerance", options.sampling.tolerance}}) {
     if (number) append(own, {flag, fmt::format("{}", *number)});
   }
+  if (options.measure != "auto") append(own, {"--measure", options.measure});
+  for (const std::string& name : options.sampling.only) append(own, {"--only", name});
+  if (options.across_sources) own.emplace_back("--across-sources");
   if (options.repeat != 0) append(own, {"--repeat", std::to_string(options.repeat)});
   if (options.nightlies) own.emplace_back("--nightlies");
   if (options.no_confirm) own.emplace_back("--no-confirm");

@@ -40,8 +40,31 @@ struct BisectOptions : TargetOptions {
   bool no_prefetch = false;
   bool restart = false;
   std::string report;
+  std::string measure = "auto";
+  SamplingOptions sampling;
+  bool across_sources = false;
 };
 int bisect(const BisectOptions& options);
+
+struct BenchOptions : TargetOptions {
+  Strings compare;
+  std::string variant;
+  Strings ranks;
+  SamplingOptions sampling;
+  size_t rounds = 0;
+  bool across_sources = false;
+  bool fresh = false;
+  std::string export_folder;
+};
+int bench(const BenchOptions& options);
+
+struct HistoryOptions {
+  std::string target;
+  Strings only;
+  bool accept = false;
+  std::string json;
+};
+int history(const HistoryOptions& options);
 
 struct ListOptions {
   Strings targets;

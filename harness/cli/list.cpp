@@ -28,6 +28,7 @@ Json to_json(const Case& each) {
   }
   return {{"name", each.name},
           {"title", each.title},
+          {"group", text_or_null(each.group)},
           {"folder", each.folder.string()},
           {"language", each.language == Language::kCpp ? "c++" : "python"},
           {"links", each.links},
@@ -42,9 +43,10 @@ std::string to_text(const Case& each, Style style) {
   for (const Variant& variant : each.variants) {
     rows.push_back({"  " + variant.name, expectation_of(variant), printable(variant.about)});
   }
-  return fmt::format("{} ({}; ranks {}){}\n{}", style.bold(printable(each.name)),
+  return fmt::format("{} ({}; ranks {}{}){}\n{}", style.bold(printable(each.name)),
                      each.language == Language::kCpp ? "C++" : "Python",
                      fmt::join(each.ranks, ", "),
+                     each.group.empty() ? "" : "; group " + printable(each.group),
                      each.title.empty() ? "" : ": " + printable(each.title), align(rows));
 }
 
@@ -53,7 +55,8 @@ std::string to_text(const Case& each, Style style) {
 int list(const ListOptions& options) {
   Json cases = Json::array();
   Strings texts;
-  for (const Case& each : find_cases(options.targets, catalog_folder())) {
+  const Strings targets = options.targets.empty() ? Strings{catalog_folder()} : options.targets;
+  for (const Case& each : find_cases(targets, catalog_folder())) {
     cases.push_back(to_json(each));
     texts.push_back(to_text(each, Style::of(stdout)));
   }

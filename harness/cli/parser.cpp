@@ -59,6 +59,19 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
   command.add_option("--json", options.json, "Write JSON; - is standard output")->type_name("FILE");
 }
 
+void add_sampling_options(CLI::App& command, SamplingOptions& options, bool& across_sources) {
+  add_list(command, "--only", options.only, "Take this benchmark alone; may be repeated")
+      ->type_name("NAME");
+  add_optional(command, "--budget", options.budget,
+               "For one comparison (default: 60, or as long as 10 rounds take)")
+      ->type_name("SECONDS");
+  add_optional(command, "--tolerance", options.tolerance,
+               "A change of a step's time that counts as none (default: 3)")
+      ->type_name("PERCENT");
+  command.add_flag("--across-sources", across_sources,
+                   "Compare builds from different sources, such as conda-forge's and pip's");
+}
+
 void add_run(CLI::App& app, RunOptions& options, Action& action) {
   CLI::App& command =
       *app.add_subcommand("run", "Run cases, scripts or a command on torch versions");
@@ -99,7 +112,8 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
 
 void add_bisect(CLI::App& app, BisectOptions& options, Action& action) {
   CLI::App& command = *app.add_subcommand(
-      "bisect", "Find the torch version at which a target broke or was fixed, and what changed");
+      "bisect",
+      "Find the torch version at which a target broke, slowed or was fixed, and what changed");
   command.add_option("target", options.targets, kTargetHelp)->type_name("");
   command
       .add_option("--good", options.good,
@@ -129,6 +143,12 @@ void add_bisect(CLI::App& app, BisectOptions& options, Action& action) {
   add_optional(command, "--atol", options.atol, "Absolute tolerance of values (default: 1e-8)")
       ->type_name("X");
   command
+      .add_option("--measure", options.measure,
+                  "The cost to compare if both ends pass: auto, any, none, time, memory, or "
+                  "another that bench prints")
+      ->type_name("WHAT");
+  add_sampling_options(command, options.sampling, options.across_sources);
+  command
       .add_option("--repeat", options.repeat,
                   "Passes that make a version good (default: as needed)")
       ->check(CLI::Range(1, 10'000).description(""))
@@ -155,6 +175,51 @@ void add_bisect(CLI::App& app, BisectOptions& options, Action& action) {
       "  torchrepro bisect repro.py --good 2.14 --bad nightly:latest --ranks 2\n"
       "  torchrepro bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py");
   command.callback([&] { action = [&] { return bisect(options); }; });
+}
+
+void add_bench(CLI::App& app, BenchOptions& options, Action& action) {
+  CLI::App& command = *app.add_subcommand(
+      "bench", "Compare the time and memory of two versions or two variants, or track one");
+  command
+      .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
+      ->type_name("");
+  add_list(command, "--torch", options.torch,
+           "Each later one against the first; one alone is held against its history (default: " +
+               split(config::kDefaultTorch, ',').back() + "). " + kTorchHelp);
+  CLI::Option* compare = add_list(command, "--compare", options.compare,
+                                  "Variants: each later one against the first, on each torch");
+  command.add_option("--variant", options.variant, "Of a case (default: fixed, or the first)")
+      ->type_name("NAME")
+      ->excludes(compare);
+  add_list(command, "--ranks", options.ranks, "CPU rank counts (default: a case's fewest)");
+  add_sampling_options(command, options.sampling, options.across_sources);
+  command
+      .add_option("--rounds", options.rounds, "Take at least this many, for a narrower interval")
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->type_name("N");
+  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
+  add_target_options(command, options);
+  command
+      .add_option("--export", options.export_folder, "Write Google Benchmark's JSON for each side")
+      ->type_name("FOLDER");
+  command.footer(
+      "Examples:\n"
+      "  torchrepro bench train.py --torch 2.10,2.14\n"
+      "  torchrepro bench partition_kwargs --torch 2.7 --compare broken,fixed\n"
+      "  torchrepro bench --torch nightly:latest");
+  command.callback([&] { action = [&] { return bench(options); }; });
+}
+
+void add_history(CLI::App& app, HistoryOptions& options, Action& action) {
+  CLI::App& command =
+      *app.add_subcommand("history", "Show the lasting shifts in what bench has measured");
+  command.add_option("target", options.target, "A case's or a file's name (default: all)")
+      ->type_name("");
+  add_list(command, "--only", options.only, "Only this benchmark; may be repeated")
+      ->type_name("NAME");
+  command.add_flag("--accept", options.accept, "Make each shift that is shown the new baseline");
+  command.add_option("--json", options.json, "Write JSON; - is standard output")->type_name("FILE");
+  command.callback([&] { action = [&] { return history(options); }; });
 }
 
 void add_list_command(CLI::App& app, ListOptions& options, Action& action) {
@@ -235,30 +300,35 @@ void add_env(CLI::App& app, EnvOptions& options, Action& action) {
 
 int parse_and_act(int argc, char** argv) {
   CLI::App app(
-      "Reproduces PyTorch failures on real torch versions, proves their fixes, and bisects "
-      "upgrades.",
+      "Reproduces PyTorch failures on real torch versions, proves their fixes, tracks "
+      "performance, and bisects upgrades.",
       "torchrepro");
   app.require_subcommand(0, 1);
   Action action;
   RunOptions run_options;
   BisectOptions bisect_options;
+  BenchOptions bench_options;
+  HistoryOptions history_options;
   ListOptions list_options;
   ShowOptions show_options;
   EnvOptions env_options;
   add_run(app, run_options, action);
   add_bisect(app, bisect_options, action);
+  add_bench(app, bench_options, action);
+  add_history(app, history_options, action);
   add_list_command(app, list_options, action);
   add_show(app, show_options, action);
   add_env(app, env_options, action);
-  const Strings commands = {"run", "bisect", "list", "show", "env"};
+  const Strings commands = {"run", "bisect", "bench", "history", "list", "show", "env"};
   if (argc > 1 && argv[1][0] != '-' && !contains(commands, argv[1])) {
     throw UsageError(std::string("there is no command \"") + argv[1] + "\"" +
                      suggestion(argv[1], commands));
   }
   const Strings words(argv, argv + argc);
   const auto dashes = std::find(words.begin(), words.end(), "--");
-  if (dashes != words.end() && (words[1] == "run" || words[1] == "bisect")) {
-    run_options.command = bisect_options.command = Strings(dashes + 1, words.end());
+  if (dashes != words.end() && contains(Strings{"run", "bisect", "bench"}, words[1])) {
+    run_options.command = bisect_options.command = bench_options.command =
+        Strings(dashes + 1, words.end());
     argc = static_cast<int>(dashes - words.begin());
   }
   try {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "bisect/git_bisect.hpp"
 #include "cli/commands.hpp"
 #include "output/junit.hpp"
@@ -16,29 +14,6 @@
 
 namespace torchrepro::cli {
 namespace {
-
-Strings items_of(const Strings& lists, const char* flag) {
-  Strings items;
-  for (const std::string& item : split(join(lists, ","), ',')) {
-    if (!trim(item).empty()) items.push_back(trim(item));
-  }
-  if (items.empty() && !lists.empty()) throw UsageError(fmt::format("{} is empty", flag));
-  return items;
-}
-
-Selection selection_of(const RunOptions& options) {
-  Selection selection{.variants = items_of(options.variants, "--variant")};
-  for (const std::string& item : items_of(options.ranks, "--ranks")) {
-    int count = 0;
-    const char* end = item.data() + item.size();
-    if (std::from_chars(item.data(), end, count).ptr != end || count < 1 || count > kMaxRanks) {
-      throw UsageError(
-          fmt::format("--ranks: \"{}\" is not a number from 1 to {}", item, kMaxRanks));
-    }
-    selection.ranks.push_back(count);
-  }
-  return selection;
-}
 
 void check_options(const RunOptions& options) {
   if (!options.json.empty() && options.json == options.junit) {
@@ -60,7 +35,8 @@ struct Matrix {
 };
 
 Matrix run_matrix(const RunOptions& options) {
-  Selection selection = selection_of(options);
+  Selection selection = {.variants = items_of(options.variants, "--variant"),
+                         .ranks = rank_counts(options.ranks)};
   std::vector<Case> cases = cases_of(options, selection.ranks);
   const std::vector<Request> requests = parse_requests(options.torch);
   const std::optional<Pattern> match = match_of(options);

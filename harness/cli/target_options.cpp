@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "catalog/catalog.hpp"
 #include "catalog/plain.hpp"
 #include "envs/provider.hpp"
@@ -21,6 +23,45 @@ void add_dependencies(const TargetOptions& options, Dependencies& dependencies) 
 }
 
 }  // namespace
+
+Sampling sampling_of(const SamplingOptions& options) {
+  Sampling sampling{.only = options.only};
+  if (options.budget) sampling.budget = within("--budget", *options.budget, 1, kMaxTimeout);
+  if (options.tolerance)
+    sampling.rules.tolerance =
+        within("--tolerance, in per cent,", *options.tolerance, 0.5, 1000) / 100;
+  return sampling;
+}
+
+Strings items_of(const Strings& lists, const char* flag) {
+  Strings items;
+  for (const std::string& item : split(join(lists, ","), ',')) {
+    if (!trim(item).empty()) items.push_back(trim(item));
+  }
+  if (items.empty() && !lists.empty()) throw UsageError(fmt::format("{} is empty", flag));
+  return items;
+}
+
+std::vector<int> rank_counts(const Strings& lists) {
+  std::vector<int> counts;
+  for (const std::string& item : items_of(lists, "--ranks")) {
+    int count = 0;
+    const char* end = item.data() + item.size();
+    if (std::from_chars(item.data(), end, count).ptr != end || count < 1 || count > kMaxRanks) {
+      throw UsageError(
+          fmt::format("--ranks: \"{}\" is not a number from 1 to {}", item, kMaxRanks));
+    }
+    add_once(counts, count);
+  }
+  return counts;
+}
+
+double within(const char* flag, double value, double least, double most) {
+  if (const bool in_range = value >= least && value <= most; !in_range) {
+    throw UsageError(fmt::format("{} must be a number from {} to {}", flag, least, most));
+  }
+  return value;
+}
 
 std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
   const double timeout = options.timeout.value_or(1);

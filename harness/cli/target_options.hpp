@@ -1,10 +1,11 @@
-// The options that `run` and `bisect` share. Each function throws UsageError.
+// The options that `run`, `bisect` and `bench` share. Each function throws UsageError.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "bench/sampler.hpp"
 #include "catalog/case.hpp"
 #include "util/activity.hpp"
 
@@ -23,6 +24,20 @@ struct TargetOptions {
   std::string index_url;
   std::string json;
 };
+
+struct SamplingOptions {
+  Strings only;
+  std::optional<double> budget;
+  std::optional<double> tolerance;  // in per cent
+};
+
+Sampling sampling_of(const SamplingOptions& options);
+
+// Each of `lists` is comma-separated.
+Strings items_of(const Strings& lists, const char* flag);
+std::vector<int> rank_counts(const Strings& lists);
+
+double within(const char* flag, double value, double least, double most);
 
 // With their dependencies. A plain target takes `ranks` as its own.
 std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks);

@@ -121,6 +121,12 @@ TEST_F(CommandLine, CtestSelectsCasesAndAWhollySkippedOneFailsTheGate) {
       capture({.arguments = {root / "ci/require-cases-ran", home() / "ctest.xml"}});
   EXPECT_EQ(gate.status.code, 1);
   EXPECT_THAT(gate.errors, HasSubstr("no test of strict_zip ran"));
+
+  // The benchmarks are there only when asked for, and one that measured nothing has not passed.
+  ctest.arguments = {TORCHREPRO_CTEST, "-N"};
+  EXPECT_THAT(capture(ctest).output, AllOf(Not(HasSubstr("bench")), Not(HasSubstr("diffusion"))));
+  ctest.arguments = {TORCHREPRO_CTEST, "-C", "bench", "-L", "bench", "-R", "diffusion"};
+  EXPECT_THAT(capture(ctest).output, AllOf(HasSubstr("out of 1"), HasSubstr("(Skipped)")));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "execute/cpp_flags.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
 #include "util/pattern.hpp"
@@ -57,7 +58,7 @@ class Builder {
         status_(&status),
         title_(std::move(title)) {}
 
-  fs::path build(const fs::path& source, Strings& headers) {
+  fs::path build(const fs::path& source, Optimised optimised, Strings& headers) {
     static const Pattern entered(R"re((?m)^# 1 "(.*)" 1$)re");
     static const Pattern escape(R"(\\(.))");
     const std::string text = preprocess(source);
@@ -75,6 +76,7 @@ class Builder {
     Strings link = flags_.link;
     link.insert(link.begin() + 1, objects.begin(), objects.end());
     const Strings fixtures_alone = link;
+    if (optimised == Optimised::kYes) flags_.compile.emplace_back("-O2");
     link.insert(link.begin() + 1, compile(source, text));
     try {
       return make_once(link, "", "");
@@ -85,15 +87,19 @@ class Builder {
   }
 
  private:
-  // Those whose header the case includes, and the two that report for every case.
+  // Those whose header the case includes, those that they need, and the two that report.
   [[nodiscard]] std::vector<fs::path> fixtures_for(const std::string& preprocessed) const {
+    const auto includes = [&preprocessed](const std::string& header) {
+      return preprocessed.find(header + "\"") != std::string::npos;
+    };
+    Strings needed = {"channel", "native_stack"};
+    if (includes("gtest/gtest.h") || includes("benchmark/benchmark.h")) needed.emplace_back("case");
+    if (contains(needed, "case") || includes("torchrepro/bench.hpp"))
+      append(needed, {"bench", "turns"});
     std::vector<fs::path> sources = flags_.extra_sources;
     for (const auto& entry : fs::directory_iterator(fixtures_folder() / "cpp/torchrepro")) {
       const std::string name = entry.path().stem();
-      const bool wanted =
-          name == "channel" || name == "native_stack" ||
-          preprocessed.find("torchrepro/" + name + ".hpp\"") != std::string::npos ||
-          (name == "case" && preprocessed.find("gtest/gtest.h\"") != std::string::npos);
+      const bool wanted = contains(needed, name) || includes("torchrepro/" + name + ".hpp");
       if (wanted && entry.path().extension() == ".cpp") sources.push_back(entry.path());
     }
     std::sort(sources.begin(), sources.end());
@@ -138,13 +144,14 @@ class Builder {
 
 }  // namespace
 
-CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status) {
+CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status,
+                   Optimised optimised) {
   const fs::path name = source.stem() == "case" ? source.parent_path() : source;
   const std::string title = fmt::format("building {} against torch {}", name.filename().string(),
                                         environment.version.text());
   CppBuild build;
   try {
-    build.executable = Builder(environment, status, title).build(source, build.headers);
+    build.executable = Builder(environment, status, title).build(source, optimised, build.headers);
   } catch (const Rejected& rejected) {
     build.failure = rejected.what();
     build.command = shell_words(rejected.command);

@@ -15,9 +15,14 @@ struct CppBuild {
   Strings headers;  // that the case includes, but for the system's and LibTorch's
 };
 
+// Of the case's own file. Without it, every function is on the stack for `raised_in` and
+// `waits_in`.
+enum class Optimised { kNo, kYes };
+
 // Builds `source` and the fixtures that it includes against the environment's LibTorch. Each file
 // is compiled once for as long as it preprocesses to the same text. Throws Error when the fault
 // is the compiler's or a fixture's.
-CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status);
+CppBuild build_cpp(const fs::path& source, const Environment& environment, Status& status,
+                   Optimised optimised = Optimised::kNo);
 
 }  // namespace torchrepro

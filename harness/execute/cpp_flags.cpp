@@ -66,6 +66,22 @@ void add_googletest(const Environment& environment, CppFlags& flags) {
   flags.extra_sources.push_back(source / "src/gtest-all.cc");
 }
 
+// Its headers lie beside GoogleTest's.
+void add_google_benchmark(const Environment& environment, CppFlags& flags) {
+  if (!environment.cxx11_abi) {
+    flags.compile.emplace_back("-DTORCHREPRO_WITHOUT_BENCHMARK");
+    return;
+  }
+  if (Version::parse(config::kBenchmarkVersion) >= Version{.release = {1, 8}})
+    flags.compile.emplace_back("-DTORCHREPRO_BENCHMARK_TAKES_COUNTS");
+  append(flags.link, {config::kBenchmarkLibrary, "-Xlinker", "-rpath", "-Xlinker",
+                      fs::path(config::kBenchmarkLibrary).parent_path(),
+                      // fixtures/cpp/torchrepro/bench.cpp says why.
+                      "-Wl,--wrap=_ZN9benchmark22RunSpecifiedBenchmarksEv",
+                      "-Wl,--wrap=_ZN9benchmark23MaybeReenterWithoutASLREiPPc",
+                      "-Wl,--wrap=_ZN9benchmark27ReportUnrecognizedArgumentsEiPPc"});
+}
+
 }  // namespace
 
 CppFlags cpp_flags_for(const Environment& environment) {
@@ -80,7 +96,6 @@ CppFlags cpp_flags_for(const Environment& environment) {
   flags.identity =
       fingerprint({output_of({.arguments = {compiler, "--version"}}, "run the C++ compiler"),
                    std::to_string(fs::last_write_time(libtorch).time_since_epoch().count())});
-  // Not optimised, so that every function is on the stack for `raised_in` and `waits_in`.
   flags.compile = {compiler,
                    "-std=c++20",
                    "-O0",
@@ -99,6 +114,7 @@ CppFlags cpp_flags_for(const Environment& environment) {
   }
   append(flags.link, {libraries / "libtorch_cpu.so", libraries / "libc10.so", "-ldl"});
   add_googletest(environment, flags);
+  add_google_benchmark(environment, flags);
   append(flags.compile, torch_includes(environment));
   append(flags.compile, {"-isystem", fixtures / "gloo_declarations"});
   return flags;

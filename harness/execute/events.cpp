@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "store/exception_json.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 
 namespace torchrepro {
@@ -21,6 +22,8 @@ void add_event(const nlohmann::ordered_json& event, RankReport& report) {
                              .time = event.at("time")});
   } else if (kind == "record") {
     report.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
+  } else if (kind == "bench") {
+    add_once(report.benchmarks, event.at("name").get<std::string>());
   } else if (kind == "exception" && report.chain.empty()) {
     report.chain = event.at("chain");
     report.raised_at = event.at("time");

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "execute/kernels.hpp"
 #include "execute/launch.hpp"
 #include "execute/plain_launch.hpp"
 #include "execute/port.hpp"
@@ -76,27 +75,31 @@ void run_cell(const Cell& cell, const Attempt& attempt, const ExecutorSettings& 
   const bool plain = cell.owner->plain;
   const TempFolder scratch;
   const ReservedPort port;
-  std::optional<KernelFolder> kernels;
+  std::optional<KernelFolder> any_free;
+  const KernelFolder* kernels = attempt.kernels;
   Starter start;
   if (attempt.warm != nullptr) {
-    if (cell.environment().managed) kernels.emplace(cell.environment());
+    if (kernels == nullptr && cell.environment().managed)
+      kernels = &any_free.emplace(cell.environment());
     start = std::bind_front(&WarmInterpreter::fork, attempt.warm);
   }
 
-  const Launch launch(cell, program, settings.passed_on, kernels ? kernels->path() : fs::path());
+  const Launch launch(cell, program, settings.passed_on,
+                      kernels != nullptr ? kernels->path() : fs::path());
   const PlainLaunch by_hand(cell, program, settings.passed_on);
   std::vector<Command> commands;
   for (int rank = 0; rank < cell.ranks; ++rank) {
     commands.push_back(plain ? by_hand.rank_command(rank, port.number())
                              : launch.rank_command(rank, port.number(), scratch.path()));
+    set_all(commands.back().variables, attempt.variables);
     execution.logs.push_back(rank_log(folder, rank));
   }
   execution.plain_command = plain ? by_hand.plain_command() : launch.plain_command();
   execution.observation = run_ranks(commands, folder, patience_for(cell, attempt, settings),
                                     {.plain = plain, .keeps_output = settings.keeps_output}, start);
-  note_the_machine(cell, {scratch.path(), kernels ? kernels->path() : folder},
+  note_the_machine(cell, {scratch.path(), kernels != nullptr ? kernels->path() : folder},
                    execution.observation);
-  if (kernels && ended_by_themselves(execution.observation)) kernels->keep();
+  if (kernels != nullptr && ended_by_themselves(execution.observation)) kernels->keep();
 }
 
 }  // namespace

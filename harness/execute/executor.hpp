@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "execute/cpp_build.hpp"
+#include "execute/kernels.hpp"
 #include "execute/warm.hpp"
 #include "judge/observation.hpp"
 #include "plan/planner.hpp"
@@ -24,6 +25,8 @@ struct Attempt {
   const WarmInterpreter* warm = nullptr;  // without one, each rank is a new process
   std::string name;                       // sets its logs apart from the cell's others
   double extra_seconds = 0;               // beyond the timeout
+  const KernelFolder* kernels = nullptr;  // in place of any free one
+  Variables variables;                    // more for each rank
 };
 
 struct Execution {

@@ -198,6 +198,7 @@ Result judge(const Cell& cell, const Observation& observation, Standards standar
     append(result.inputs.files, report.files);
     result.checks += static_cast<int>(report.checks.size());
     for (const std::string& test : report.skipped_tests) add_once(result.skipped_tests, test);
+    for (const std::string& name : report.benchmarks) add_once(result.benchmarks, name);
     for (Record record : report.records) {
       record.rank = rank;
       result.records.push_back(record);

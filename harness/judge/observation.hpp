@@ -59,6 +59,7 @@ struct RankReport {
   std::string torch_version;
   std::vector<Check> checks;
   std::vector<Record> records;
+  Strings benchmarks;
   Chain chain;
   double raised_at = 0;
   std::string fixture_error;

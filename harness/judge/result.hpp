@@ -82,6 +82,7 @@ struct Result {
   std::optional<Failure> failure;
   int checks = 0;
   std::vector<Record> records;
+  Strings benchmarks;  // that it reached
   Strings skipped_tests;
   double seconds = 0;
   double cpu_seconds = 0;

@@ -1,4 +1,5 @@
 #include "output/finding.hpp"
+#include "store/bout_json.hpp"
 #include "store/result_json.hpp"
 
 namespace torchrepro {
@@ -46,6 +47,12 @@ void add_boundary(const Located& boundary, Json& json) {
   }
   json["confirmed"] = text_or_null(boundary.confirmed);
   json["confounded"] = text_or_null(boundary.confounded);
+  json["cost"] = nullptr;
+  if (boundary.cost && boundary.cost->reading) {
+    json["cost"] = {{"name", boundary.cost->benchmark},
+                    {"measure", boundary.cost->reading->measure->name}};
+    add_reading(*boundary.cost->reading, json["cost"]);
+  }
   json["flaky"] = nullptr;
   if (const std::optional<Flakiness>& flaky = boundary.flakiness) {
     json["flaky"] = {{"failures", flaky->failures},
@@ -66,11 +73,12 @@ void add_boundary(const Located& boundary, Json& json) {
 }  // namespace
 
 Json finding_to_json(const Finding& finding, const NextSteps& steps, const fs::path& report) {
+  const char* kind = finding.is_value ? "value" : "failure";
   Json json = {{"schema", kSchema},
                {"target", finding.target},
                {"ranks", finding.ranks},
                {"direction", finding.seeks_fix ? "fix" : "break"},
-               {"kind", finding.is_value ? "value" : "failure"},
+               {"kind", finding.is_cost ? "cost" : kind},
                {"signature", text_or_null(finding.signature)},
                {"problem", text_or_null(finding.problem)}};
   add_boundary(finding.boundary.value_or(Located()), json);

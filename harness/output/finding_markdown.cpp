@@ -50,7 +50,7 @@ std::string boundary_sections(const Finding& finding) {
   std::string text;
   for (const Strings& fact : boundary_facts(finding)) {
     const std::string& label = fact.front();
-    const bool is_users = label == "Failure" || label == "Value";
+    const bool is_users = label == "Failure" || label == "Value" || label == "Cost";
     const std::string said = is_users ? markdown::code(fact.back()) : markdown::text(fact.back());
     text +=
         fmt::format("- **{}:** {}\n", label, label == "Compare" ? "<" + fact.back() + ">" : said);

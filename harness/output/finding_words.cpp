@@ -64,6 +64,7 @@ std::string boundary_phrase(const Finding& finding) {
   const auto [older, newer] = sides_of(finding);
   const char* failure_verb = finding.seeks_fix ? "was fixed" : "broke";
   const char* verb = finding.is_value ? "changed" : failure_verb;
+  if (finding.is_cost) verb = finding.seeks_fix ? "began to cost less" : "began to cost more";
   if (older->torch == newer->torch) {
     const auto name = [](const Result* side) {
       return side->environment.source == "path" ? side->environment.path : side->environment.id;
@@ -81,7 +82,8 @@ std::string boundary_phrase(const Finding& finding) {
 std::vector<Strings> boundary_facts(const Finding& finding) {
   const Located& boundary = *finding.boundary;
   std::vector<Strings> facts = {
-      {finding.is_value ? "Value" : "Failure", boundary.first_bad.reason},
+      boundary.cost ? Strings{"Cost", boundary.cost->text}
+                    : Strings{finding.is_value ? "Value" : "Failure", boundary.first_bad.reason},
       {"Not tried", join(boundary.untried, ", ")},
       {"Unusable", join(unusable_between(finding), ", ")},
       {"Also differs", differences_text(finding)},
@@ -115,7 +117,7 @@ std::vector<Strings> probe_rows(const Finding& finding) {
       runs = fmt::format("{} of {}", tally.failures, runs);
     const std::string found = finding.boundary ? finding.boundary->first_bad.reason : "";
     const bool says_more =
-        answer == Answer::kUnusable || !finding.boundary ||
+        answer == Answer::kUnusable || !finding.boundary || finding.is_cost ||
         (finding.is_value ? probe.reason != found : gist_of(probe.reason) != gist_of(found));
     rows.push_back({probe.result.torch, probe.result.environment.source,
                     probe.result.environment.python,

@@ -113,18 +113,20 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
   if (variant == nullptr)
     throw UsageError("give one of these with --variant: " + join(names, ", "));
   if (!owner.plain) selection.variants = {variant->name};
-  if (selection.ranks.empty()) {
-    std::set<std::pair<bool, int>> by_preference;
-    for (const int ranks : own_ranks(owner, *variant)) {
-      const auto excuses = [ranks](const Unsupported& entry) {
-        return contains(entry.when.ranks, ranks);
-      };
-      by_preference.emplace(
-          std::any_of(variant->unsupported.begin(), variant->unsupported.end(), excuses), ranks);
-    }
-    selection.ranks = {by_preference.begin()->second};
-  }
+  if (selection.ranks.empty()) selection.ranks = {fewest_ranks(owner, *variant)};
   return selection;
+}
+
+int fewest_ranks(const Case& owner, const Variant& variant) {
+  std::set<std::pair<bool, int>> by_preference;
+  for (const int ranks : own_ranks(owner, variant)) {
+    const auto excuses = [ranks](const Unsupported& entry) {
+      return contains(entry.when.ranks, ranks);
+    };
+    by_preference.emplace(
+        std::any_of(variant.unsupported.begin(), variant.unsupported.end(), excuses), ranks);
+  }
+  return by_preference.begin()->second;
 }
 
 Cell moved_to(const Cell& cell, const Supplied& torch) {

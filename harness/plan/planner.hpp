@@ -38,8 +38,11 @@ std::vector<Cell> plan(const std::vector<Case>& cases, const std::vector<Supplie
                        const Selection& selection);
 
 // Fills in `selection` so that it names one cell for each torch: the variant `broken` or the only
-// one, at the fewest ranks that no version is excused from. Throws UsageError.
+// one, at its fewest ranks. Throws UsageError.
 Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
+
+// Of the counts that no version is excused from, if there are any.
+int fewest_ranks(const Case& owner, const Variant& variant);
 
 // The same cell on another environment.
 Cell moved_to(const Cell& cell, const Supplied& torch);

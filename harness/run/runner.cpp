@@ -1,5 +1,6 @@
 #include "run/runner.hpp"
 
+#include "run/quiet.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
@@ -22,12 +23,14 @@ RunSettings with_logs(RunSettings settings, int64_t run, int batch) {
 
 struct Runner::Batch {
   Batch(Runner& runner, size_t cells, Listener listener)
-      : settings(with_logs(runner.settings_, runner.run_id_, ++runner.batches_)),
+      : turn(share_the_machine(*runner.status_)),
+        settings(with_logs(runner.settings_, runner.run_id_, ++runner.batches_)),
         dependence(settings),
         dispatcher(settings, *runner.status_),
         finished(cells),
         on_result(std::move(listener)) {}
 
+  std::optional<FileLock> turn;
   RunSettings settings;
   Dependence dependence;
   Dispatcher dispatcher;

@@ -1,4 +1,4 @@
-// Sends cells down the one path that `run` and `bisect` share: dependencies, execute, judge, store.
+// Sends cells down the one path that every command shares: dependencies, execute, judge, store.
 #pragma once
 
 #include <functional>
@@ -38,6 +38,10 @@ class Runner {
   // Runs the cell under a profiler, and stores nothing. Empty if the process did not get to exit.
   std::vector<Call> calls_of(const Cell& cell);
 
+  // The cell on an environment that has its target's dependencies.
+  Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *provider_); }
+
+  [[nodiscard]] const RunSettings& settings() const { return settings_; }
   [[nodiscard]] Store& store() { return store_; }
   [[nodiscard]] int64_t run_id() const { return run_id_; }
   [[nodiscard]] bool all_stored() const { return all_stored_; }

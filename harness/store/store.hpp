@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "judge/result.hpp"
-
-struct sqlite3;
+#include "store/database.hpp"
 
 namespace torchrepro {
 
@@ -43,13 +41,12 @@ class Store {
   // The newest result of each cell, of one case or of all (""), oldest first.
   std::vector<StoredResult> newest(const std::string& case_name);
 
+  [[nodiscard]] Database& database() { return database_; }
+
  private:
-  using Rows = std::vector<Strings>;
-  Rows query(const std::string& sql, const Strings& parameters = {});
   std::vector<StoredResult> select(const std::string& condition, const Strings& parameters);
 
-  fs::path file_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  Database database_;
 };
 
 }  // namespace torchrepro

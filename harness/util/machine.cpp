@@ -1,5 +1,6 @@
 #include "util/machine.hpp"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/statvfs.h>
 
@@ -77,5 +78,16 @@ std::string processor_features() {
   static const std::string features = text_after("/proc/cpuinfo", "flags");
   return features;
 }
+
+std::string describe_machine() {
+  const std::string model = text_after("/proc/cpuinfo", "model name");
+  const double bytes =
+      std::min(1024 * number_after("/proc/meminfo", "MemTotal:", 0), group_limit());
+  // The kernel's own share varies a little from one start to the next.
+  return fmt::format("{}, {}, {:.0f} GB", trim(model.substr(model.find(':') + 1)),
+                     count_of(usable_cores(), "core"), bytes / 1e9);
+}
+
+std::string boot_id() { return text_after("/proc/sys/kernel/random/boot_id", ""); }
 
 }  // namespace torchrepro

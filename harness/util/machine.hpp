@@ -23,4 +23,10 @@ bool is_full(const fs::path& folder);
 // The instruction sets of the processor, as the kernel lists them.
 std::string processor_features();
 
+// What decides how fast work runs here: the processor, the usable cores and the memory, in words.
+std::string describe_machine();
+
+// A name for this running kernel, among machines that share a folder.
+std::string boot_id();
+
 }  // namespace torchrepro

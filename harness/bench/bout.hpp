@@ -1,0 +1,34 @@
+// The benchmarks of one cell, or of two against each other: the record that every output reads.
+#pragma once
+
+#include "bench/comparison.hpp"
+#include "judge/result.hpp"
+
+namespace torchrepro {
+
+constexpr int kExitInconclusive = 4;
+
+struct Bout {
+  std::vector<Result> sides;  // each one's last run
+  std::vector<Samples> samples;
+  std::vector<Comparison> comparisons;  // one for each of those; none unless every run passed
+  std::optional<size_t> obstacle;       // the side whose run did not
+  int64_t obstacle_cell = 0;            // in the store
+  Strings notes;
+  double seconds = 0;
+  std::string source;  // the fingerprint of the benchmark
+
+  [[nodiscard]] size_t rounds() const {
+    return samples.empty() ? 0 : samples.front().sides.front().size();
+  }
+
+  // What tells the sides apart: the variant, or the torch.
+  [[nodiscard]] Strings labels() const;
+
+  // "strict_zip, torch 2.14.1, cpu, 2 ranks", without what the labels say.
+  [[nodiscard]] std::string title() const;
+};
+
+int exit_status(const std::vector<Bout>& bouts);
+
+}  // namespace torchrepro

@@ -1,0 +1,44 @@
+// What samples show. Pure functions.
+#pragma once
+
+#include <optional>
+
+#include "bench/measure.hpp"
+#include "stats/interval.hpp"
+
+namespace torchrepro {
+
+struct Rules {
+  std::optional<double> tolerance;  // of a step's time, as a fraction
+  double alpha = 0.05;              // the chance that any of the intervals ever misses
+};
+
+// One measure of one benchmark.
+struct Reading {
+  const Measure* measure = nullptr;
+  Numbers values;  // each side's median over the rounds
+
+  // The logarithm of the second side over the first, or of the only side. None where the measure
+  // applies to only one of two.
+  std::optional<Estimate> estimate;
+  double tolerance = 0;  // as a logarithm too
+
+  // A side alone is the same once it is known to within the tolerance.
+  Change change = Change::kInconclusive;
+
+  // "slower", "faster", "same" or "inconclusive"; "more" and "less" for what is not a time.
+  [[nodiscard]] std::string verdict() const;
+};
+
+struct Comparison {
+  std::string benchmark;
+  std::vector<Reading> readings;  // a step's time comes first
+};
+
+// One for each benchmark. Each must have a round.
+std::vector<Comparison> compare(const std::vector<Samples>& benchmarks, const Rules& rules);
+
+// Whether more rounds have nothing left to decide.
+bool is_decided(const std::vector<Comparison>& comparisons);
+
+}  // namespace torchrepro

@@ -1,0 +1,25 @@
+// What must be the same for two measurements to be compared.
+#pragma once
+
+#include "judge/result.hpp"
+#include "plan/planner.hpp"
+
+namespace torchrepro {
+
+// In words, with TORCHREPRO_MACHINE for what those leave out.
+std::string machine_name();
+std::string machine_fingerprint();
+
+// Of a case's own source files, or a plain target's file, and of how the cells are started. The
+// code that they import from elsewhere is what is being measured, and is left out.
+std::string source_fingerprint(const std::vector<Cell>& cells, const Variables& passed_on,
+                               bool forked);
+
+// The line of builds that a history follows: "conda:2.14", "nightly", or a path.
+std::string track_of(const Result& result);
+
+// Builds from two sources differ in their compilers and libraries as well as in torch.
+// Throws UsageError.
+void require_one_source(const Choice& first, const Choice& second);
+
+}  // namespace torchrepro

@@ -1,0 +1,81 @@
+#include "bench/side.hpp"
+
+#include "run/trial.hpp"
+#include "util/contains.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+
+Side::Side(Cell cell, std::string name, const RunSettings& settings, Status& status)
+    : cell_(std::move(cell)), name_(std::move(name)), settings_(&settings), status_(&status) {
+  if (cell_.owner->language == Language::kCpp)
+    build_ = build_cpp(cell_.owner->source, cell_.environment(), status, Optimised::kYes);
+}
+
+bool Side::warm_up() {
+  warm_.reset();
+  try {
+    warm_ = std::make_unique<WarmInterpreter>(cell_, settings_->executor.passed_on);
+  } catch (const std::exception&) {
+    return false;
+  }
+  return true;
+}
+
+void Side::start(bool keeps_kernels) {
+  if (keeps_kernels) kernels_.emplace(cell_.environment());
+  const Attempt attempt = {
+      .build = build_ ? &*build_ : nullptr,
+      .warm = warm_.get(),
+      .name = name_,
+      // It also waits for the other side.
+      .extra_seconds = settings_->executor.timeout.value_or(cell_.owner->timeout),
+      .kernels = kernels_ ? &*kernels_ : nullptr,
+      .variables = {{"TORCHREPRO_BENCH", desk_.address()}}};
+  reached_.clear();
+  stranded_.clear();
+  has_ended_ = false;
+  run_ = std::jthread([this, attempt](const std::stop_token& stop) {
+    interrupt_this_thread_on(stop);
+    result_ = run_once(cell_, attempt, *settings_);
+    result_.forked = attempt.warm != nullptr;
+    has_ended_ = true;
+  });
+}
+
+std::optional<std::string> Side::next() {
+  constexpr double kLongWait = 20;
+  desk_.release();
+  std::string waiting;
+  double since = 0;
+  while (!has_ended_) {
+    if (std::optional<std::string> name = desk_.receive()) {
+      stranded_.clear();
+      if (!contains(reached_, *name)) return reached_.emplace_back(*name);
+      desk_.release();
+    }
+    if (std::exchange(waiting, desk_.describe_waiting()).empty()) since = monotonic_seconds();
+    if (!waiting.empty() && stranded_.empty() && monotonic_seconds() > since + kLongWait) {
+      stranded_ = waiting;
+      status_->note("so far " + waiting);
+    }
+  }
+  if (!waiting.empty()) stranded_ = waiting;
+  return std::nullopt;
+}
+
+Result Side::finish() {
+  while (next()) {
+  }
+  if (run_.joinable()) run_.join();
+  kernels_.reset();
+  // The wait was the harness's doing, and is no hang of torch's.
+  if (!stranded_.empty() && result_.outcome == Outcome::kTimedOut) {
+    result_.outcome.reset();
+    result_.verdict = Verdict::kError;
+    result_.reason = stranded_;
+  }
+  return result_;
+}
+
+}  // namespace torchrepro

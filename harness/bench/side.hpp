@@ -1,0 +1,53 @@
+// One side of a comparison: a cell that is run again and again, and paused at each benchmark.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <thread>
+
+#include "bench/desk.hpp"
+#include "run/settings.hpp"
+
+namespace torchrepro {
+
+class Side {
+ public:
+  // `name` sets its logs apart. Builds a C++ cell.
+  Side(Cell cell, std::string name, const RunSettings& settings, Status& status);
+
+  // Starts a new warm interpreter, from which the runs that follow are forked. From any thread.
+  // False if there can be none.
+  bool warm_up();
+  void stop_forking() { warm_.reset(); }
+
+  // With `keeps_kernels`, Inductor finds those that this side's earlier runs compiled.
+  void start(bool keeps_kernels);
+
+  // Waits for a benchmark that this run has not reached before. None once the run has ended.
+  std::optional<std::string> next();
+
+  // Of the benchmark that `next` returned.
+  [[nodiscard]] Desk& desk() { return desk_; }
+
+  // Lets the run go on to its end.
+  Result finish();
+
+  [[nodiscard]] const Cell& cell() const { return cell_; }
+
+ private:
+  Cell cell_;
+  std::string name_;
+  const RunSettings* settings_;
+  Status* status_;
+  std::optional<CppBuild> build_;
+  std::unique_ptr<WarmInterpreter> warm_;
+  std::optional<KernelFolder> kernels_;
+  Desk desk_;
+  Strings reached_;
+  std::string stranded_;  // why some ranks waited in vain
+  Result result_;
+  std::atomic<bool> has_ended_ = true;
+  std::jthread run_;  // last, since it uses the rest
+};
+
+}  // namespace torchrepro

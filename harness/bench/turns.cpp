@@ -1,0 +1,140 @@
+#include "bench/turns.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace torchrepro {
+namespace {
+
+// Short, so that both sides of a turn meet the machine in one state.
+constexpr double kTurnSeconds = 0.01;
+// Of a side. Processes differ more than turns do, so more rounds are worth more than longer ones.
+constexpr double kRoundSeconds = 0.3;
+constexpr double kLeastSeconds = 1e-12;  // of a step; a ratio needs more than none
+
+// The harness was just woken on this core, so it is likely to be a free one.
+std::string order_for(int64_t steps, int64_t untimed = 0) {
+  return fmt::format("time {} {} {}", steps, untimed, sched_getcpu());
+}
+
+// The seconds of each step in which something was compiled.
+std::optional<Numbers> warm_up(const Pace& pace, Desk& desk) {
+  Numbers compiling;
+  double compiles = 0;
+  for (int step = 0; step < pace.warm_up_steps; ++step) {
+    std::optional<Desk::Answer> answer = desk.ask(order_for(1));
+    if (!answer) return std::nullopt;
+    if ((*answer)["compiles"] > compiles) compiling.push_back((*answer)["seconds"]);
+    compiles = (*answer)["compiles"];
+  }
+  return desk.ask("mark") ? std::optional(compiling) : std::nullopt;
+}
+
+bool take_turn(const std::string& order, int64_t steps, Desk& desk, Round& round) {
+  std::optional<Desk::Answer> answer = desk.ask(order);
+  if (!answer) return false;
+  round.turns.push_back(std::max((*answer)["seconds"] / static_cast<double>(steps), kLeastSeconds));
+  round.compiles = (*answer)["compiles"];
+  round.recompiles = (*answer)["recompiles"];
+  return true;
+}
+
+bool close_round(const Numbers& compiling, Desk& desk, Round& round) {
+  std::optional<Desk::Answer> answer = desk.ask("memory");
+  if (!answer) return false;
+  round.memory = (*answer)["memory"];
+  round.peak = (*answer)["peak"];
+  round.device_memory = (*answer)["device_memory"];
+  for (const double seconds : compiling)
+    round.compile_seconds += std::max(0.0, seconds - median(round.turns));
+  return true;
+}
+
+}  // namespace
+
+int64_t Pace::steps_a_turn() const {
+  return std::llround(std::clamp(kTurnSeconds / step_seconds, 1.0, 1e9));
+}
+
+int Pace::turns_a_round() const {
+  const double turns = kRoundSeconds / std::max(step_seconds, kTurnSeconds);
+  return 2 * static_cast<int>(std::max(2L, std::lround(turns / 2)));
+}
+
+std::optional<Pace> rehearse(const std::string& benchmark, Desk& desk) {
+  constexpr int kCalmSteps = 2;
+  constexpr int kMostSteps = 64;
+  Pace pace{.benchmark = benchmark};
+  std::optional<Desk::Answer> answer;
+  double compiles = 0;
+  for (int step = 1; step <= std::min(pace.warm_up_steps + kCalmSteps, kMostSteps); ++step) {
+    if (answer = desk.ask(order_for(1)); !answer) return std::nullopt;
+    if ((*answer)["compiles"] > compiles) pace.warm_up_steps = step;
+    compiles = (*answer)["compiles"];
+  }
+  ++pace.warm_up_steps;  // the first steady step may still fill a cache
+
+  // A lone step is slowed by cold caches, and any one timing may be by the machine.
+  pace.step_seconds = std::max((*answer)["seconds"], kLeastSeconds);
+  int64_t steps = 1;
+  for (int calm = 0; calm < 2 && pace.step_seconds < kRoundSeconds;) {
+    const int64_t earlier = std::exchange(steps, std::min(10 * steps, pace.steps_a_turn()));
+    if (steps < 2 * earlier) ++calm;
+    if (answer = desk.ask(order_for(steps)); !answer) return std::nullopt;
+    pace.step_seconds = std::clamp((*answer)["seconds"] / static_cast<double>(steps), kLeastSeconds,
+                                   pace.step_seconds);
+  }
+  return pace;
+}
+
+std::optional<Rounds> take_turns(const Pace& pace, const std::vector<Desk*>& desks,
+                                 std::mt19937& random) {
+  std::vector<size_t> order(desks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), random);
+  std::vector<Numbers> compiling(desks.size());
+  for (const size_t side : order) {
+    const std::optional<Numbers> seconds = warm_up(pace, *desks[side]);
+    if (!seconds) return std::nullopt;
+    compiling[side] = *seconds;
+  }
+
+  Rounds rounds(desks.size());
+  const int64_t steps = pace.steps_a_turn();
+  for (int turn = 0; turn < pace.turns_a_round(); ++turn) {
+    // In each two turns, each side goes first once.
+    std::reverse(order.begin(), order.end());
+    if (turn % 2 == 0) std::shuffle(order.begin(), order.end(), random);
+    // The other side has emptied the caches. A long step hardly notices.
+    const std::string command = order_for(steps, steps > 1 ? 1 : 0);
+    for (const size_t side : order) {
+      if (!take_turn(command, steps, *desks[side], rounds[side])) return std::nullopt;
+    }
+  }
+  for (const size_t side : order) {
+    if (!close_round(compiling[side], *desks[side], rounds[side])) return std::nullopt;
+  }
+  return rounds;
+}
+
+std::vector<Pace> common_paces(const std::vector<std::vector<Pace>>& sides) {
+  std::vector<Pace> common;
+  auto from = sides.back().begin();
+  for (Pace pace : sides.front()) {
+    const auto other = std::find_if(from, sides.back().end(), [&pace](const Pace& each) {
+      return each.benchmark == pace.benchmark;
+    });
+    if (other == sides.back().end()) continue;
+    pace.warm_up_steps = std::max(pace.warm_up_steps, other->warm_up_steps);
+    pace.step_seconds = std::max(pace.step_seconds, other->step_seconds);
+    common.push_back(pace);
+    from = other + 1;
+  }
+  return common;
+}
+
+}  // namespace torchrepro

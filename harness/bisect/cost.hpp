@@ -1,0 +1,35 @@
+// What makes a version bad when both ends pass, and one costs more. It starts no process.
+#pragma once
+
+#include "bench/bout.hpp"
+#include "bisect/search.hpp"
+
+namespace torchrepro {
+
+// Every comparison has the good end as its first side.
+class CostChange {
+ public:
+  // The likeliest of the rises between the ends, in the measure of that name or in any ("").
+  static std::optional<CostChange> between(const std::vector<Comparison>& ends,
+                                           const std::string& measure);
+
+  [[nodiscard]] const std::string& benchmark() const { return benchmark_; }
+
+  // Null if the comparisons lack it.
+  [[nodiscard]] const Reading* reading_in(const std::vector<Comparison>& comparisons) const;
+
+  // Bad if the whole interval is nearer to the bad end's cost than to the good end's, and unusable
+  // while it lies on both sides.
+  [[nodiscard]] Answer answer(const std::vector<Comparison>& comparisons) const;
+
+  // The part of the ends' rise, in logarithms, that a reading shows.
+  [[nodiscard]] double share_of(const Reading& reading) const;
+
+ private:
+  std::string benchmark_;
+  const Measure* measure_ = nullptr;
+  double rise_ = 0;
+  double halfway_ = 0;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,119 @@
+#include "bisect/gauge.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/words.hpp"
+#include "store/ledger.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::vector<Comparison> narrowed(std::vector<Comparison> comparisons, const std::string& measure) {
+  for (Comparison& each : comparisons) {
+    std::erase_if(each.readings, [&measure](const Reading& reading) {
+      return !reading.estimate || (!measure.empty() && measure != reading.measure->name);
+    });
+  }
+  return comparisons;
+}
+
+std::string why_no_rise(const Bout& ends, const std::string& measure) {
+  const Result& good = ends.sides.front();
+  const Result& bad = ends.sides.back();
+  std::string table;
+  bool has_fallen = false;
+  const std::vector<Comparison> comparisons = narrowed(ends.comparisons, measure);
+  for (const Comparison& comparison : comparisons) {
+    for (const Reading& reading : comparison.readings) {
+      table += "\n  " + contrast_text(comparison.benchmark, reading) + ": " + reading.verdict();
+      has_fallen = has_fallen || reading.change == Change::kDown;
+    }
+  }
+  if (table.empty()) {
+    return fmt::format("The ends, {} and {}, have no benchmark in common{}.", good.torch, bad.torch,
+                       measure.empty() ? "" : " that has " + measure);
+  }
+  return fmt::format(
+      "Both ends pass, and {} was not shown to cost more than {}:{}{}{}", bad.torch, good.torch,
+      table,
+      has_fallen ? "\n--good is the version that costs less, even if it is the newer one." : "",
+      is_decided(comparisons) ? "" : "\nA higher --budget may decide what is inconclusive.");
+}
+
+}  // namespace
+
+Bout Gauge::measure(size_t first, size_t second, const Sampling& sampling) {
+  if (bouts_.contains({first, second})) return bouts_.at({first, second});
+  const Bout bout = sample({prober_->cell_on(first), prober_->cell_on(second)}, sampling,
+                           *shop_->runner, *shop_->status);
+  Ledger(shop_->runner->store()).add(shop_->runner->run_id(), bout);
+  return bouts_[{first, second}] = bout;
+}
+
+std::string Gauge::reason_in(const Bout& bout) const {
+  if (bout.obstacle) {
+    const Result& side = bout.sides[*bout.obstacle];
+    return fmt::format("{} did not pass while it was measured: {}", side.torch,
+                       side.failure ? side.failure->summary() : side.reason);
+  }
+  const Reading* reading = change_->reading_in(bout.comparisons);
+  return reading != nullptr ? contrast_text(change_->benchmark(), *reading)
+                            : "it has nothing to compare in " + change_->benchmark();
+}
+
+bool Gauge::check_ends(const std::string& measure_name, Finding& finding) {
+  Sampling sampling = sampling_;
+  sampling.is_enough = [&](const std::vector<Comparison>& comparisons) {
+    return is_decided(narrowed(comparisons, measure_name));
+  };
+  const Bout ends = measure(good_, bad_, sampling);
+  change_ = CostChange::between(ends.comparisons, measure_name);
+  if (change_) {
+    finding.signature = reason_in(ends);
+    sampling_.only = {change_->benchmark()};
+  } else if (ends.obstacle) {
+    finding.problem = "The ends could not be compared: " + reason_in(ends);
+    finding.is_error = ends.sides[*ends.obstacle].verdict == Verdict::kError;
+  } else {
+    finding.problem = why_no_rise(ends, measure_name);
+  }
+  return change_.has_value();
+}
+
+Cost Gauge::cost_of(size_t candidate) {
+  if (candidate == good_) return {.answer = Answer::kGood};
+  Sampling sampling = sampling_;
+  sampling.is_enough = [this](const std::vector<Comparison>& comparisons) {
+    return change_->reading_in(comparisons) == nullptr ||
+           change_->answer(comparisons) != Answer::kUnusable;
+  };
+  const Bout bout = measure(good_, candidate, sampling);
+  if (candidate == bad_) return {.answer = Answer::kBad, .reason = reason_in(bout)};
+  const Answer answer = change_->answer(bout.comparisons);
+  const bool is_between = answer == Answer::kUnusable && !sampling.is_enough(bout.comparisons);
+  return {.answer = answer, .reason = (is_between ? "undecided; " : "") + reason_in(bout)};
+}
+
+void Gauge::describe(size_t last_good, size_t first_bad, Finding& finding) {
+  Sampling sampling = sampling_;
+  sampling.is_enough = [this](const std::vector<Comparison>& comparisons) {
+    const Reading* reading = change_->reading_in(comparisons);
+    return reading == nullptr || reading->change != Change::kInconclusive;
+  };
+  const Bout bout = measure(last_good, first_bad, sampling);
+  Located& boundary = finding.boundary.value();
+  boundary.cost = {.benchmark = change_->benchmark(), .text = reason_in(bout)};
+  const Reading* reading = change_->reading_in(bout.comparisons);
+  if (reading != nullptr) boundary.cost->reading = *reading;
+  constexpr double kMost = 0.6;
+  if (reading == nullptr || reading->estimate->low <= 0) {
+    finding.notes.emplace_back(
+        "Measured against each other, these two were not shown to differ. The cost may have grown "
+        "little by little, and passed halfway here.");
+  } else if (change_->share_of(*reading) < kMost) {
+    finding.notes.push_back("This is only a part of the rise between the ends, which is " +
+                            finding.signature + ". Search on each side of it for the rest.");
+  }
+}
+
+}  // namespace torchrepro

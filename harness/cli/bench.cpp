@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include "bench/likeness.hpp"
+#include "bench/pairing.hpp"
+#include "bench/sampler.hpp"
+#include "cli/commands.hpp"
+#include "config.hpp"
+#include "output/bout_text.hpp"
+#include "output/google_benchmark.hpp"
+#include "output/progress.hpp"
+#include "output/trends.hpp"
+#include "store/bout_json.hpp"
+#include "store/ledger.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+Pairing pairing_of(const BenchOptions& options) {
+  Pairing pairing{.compared = items_of(options.compare, "--compare"),
+                  .variant = options.variant,
+                  .ranks = rank_counts(options.ranks)};
+  if (pairing.compared.size() == 1)
+    throw UsageError("--compare takes two variants or more, as in --compare broken,fixed");
+  return pairing;
+}
+
+// A version may be named twice, to compare it with itself.
+std::vector<Choice> choices_for(const BenchOptions& options, const std::vector<Request>& requests,
+                                Provider& provider) {
+  std::vector<Choice> choices;
+  for (const Request& request : requests) append(choices, provider.choose({request}));
+  for (const Choice& choice : choices) {
+    if (options.compare.empty() && !options.across_sources && choice.gap.empty())
+      require_one_source(choices.front(), choice);
+  }
+  return choices;
+}
+
+void export_samples(const std::vector<Bout>& bouts, const fs::path& folder, bool output_is_taken) {
+  static const Pattern unfit(R"([^\w.+-]+)");
+  for (const auto& [label, document] : to_google_benchmark(bouts)) {
+    const fs::path file = folder / (unfit.replace_in(label, "_") + ".json");
+    write_file(file, dump_document(document));
+    print_for_people(printable("Samples: " + file.string()) + "\n", output_is_taken);
+  }
+}
+
+struct Measured {
+  std::vector<Bout> bouts;
+  std::vector<Measurement> history;  // of the series that they added to
+  Acceptances acceptances;
+  Strings problems;
+};
+
+void keep(Runner& runner, Measured& measured) {
+  const Bout& bout = measured.bouts.back();
+  try {
+    Ledger ledger(runner.store());
+    const Strings series = ledger.add(runner.run_id(), bout);
+    // A comparison has its own verdict.
+    if (bout.sides.size() > 1) return;
+    for (const Measurement& each : ledger.measurements(bout.sides.front().case_name)) {
+      if (contains(series, each.series)) measured.history.push_back(each);
+    }
+    measured.acceptances = ledger.acceptances();
+  } catch (const Error& problem) {  // the table and the files can still carry the results
+    add_once(measured.problems, problem.what());
+  }
+}
+
+Measured measure(const BenchOptions& options) {
+  const Pairing pairing = pairing_of(options);
+  const std::vector<Case> cases = cases_of(options, pairing.ranks);
+  const std::vector<Request> requests = parse_requests(
+      options.torch.empty() ? Strings{split(config::kDefaultTorch, ',').back()} : options.torch);
+  const ProviderSettings supply = {.passed_on = passed_on(options.variables),
+                                   .nightly_index = nightly_index(options.index_url)};
+  Sampling sampling = sampling_of(options.sampling);
+  sampling.least_rounds = options.rounds;
+  sampling.fresh = options.fresh;
+  pair_up(cases, std::vector<Supplied>(1), pairing);  // for its complaints
+  require_writable(options.json);
+  if (!options.export_folder.empty()) require_writable(fs::path(options.export_folder) / "any");
+
+  Progress progress;
+  note_what_is_left_out(cases, progress);
+  Provider provider(Cache(cache_folder()), progress, supply);
+  const std::vector<Choice> choices = choices_for(options, requests, provider);
+  Runner runner(provider, progress,
+                {.executor = {.timeout = options.timeout, .passed_on = supply.passed_on}});
+  std::vector<Supplied> environments;
+  environments.reserve(choices.size());
+  for (const Choice& choice : choices) environments.push_back(provider.supply(choice));
+  const std::vector<std::vector<Cell>> bouts = pair_up(cases, environments, pairing);
+  sampling.rules.alpha /= static_cast<double>(bouts.size());
+
+  Measured measured;
+  for (const std::vector<Cell>& cells : bouts) {
+    try {
+      measured.bouts.push_back(sample(cells, sampling, runner, progress));
+    } catch (const Error& problem) {
+      measured.problems.emplace_back(problem.what());
+      break;
+    }
+    keep(runner, measured);
+  }
+  return measured;
+}
+
+}  // namespace
+
+int bench(const BenchOptions& options) {
+  const Measured measured = measure(options);
+  const std::vector<Trend> trends = trends_in(measured.history, measured.acceptances);
+  const bool is_up = std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up));
+
+  const bool output_is_taken = options.json == "-";
+  const Style style = Style::of(output_is_taken ? stderr : stdout);
+  std::string text;
+  for (const Bout& bout : measured.bouts) text += "\n" + render_bout(bout, style);
+  text += render_trends(trends, style);
+  if (is_up) text += "\nTo make a shift the new baseline: torchrepro history TARGET --accept\n";
+  if (!trends.empty() &&
+      std::all_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_too_short)))
+    text += "\nThere is no baseline yet.\n";
+  print_for_people(text, output_is_taken);
+
+  if (!options.json.empty()) {
+    Json document = bouts_to_json(measured.bouts);
+    document["trends"] = trends_to_json(trends);
+    deliver(options.json, dump_document(document));
+  }
+  if (!options.export_folder.empty())
+    export_samples(measured.bouts, options.export_folder, output_is_taken);
+  if (!measured.problems.empty()) throw Error(join(measured.problems, "\n"));
+  const int status = exit_status(measured.bouts);
+  return status == 0 && is_up ? kExitRed : status;
+}
+
+}  // namespace torchrepro::cli

@@ -1,0 +1,112 @@
+#include "output/bout_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "bench/words.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string render_obstacle(const Bout& bout, Style style) {
+  const Result& side = bout.sides[*bout.obstacle];
+  const bool is_documented = side.verdict == Verdict::kReproduced;
+  const std::string who =
+      bout.sides.size() > 1 && (side.failure || side.verdict == Verdict::kSkipped)
+          ? bout.labels()[*bout.obstacle] + ": "
+          : "";
+  std::string text = fmt::format(
+      "  not measured; {}{}\n{}\n", printable(who),
+      style.paint(name_of(side.verdict), side.verdict),
+      printable(indent(is_documented ? "it fails here as documented, and only work that passes is "
+                                       "timed; `torchrepro list` says where it does"
+                                     : side.reason,
+                       4)));
+  if (bout.obstacle_cell != 0 && !is_documented)
+    text += fmt::format("    torchrepro show --cell {}\n", bout.obstacle_cell);
+  return text;
+}
+
+std::string why_none(const Bout& bout) {
+  Strings reached;
+  for (const Result& side : bout.sides) {
+    for (const std::string& name : side.benchmarks) add_once(reached, "\"" + name + "\"");
+  }
+  if (reached.empty()) {
+    return "it has no benchmark; mark one step of the work, as in torchrepro.bench(\"step\", "
+           "function)";
+  }
+  return "no benchmark was chosen that every side reaches; it has " + join(reached, ", ");
+}
+
+Strings row_of(const Reading& reading, Style style) {
+  const Unit unit = reading.measure->unit;
+  Strings row = {reading.measure->name};
+  for (const double value : reading.values) row.push_back(quantity_text(value, unit));
+  if (!reading.estimate) return row;
+  const Estimate& estimate = *reading.estimate;
+  if (reading.values.size() == 1) {
+    const auto bound = [&](double logarithm) {
+      return quantity_text(std::max(0.0, std::exp(logarithm) - reading.measure->offset), unit);
+    };
+    row.back() = bound(estimate.value);
+    row.push_back(interval_text(estimate) == "unbounded"
+                      ? "unbounded"
+                      : bound(estimate.low) + " to " + bound(estimate.high));
+    return row;
+  }
+  // The ratio of two counts or of two trifles would say less than they do themselves.
+  const bool is_trifling =
+      std::max(reading.values.front(), reading.values.back()) < reading.measure->slack;
+  const bool shows_ratio = unit != Unit::kCount && !is_trifling;
+  const Verdict colour = reading.change == Change::kUp ? Verdict::kRegressed : Verdict::kPassed;
+  append(row,
+         {shows_ratio ? ratio_text(estimate.value) : "", shows_ratio ? interval_text(estimate) : "",
+          reading.change == Change::kInconclusive ? reading.verdict()
+                                                  : style.paint(reading.verdict(), colour)});
+  return row;
+}
+
+std::string render_table(const Bout& bout, Style style) {
+  const bool alone = bout.sides.size() == 1;
+  std::vector<Strings> rows = {{"  benchmark", "measure"}};
+  for (const std::string& label : alone ? Strings{"value"} : bout.labels())
+    rows.front().push_back(printable(label));
+  append(rows.front(), alone ? Strings{"interval"} : Strings{"ratio", "interval", "verdict"});
+  for (const Comparison& comparison : bout.comparisons) {
+    std::string name = "  " + replace_all(printable(comparison.benchmark), "\n", " ");
+    for (const Reading& reading : comparison.readings) {
+      rows.push_back({std::exchange(name, "")});
+      append(rows.back(), row_of(reading, style));
+    }
+  }
+  return align(rows);
+}
+
+}  // namespace
+
+std::string render_bout(const Bout& bout, Style style) {
+  const Strings labels = bout.labels();
+  std::string text = style.bold(
+      printable(bout.title() +
+                (labels.size() > 1 ? ": " + labels.back() + " against " + labels.front() : "")));
+  if (bout.obstacle) return text + "\n" + render_obstacle(bout, style);
+  if (bout.comparisons.empty()) {
+    text += "\n  not measured; " + printable(why_none(bout)) + "\n";
+  } else {
+    text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(bout.rounds(), "round"), bout.seconds,
+                        render_table(bout, style));
+    if (labels.size() > 1 && !is_decided(bout.comparisons)) {
+      text += bout.rounds() < kLeastSamples
+                  ? fmt::format("  A verdict takes {} rounds; raise --budget.\n", kLeastSamples)
+                  : "  The time ran out first. Raise --budget or --tolerance, or quieten the "
+                    "machine.\n";
+    }
+  }
+  for (const std::string& note : bout.notes) text += "  " + printable(note) + "\n";
+  return text;
+}
+
+}  // namespace torchrepro

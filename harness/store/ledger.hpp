@@ -1,0 +1,29 @@
+// The store's tables of benchmarks. They are made at first use, and change no other.
+#pragma once
+
+#include "bench/history.hpp"
+#include "store/store.hpp"
+
+namespace torchrepro {
+
+// Throws Error, naming the file.
+class Ledger {
+ public:
+  explicit Ledger(Store& store);
+
+  // Returns the series that it added to.
+  Strings add(int64_t run, const Bout& bout);
+
+  // Of one case or of all (""), oldest first.
+  std::vector<Measurement> measurements(const std::string& case_name);
+
+  Acceptances acceptances();
+
+  // Makes the trend's newest level its baseline.
+  void accept(const Trend& trend);
+
+ private:
+  Database* database_;
+};
+
+}  // namespace torchrepro
