@@ -36,7 +36,7 @@ foreach(case_index RANGE ${last_case})
         ENVIRONMENT "TORCHREPRO_RESULTS=${results}"
         RUN_SERIAL TRUE
         SKIP_RETURN_CODE 4
-        SKIP_REGULAR_EXPRESSION "\nThere is no baseline yet;not measured. (reproduced|skipped)\n"
+        SKIP_REGULAR_EXPRESSION "\nThere is no baseline yet;not measured. ([^\n]*: )?(reproduced|skipped)\n"
         TIMEOUT 7200)
     endif()
     if(NOT group STREQUAL "")

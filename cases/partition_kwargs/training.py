@@ -95,8 +95,10 @@ def train(partition: Callable[..., Halves], *, recompute_aliases: bool) -> Saved
         loss = forward(x).square().sum()
         return loss, torch.autograd.grad(loss, [x, *owner.parameters()])
 
-    # Of a process's calls with one name, only the first is timed.
-    loss, gradients = torchrepro.bench("step", lambda: step(compiled, model))
+    if recompute_aliases:
+        loss, gradients = torchrepro.bench("step", lambda: step(compiled, model))
+    else:
+        loss, gradients = step(compiled, model)
     eager_loss, eager_gradients = step(eager, eager)
     torchrepro.check_close("loss", loss, eager_loss)
     torchrepro.check_close("gradients", gradients, eager_gradients)

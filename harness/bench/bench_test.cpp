@@ -142,7 +142,8 @@ class History : public testing::Test {
  protected:
   void measure(const Numbers& times, const std::string& machine = "m") {
     for (const double time : times) {
-      bout.samples = {{.benchmark = "step", .sides = {Rounds(5, {.turns = {time}})}}};
+      round.turns = {time};
+      bout.samples = {{.benchmark = "step", .sides = {Rounds(5, round)}}};
       bout.comparisons = compare(bout.samples, {});
       all.push_back(measurements_of(bout, machine, machine).front());
       all.back().id = std::ssize(all);
@@ -156,6 +157,7 @@ class History : public testing::Test {
 
   Bout bout = {
       .sides = {{.case_name = "demo", .torch = "2.9.0", .environment = {.source = "pip"}}}};
+  Round round;
   std::vector<Measurement> all;
   Acceptances acceptances;
 };
@@ -170,6 +172,21 @@ TEST_F(History, AnAcceptedShiftIsTheBaselineForTheNext) {
   measure({2, 2});
   EXPECT_FALSE(is_up());
   measure({3, 3, 3});
+  EXPECT_TRUE(is_up());
+}
+
+TEST_F(History, TheSlackOfMemoryIsInBytesAtEveryLevel) {
+  const auto use = [this](int nights, double memory) {
+    round.memory = memory;
+    measure(Numbers(nights, 1));
+  };
+  use(4, 0);
+  use(20, 12e6);
+  EXPECT_FALSE(is_up());
+  use(4, 100e6);
+  EXPECT_TRUE(is_up());
+  acceptances[{all.back().series, "memory"}] = all.back().id;
+  use(3, 200e6);
   EXPECT_TRUE(is_up());
 }
 
@@ -226,13 +243,29 @@ TEST(Cost, AVersionIsBadOnceItIsNearerToTheBadEnd) {
   };
   EXPECT_FALSE(CostChange::between(against_good(0.5), ""));
   const CostChange slowdown = CostChange::between(against_good(4), "").value();
-  EXPECT_EQ(slowdown.answer(against_good(1.5)), Answer::kGood);
-  EXPECT_EQ(slowdown.answer(against_good(2.5)), Answer::kBad);
+  EXPECT_EQ(slowdown.answer(against_good(2.4)), Answer::kGood);
+  EXPECT_EQ(slowdown.answer(against_good(2.6)), Answer::kBad);
   EXPECT_EQ(slowdown.answer({}), Answer::kUnusable);
 
   const CostChange leak = CostChange::between(against_good(4, 300e6), "").value();
-  EXPECT_EQ(leak.answer(against_good(4, 25e6)), Answer::kGood);
+  EXPECT_EQ(leak.answer(against_good(4, 80e6)), Answer::kGood);
   EXPECT_EQ(leak.answer(against_good(1, 250e6)), Answer::kBad);
+  EXPECT_NEAR(leak.share_of(*leak.reading_in(against_good(1, 150e6))), 0.5, 1e-9);
+}
+
+TEST(Cost, ARoughEstimateOfTheRiseDoesNotPutHalfwayBeyondTheBadEnd) {
+  const auto rise = [](Estimate estimate) {
+    return std::vector<Comparison>{{.readings = {{.measure = measures().data(),
+                                                  .values = {1, 1},
+                                                  .estimate = estimate,
+                                                  .tolerance = 0.03,
+                                                  .rise = estimate,
+                                                  .change = Change::kUp}}}};
+  };
+  const CostChange rough =
+      CostChange::between(rise({.value = 0.1, .low = 0.02, .high = 0.18}), "").value();
+  EXPECT_FALSE(rough.is_well_known());
+  EXPECT_EQ(rough.answer(rise({.value = 0.04, .low = 0.035, .high = 0.045})), Answer::kBad);
 }
 
 }  // namespace

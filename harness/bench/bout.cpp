@@ -35,10 +35,13 @@ int exit_status(const std::vector<Bout>& bouts) {
   std::vector<Verdict> obstacles;
   std::vector<Change> times;
   bool is_red = false;
+  bool lacks_a_benchmark = false;
   for (const Bout& bout : bouts) {
     if (bout.obstacle) {
       obstacles.push_back(bout.sides[*bout.obstacle].verdict);
       is_red = is_red || !is_green(obstacles.back());
+    } else if (bout.sides.front().is_plain() && bout.comparisons.empty()) {
+      lacks_a_benchmark = true;  // in a folder of cases, some may have none
     }
     for (const Comparison& comparison : bout.comparisons) {
       // A side alone has been measured, however roughly.
@@ -49,6 +52,7 @@ int exit_status(const std::vector<Bout>& bouts) {
   }
   if (contains(obstacles, Verdict::kError)) return kExitError;
   if (is_red) return kExitRed;
+  if (lacks_a_benchmark) return kExitUsage;
   if (times.empty()) return obstacles.empty() ? kExitUsage : kExitAllSkipped;
   const auto is_open = [](Change change) { return change == Change::kInconclusive; };
   return std::all_of(times.begin(), times.end(), is_open) ? kExitInconclusive : 0;

@@ -42,6 +42,19 @@ size_t sides_with(const Measure& measure, const Samples& samples) {
   });
 }
 
+Estimate rise_of(const Measure& measure, const Samples& samples, const Estimate& logarithm,
+                 double alpha) {
+  if (measure.unit == Unit::kSeconds) {
+    return {.value = std::expm1(logarithm.value),
+            .low = std::expm1(logarithm.low),
+            .high = std::expm1(logarithm.high)};
+  }
+  Numbers differences;
+  for (size_t i = 0; i < samples.sides.front().size(); ++i)
+    differences.push_back(measure.of(samples.sides[1][i]) - measure.of(samples.sides[0][i]));
+  return estimate_mean(differences, alpha);
+}
+
 Reading reading_of(const Measure& measure, const Samples& samples, const Rules& rules) {
   Reading reading{.measure = &measure};
   for (const Rounds& rounds : samples.sides) {
@@ -53,12 +66,11 @@ Reading reading_of(const Measure& measure, const Samples& samples, const Rules& 
 
   const bool alone = samples.sides.size() == 1;
   const double least = std::min(reading.values.front(), reading.values.back()) + measure.offset;
-  reading.tolerance =
-      std::log1p(std::max({rules.tolerance.value_or(alone ? kToleranceAlone : kTolerance),
-                           measure.tolerance, measure.slack / least}));
+  reading.tolerance = measure.tolerated(least, rules.tolerance.value());
   const Estimate& estimate =
       reading.estimate.emplace(estimate_mean(logarithms_of(measure, samples.sides), rules.alpha));
   if (!alone) {
+    reading.rise = rise_of(measure, samples, estimate, rules.alpha);
     reading.change = decide(estimate, reading.tolerance);
   } else if (estimate.high - estimate.value <= reading.tolerance) {
     reading.change = Change::kSame;
@@ -82,13 +94,16 @@ std::vector<Comparison> compare(const std::vector<Samples>& benchmarks, const Ru
     for (const Measure& measure : measures()) {
       if (sides_with(measure, samples) > 0) taken.push_back(&measure);
     }
-    Comparison& comparison = comparisons.emplace_back(Comparison{.benchmark = samples.benchmark});
+    const double tolerance =
+        rules.tolerance.value_or(samples.sides.size() == 1 ? kToleranceAlone : kTolerance);
+    Comparison& comparison = comparisons.emplace_back(
+        Comparison{.benchmark = samples.benchmark, .tolerance = tolerance});
     for (const Measure* measure : taken) {
       // Bonferroni's correction. The step's time gets half of a benchmark's share.
       const size_t shares = 2 * benchmarks.size() * (is_step_time(*measure) ? 1 : taken.size() - 1);
-      comparison.readings.push_back(reading_of(
-          *measure, samples,
-          {.tolerance = rules.tolerance, .alpha = rules.alpha / static_cast<double>(shares)}));
+      comparison.readings.push_back(
+          reading_of(*measure, samples,
+                     {.tolerance = tolerance, .alpha = rules.alpha / static_cast<double>(shares)}));
     }
   }
   return comparisons;

@@ -23,6 +23,10 @@ struct Reading {
   std::optional<Estimate> estimate;
   double tolerance = 0;  // as a logarithm too
 
+  // What the second side adds: a fraction of a time, since the machine's drift multiplies those,
+  // and otherwise bytes or a count.
+  Estimate rise;
+
   // A side alone is the same once it is known to within the tolerance.
   Change change = Change::kInconclusive;
 
@@ -32,6 +36,7 @@ struct Reading {
 
 struct Comparison {
   std::string benchmark;
+  double tolerance = 0;           // of the rules
   std::vector<Reading> readings;  // a step's time comes first
 };
 

@@ -16,28 +16,29 @@
 #include "util/text.hpp"
 
 namespace torchrepro {
-namespace {
 
-bool is_readable(const Descriptor& socket, int milliseconds) {
+bool Desk::is_readable(const Descriptor& socket) {
+  constexpr double kLongestBeat = 1;  // after more, the harness itself had been stopped
   throw_if_interrupted();
+  const double began = monotonic_seconds();
   pollfd watched = {.fd = socket.get(), .events = POLLIN};
-  return poll(&watched, 1, milliseconds) > 0;
+  const bool answer = poll(&watched, 1, 20) > 0;
+  time_used_ += std::min(monotonic_seconds() - began, kLongestBeat);
+  return answer;
 }
 
 // A rank that hangs is ended by its cell's timeout.
-std::optional<Json> read_message(const Descriptor& line) {
+std::optional<std::string> Desk::read_line(const Descriptor& line) {
   std::string text;
   while (!text.ends_with('\n')) {
-    if (!is_readable(line, 500)) continue;
+    if (!is_readable(line)) continue;
     std::array<char, 4096> block{};
     const ssize_t got = recv(line.get(), block.data(), block.size(), 0);
     if (got <= 0) return std::nullopt;
     text.append(block.data(), got);
   }
-  return Json::parse(valid_utf8(text));
+  return valid_utf8(text);
 }
-
-}  // namespace
 
 Desk::Desk()
     : opened_folder_(folder_.path(), O_RDONLY),
@@ -54,22 +55,23 @@ Desk::Desk()
 }
 
 std::optional<std::string> Desk::receive() {
-  if (!is_readable(listener_, 10)) return std::nullopt;
+  if (!is_readable(listener_)) return std::nullopt;
   Descriptor line(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(line.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
     throw_errno("take a rank's call");
-  const std::optional<Json> greeting = read_message(line);
-  if (!greeting) return std::nullopt;
-  const std::string name = greeting->at("name");
+  const std::optional<std::string> text = read_line(line);
+  if (!text) return std::nullopt;
+  const Json greeting = Json::parse(*text);
+  const std::string name = greeting.at("name");
   if (!callers_.empty() && name != name_) {
     throw Error(fmt::format(
         R"(one rank reached the benchmark "{}" and another "{}"; all must call bench alike)", name_,
         name));
   }
   name_ = name;
-  ranks_ = greeting->at("ranks");
+  ranks_ = greeting.at("ranks");
   callers_.push_back({.line = std::move(line), .pid = peer.pid});
   return callers_.size() >= ranks_ ? std::optional(name) : std::nullopt;
 }
@@ -85,22 +87,27 @@ std::optional<Desk::Answer> Desk::ask(const std::string& order) {
   for (const Caller& caller : callers_)
     send(caller.line.get(), text.data(), text.size(), MSG_NOSIGNAL);
   signal_all(SIGCONT);
+  const double used_before = time_used_;
   Answer largest;
   for (const Caller& caller : callers_) {
-    const std::optional<Json> answer = read_message(caller.line);
-    if (!answer) return std::nullopt;
-    for (const auto& [key, value] : answer->items())
+    const std::optional<std::string> line = read_line(caller.line);
+    if (!line) return std::nullopt;
+    const Json answer = Json::parse(*line);
+    for (const auto& [key, value] : answer.items())
       largest[key] = std::max(largest[key], value.get<double>());
   }
+  time_used_ = used_before;
   signal_all(SIGSTOP);
   return largest;
 }
 
-// A process that has ended has closed its line, and its number may be another's by now.
+// With its process group, or a data loader's workers would get the other side's turn for free.
 void Desk::signal_all(int signal_number) const {
   for (const Caller& caller : callers_) {
+    // A process that has ended has closed its line, and its number may be another's by now.
     pollfd watched = {.fd = caller.line.get(), .events = POLLRDHUP};
-    if (caller.pid > 0 && poll(&watched, 1, 0) == 0) kill(caller.pid, signal_number);
+    const pid_t group = caller.pid > 0 && poll(&watched, 1, 0) == 0 ? getpgid(caller.pid) : 0;
+    if (group > 1 && group != getpgrp()) killpg(group, signal_number);
   }
 }
 

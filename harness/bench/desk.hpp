@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <string>
@@ -39,12 +40,20 @@ class Desk {
   // The ranks go on with their program.
   void release();
 
+  // How long the ranks have been waited for, apart from the orders that they have answered. So the
+  // other side's turns count against no timeout, and a hang is blamed on its own side. From any
+  // thread.
+  [[nodiscard]] double time_used() const { return time_used_; }
+  void reset_time_used() { time_used_ = 0; }
+
  private:
   struct Caller {
     Descriptor line;
     pid_t pid = 0;
   };
 
+  bool is_readable(const Descriptor& socket);
+  std::optional<std::string> read_line(const Descriptor& line);
   void signal_all(int signal_number) const;
 
   TempFolder folder_;
@@ -54,6 +63,7 @@ class Desk {
   std::vector<Caller> callers_;
   std::string name_;
   size_t ranks_ = 0;
+  std::atomic<double> time_used_ = 0;
 };
 
 }  // namespace torchrepro

@@ -10,25 +10,28 @@ namespace torchrepro {
 namespace {
 
 std::string title_of(const std::vector<Result>& sides) {
-  const auto name_of = [](const Result& side) {
-    return (side.is_plain() ? "" : side.variant + " ") + "on " + track_of(side);
-  };
+  const Result& first = sides.front();
   const Result& last = sides.back();
-  return fmt::format("{} {}{}, {}, {}", last.case_name, name_of(last),
-                     sides.size() > 1 ? " against " + trim(name_of(sides.front())) : "",
-                     last.device, count_of(last.ranks, "rank"));
+  const auto name_of = [](const Result& side) { return side.is_plain() ? "" : " " + side.variant; };
+  std::string against = sides.size() > 1 ? " against" + name_of(first) : "";
+  // A ratio to another torch means the same only for as long as that one is the same.
+  if (first.torch != last.torch || track_of(first) != track_of(last))
+    against += fmt::format(" on {} ({})", track_of(first), first.torch);
+  return fmt::format("{}{} on {}{}, {}, {}", last.case_name, name_of(last), track_of(last),
+                     against == " against" ? " against itself" : against, last.device,
+                     count_of(last.ranks, "rank"));
 }
 
 void find_levels(Trend& trend, int64_t accepted) {
   Numbers history;
   for (const Measurement* point : trend.points)
     history.push_back(point->values.at(trend.measure->name).logarithm);
-  // The slack is a larger fraction of a smaller value.
-  Numbers tolerances;
-  for (const Measurement* point : trend.points)
-    tolerances.push_back(point->values.at(trend.measure->name).tolerance);
-  const double tolerance = median(tolerances);
-  trend.levels = levels_in(history, tolerance);
+  const Measurement& newest = *trend.points.back();
+  const Tolerated tolerated = [&](double level) {
+    const double base = newest.values.at(trend.measure->name).base;
+    return trend.measure->tolerated(base * std::exp(level), newest.tolerance);
+  };
+  trend.levels = levels_in(history, tolerated);
 
   trend.baseline = trend.levels.size() - 1;
   for (size_t i = trend.baseline; i-- > 0;) {
@@ -36,7 +39,8 @@ void find_levels(Trend& trend, int64_t accepted) {
     if (trend.points[level.end - 1]->id < accepted) break;
     if (level.value < trend.levels[trend.baseline].value) trend.baseline = i;
   }
-  trend.is_up = trend.levels.back().value - trend.levels[trend.baseline].value > tolerance;
+  const double baseline = trend.levels[trend.baseline].value;
+  trend.is_up = trend.levels.back().value - baseline > tolerated(baseline);
 }
 
 }  // namespace
@@ -54,15 +58,28 @@ std::vector<Measurement> measurements_of(const Bout& bout, const std::string& ma
         .machine = machine,
         .source = bout.source,
         .torch = bout.sides.back().torch,
-        .is_ratio = bout.sides.size() > 1};
+        .is_ratio = bout.sides.size() > 1,
+        .tolerance = comparison.tolerance};
     for (const Reading& reading : comparison.readings) {
       if (!reading.estimate) continue;
-      measurement.values[reading.measure->name] = {.logarithm = reading.estimate->value,
-                                                   .tolerance = reading.tolerance};
+      measurement.values[reading.measure->name] = {
+          .logarithm = reading.estimate->value,
+          .base = measurement.is_ratio ? reading.values.front() + reading.measure->offset : 1};
     }
     measurements.push_back(std::move(measurement));
   }
   return measurements;
+}
+
+bool starts_afresh(const std::vector<Measurement>& measurements) {
+  const Measurement& last = measurements.back();
+  bool is_known = false;
+  for (const Measurement& each : measurements) {
+    if (&each == &last) break;
+    if (each.series == last.series) return false;
+    is_known = is_known || (each.title == last.title && each.benchmark == last.benchmark);
+  }
+  return is_known;
 }
 
 double Trend::value_of(double logarithm) const {

@@ -12,7 +12,7 @@ namespace torchrepro {
 struct Measurement {
   struct Value {
     double logarithm = 0;  // of the value and its offset, or of the ratio
-    double tolerance = 0;
+    double base = 1;       // what a ratio is a ratio to
   };
 
   int64_t id = 0;
@@ -25,13 +25,17 @@ struct Measurement {
   std::string source;
   std::string torch;  // of the last side
   bool is_ratio = false;
+  double tolerance = 0;
   std::map<std::string, Value> values;  // by measure
 };
 
 std::vector<Measurement> measurements_of(const Bout& bout, const std::string& machine,
                                          const std::string& machine_fingerprint);
 
-// The newest measurement that was accepted, by series and measure.
+// Whether the last is the first of its series, although its cell was measured before.
+bool starts_afresh(const std::vector<Measurement>& measurements);
+
+// A measurement of the level that was last accepted, by series and measure.
 using Acceptances = std::map<std::pair<std::string, std::string>, int64_t>;
 
 // One measure of one series.

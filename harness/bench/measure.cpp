@@ -1,5 +1,8 @@
 #include "bench/measure.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace torchrepro {
 namespace {
 
@@ -17,8 +20,12 @@ bool always(const Round& /*round*/) { return true; }
 
 }  // namespace
 
-const std::array<Measure, 7>& measures() {
-  static constexpr std::array<Measure, 7> kAll = {
+double Measure::tolerated(double value, double least_fraction) const {
+  return std::log1p(std::max({least_fraction, tolerance, slack / value}));
+}
+
+const std::array<Measure, 8>& measures() {
+  static constexpr std::array<Measure, 8> kAll = {
       {{.name = "time",
         .unit = Unit::kSeconds,
         .of = [](const Round& round) { return midmean(round.turns); },
@@ -47,6 +54,13 @@ const std::array<Measure, 7>& measures() {
         .applies = always,
         .tolerance = 0.1,
         .slack = 32e6,
+        .offset = 1e6},
+       {.name = "retained_memory",
+        .unit = Unit::kBytes,
+        .of = field<&Round::retained>,
+        .applies = always,
+        .tolerance = 0.1,
+        .slack = 8e6,
         .offset = 1e6},
        // Releases differ by a hundred megabytes in what they import.
        {.name = "peak_memory",

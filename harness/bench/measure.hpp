@@ -18,10 +18,13 @@ struct Measure {
   double tolerance = 0;  // the least, as a fraction
   double slack = 0;      // a difference below this is tolerated too
   double offset = 0;     // added to each side of a ratio, since either may be zero
+
+  // The logarithm of the rise that is tolerated from `value`, which includes the offset.
+  [[nodiscard]] double tolerated(double value, double least_fraction) const;
 };
 
 // The time of a step comes first.
-const std::array<Measure, 7>& measures();
+const std::array<Measure, 8>& measures();
 
 // Null for an unknown name.
 const Measure* measure_named(std::string_view name);

@@ -16,9 +16,8 @@ const Variant* variant_named(const Case& owner, const std::string& name) {
 }
 
 std::vector<const Variant*> variants_of(const Case& owner, const Pairing& pairing) {
-  if (owner.plain && !pairing.compared.empty()) {
-    throw UsageError(owner.name +
-                     " has no variants to compare; give it a case.toml, or compare two versions");
+  if (owner.plain && (!pairing.compared.empty() || !pairing.variant.empty())) {
+    throw UsageError(owner.name + " has no variants; give it a case.toml, or compare two versions");
   }
   if (owner.plain || (pairing.compared.empty() && pairing.variant.empty())) {
     const Variant* fixed = variant_named(owner, "fixed");

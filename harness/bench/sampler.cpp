@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <deque>
-#include <future>
 
 #include "bench/likeness.hpp"
 #include "bench/side.hpp"
 #include "bench/turns.hpp"
-#include "run/quiet.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/locations.hpp"
+#include "util/quiet.hpp"
 
 namespace torchrepro {
 namespace {
@@ -20,9 +19,8 @@ namespace {
 constexpr double kUsualBudget = 60;
 constexpr size_t kUsualRounds = 10;
 
-// Forks share their parent's address layout and hash seed, which may favour one side. So no verdict
-// rests on one parent.
-bool renews_interpreters(size_t rounds_so_far) {
+// In case the parent's address layout or hash seed suits one variant better than the other.
+bool renews_interpreter(size_t rounds_so_far) {
   return rounds_so_far == 3 || rounds_so_far == 8 || (rounds_so_far > 0 && rounds_so_far % 16 == 0);
 }
 
@@ -47,41 +45,49 @@ class Sampler {
         "measuring " + bout_->title() +
             (cells.size() > 1 ? ": " + labels.back() + " against " + labels.front() : ""));
     const double began = monotonic_seconds();
-    forks_ = is_python_case && owner.forks && !sampling_->fresh && renew_interpreters();
+    // Forks share their parent's luck, and so are no independent rounds. It cancels only if both
+    // sides have the same parent.
+    const bool is_one_torch = cells.size() == 2 && cells.front().environment().interpreter ==
+                                                       cells.back().environment().interpreter;
+    if (is_python_case && owner.forks && is_one_torch && !sampling_->fresh) renew_interpreter();
     // As under `run`, a red verdict of a fork is tried again in new processes.
-    if (!rehearse_all() && forks_ && !is_green(bout_->sides[*bout_->obstacle].verdict)) {
-      stop_forking();
+    if (!rehearse_all() && warm_ && !is_green(bout_->sides[*bout_->obstacle].verdict)) {
+      warm_.reset();
       rehearse_all();
     }
     if (!bout_->obstacle && !paces_.empty()) take_rounds(began);
     bout_->seconds = monotonic_seconds() - began;
-    bout_->source = source_fingerprint(cells, settings_.executor.passed_on, forks_);
+    bout_->source = source_fingerprint(cells, settings_.executor.passed_on, warm_.has_value());
   }
 
  private:
-  bool renew_interpreters() {
-    const double began = monotonic_seconds();
-    std::vector<std::future<bool>> started;
-    for (Side& side : sides_)
-      started.push_back(std::async(std::launch::async, &Side::warm_up, &side));
-    bool all_started = true;
-    for (std::future<bool>& each : started) all_started = each.get() && all_started;
-    throw_if_interrupted();
-    if (!all_started) stop_forking();
-    renewal_seconds_ = monotonic_seconds() - began;
-    return all_started;
+  // False if there can be none.
+  bool renew_interpreter() {
+    warm_.reset();
+    try {
+      warm_.emplace(sides_.front().cell(), settings_.executor.passed_on);
+    } catch (const Error&) {
+      throw_if_interrupted();
+    }
+    return warm_.has_value();
   }
 
-  void stop_forking() {
-    for (Side& side : sides_) side.stop_forking();
-    forks_ = false;
+  // One hash seed for both sides of a round takes its noise out of their ratio.
+  Variables round_variables() {
+    const std::string name = "PYTHONHASHSEED";
+    const Case& owner = *sides_.front().cell().owner;
+    const bool is_chosen = owner.variables.contains(name) ||
+                           settings_.executor.passed_on.contains(name) ||
+                           (owner.plain && !variable(name.c_str()).empty());
+    return warm_ || is_chosen ? Variables() : Variables{{name, std::to_string(random_())}};
   }
 
   // Runs the sides once, to their ends. `conduct` says why it could not go on, or returns "".
   template <typename Conduct>
   bool run_sides(Conduct conduct) {
     bout_->obstacle.reset();
-    for (Side& side : sides_) side.start(keeps_kernels_);
+    const Variables variables = round_variables();
+    for (Side& side : sides_) side.start(warm_ ? &*warm_ : nullptr, keeps_kernels_, variables);
     const std::string problem = conduct();
     for (Side& side : sides_) side.desk().release();
     for (size_t i = 0; i < sides_.size(); ++i) {
@@ -115,6 +121,11 @@ class Sampler {
       return "";
     });
     if (!passed) return false;
+    for (const std::string& name : sides_.back().repeated()) {
+      add_once(
+          bout_->notes,
+          fmt::format(R"(Only the first call named "{}" is timed; give each its own name.)", name));
+    }
     paces_ = common_paces(found);
     Strings common;
     for (const Pace& pace : paces_) common.push_back(pace.benchmark);
@@ -150,14 +161,17 @@ class Sampler {
       while ((reached = side.next()) != benchmark) {
         if (!reached) return false;
       }
-      if (!side.desk().ask("memory")) return false;  // any order leaves it stopped
+      if (!side.desk().ask("time 0 0 0")) return false;  // any order leaves it stopped
     }
     return true;
   }
 
   void take_rounds(double began) {
-    for (const Pace& pace : paces_) {
+    for (Pace& pace : paces_) {
+      pace.step_seconds = sampling_->step_seconds.value_or(pace.step_seconds);
+      pace.round_seconds = sampling_->round_seconds.value_or(pace.round_seconds);
       bout_->samples.push_back({.benchmark = pace.benchmark,
+                                .step_seconds = pace.step_seconds,
                                 .steps = pace.steps_a_turn(),
                                 .sides = std::vector<Rounds>(sides_.size())});
     }
@@ -170,10 +184,10 @@ class Sampler {
       const size_t rounds = bout_->rounds();
       if (rounds >= sampling_->least_rounds && sampling_->is_enough(bout_->comparisons)) return;
       longest = std::max(longest, monotonic_seconds() - round_began);
-      const bool renews = forks_ && renews_interpreters(rounds);
-      const double next_ends = monotonic_seconds() + longest + (renews ? renewal_seconds_ : 0);
+      const bool renews = warm_ && renews_interpreter(rounds);
+      const double next_ends = monotonic_seconds() + longest + (renews ? warm_->seconds() : 0);
       if (rounds >= owed && next_ends > deadline) return;
-      if (renews && !renew_interpreters()) throw Error("a warm interpreter did not start again");
+      if (renews && !renew_interpreter()) throw Error("a warm interpreter did not start again");
     }
     bout_->samples.clear();
     bout_->comparisons.clear();
@@ -183,12 +197,11 @@ class Sampler {
   RunSettings settings_;
   Status* status_;
   Bout* bout_;
+  std::optional<WarmInterpreter> warm_;
   std::deque<Side> sides_;
   std::vector<Pace> paces_;
   std::mt19937 random_{std::random_device()()};
-  bool forks_ = false;
   bool keeps_kernels_ = false;
-  double renewal_seconds_ = 0;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ struct Sampling {
   size_t least_rounds = 0;       // within the budget
   Strings only;                  // the benchmarks to take; empty for all
   bool fresh = false;            // no rank is forked
+  std::optional<double> round_seconds;
+  std::optional<double> step_seconds;  // to set the pace by, in place of the rehearsal's
   std::function<bool(const std::vector<Comparison>&)> is_enough = is_decided;
 };
 

@@ -12,26 +12,16 @@ Side::Side(Cell cell, std::string name, const RunSettings& settings, Status& sta
     build_ = build_cpp(cell_.owner->source, cell_.environment(), status, Optimised::kYes);
 }
 
-bool Side::warm_up() {
-  warm_.reset();
-  try {
-    warm_ = std::make_unique<WarmInterpreter>(cell_, settings_->executor.passed_on);
-  } catch (const std::exception&) {
-    return false;
-  }
-  return true;
-}
-
-void Side::start(bool keeps_kernels) {
+void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables) {
+  variables["TORCHREPRO_BENCH"] = desk_.address();
   if (keeps_kernels) kernels_.emplace(cell_.environment());
-  const Attempt attempt = {
-      .build = build_ ? &*build_ : nullptr,
-      .warm = warm_.get(),
-      .name = name_,
-      // It also waits for the other side.
-      .extra_seconds = settings_->executor.timeout.value_or(cell_.owner->timeout),
-      .kernels = kernels_ ? &*kernels_ : nullptr,
-      .variables = {{"TORCHREPRO_BENCH", desk_.address()}}};
+  const Attempt attempt = {.build = build_ ? &*build_ : nullptr,
+                           .warm = warm,
+                           .name = name_,
+                           .kernels = kernels_ ? &*kernels_ : nullptr,
+                           .variables = std::move(variables),
+                           .time_used = [this] { return desk_.time_used(); }};
+  desk_.reset_time_used();
   reached_.clear();
   stranded_.clear();
   has_ended_ = false;
@@ -52,6 +42,7 @@ std::optional<std::string> Side::next() {
     if (std::optional<std::string> name = desk_.receive()) {
       stranded_.clear();
       if (!contains(reached_, *name)) return reached_.emplace_back(*name);
+      add_once(repeated_, *name);
       desk_.release();
     }
     if (std::exchange(waiting, desk_.describe_waiting()).empty()) since = monotonic_seconds();

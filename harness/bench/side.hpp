@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <thread>
 
 #include "bench/desk.hpp"
@@ -15,13 +14,9 @@ class Side {
   // `name` sets its logs apart. Builds a C++ cell.
   Side(Cell cell, std::string name, const RunSettings& settings, Status& status);
 
-  // Starts a new warm interpreter, from which the runs that follow are forked. From any thread.
-  // False if there can be none.
-  bool warm_up();
-  void stop_forking() { warm_.reset(); }
-
-  // With `keeps_kernels`, Inductor finds those that this side's earlier runs compiled.
-  void start(bool keeps_kernels);
+  // Without `warm`, in new processes. With `keeps_kernels`, Inductor finds those that this side's
+  // earlier runs compiled.
+  void start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables);
 
   // Waits for a benchmark that this run has not reached before. None once the run has ended.
   std::optional<std::string> next();
@@ -34,16 +29,19 @@ class Side {
 
   [[nodiscard]] const Cell& cell() const { return cell_; }
 
+  // The names that a run has given to `bench` more than once.
+  [[nodiscard]] const Strings& repeated() const { return repeated_; }
+
  private:
   Cell cell_;
   std::string name_;
   const RunSettings* settings_;
   Status* status_;
   std::optional<CppBuild> build_;
-  std::unique_ptr<WarmInterpreter> warm_;
   std::optional<KernelFolder> kernels_;
   Desk desk_;
   Strings reached_;
+  Strings repeated_;
   std::string stranded_;  // why some ranks waited in vain
   Result result_;
   std::atomic<bool> has_ended_ = true;

@@ -12,8 +12,6 @@ namespace {
 
 // Short, so that both sides of a turn meet the machine in one state.
 constexpr double kTurnSeconds = 0.01;
-// Of a side. Processes differ more than turns do, so more rounds are worth more than longer ones.
-constexpr double kRoundSeconds = 0.3;
 constexpr double kLeastSeconds = 1e-12;  // of a step; a ratio needs more than none
 
 // The harness was just woken on this core, so it is likely to be a free one.
@@ -23,11 +21,12 @@ std::string order_for(int64_t steps, int64_t untimed = 0) {
 
 // The seconds of each step in which something was compiled.
 std::optional<Numbers> warm_up(const Pace& pace, Desk& desk) {
+  std::optional<Desk::Answer> answer = desk.ask(order_for(0));
+  if (!answer) return std::nullopt;
   Numbers compiling;
-  double compiles = 0;
+  double compiles = (*answer)["compiles"];
   for (int step = 0; step < pace.warm_up_steps; ++step) {
-    std::optional<Desk::Answer> answer = desk.ask(order_for(1));
-    if (!answer) return std::nullopt;
+    if (answer = desk.ask(order_for(1)); !answer) return std::nullopt;
     if ((*answer)["compiles"] > compiles) compiling.push_back((*answer)["seconds"]);
     compiles = (*answer)["compiles"];
   }
@@ -47,6 +46,7 @@ bool close_round(const Numbers& compiling, Desk& desk, Round& round) {
   std::optional<Desk::Answer> answer = desk.ask("memory");
   if (!answer) return false;
   round.memory = (*answer)["memory"];
+  round.retained = (*answer)["retained"];
   round.peak = (*answer)["peak"];
   round.device_memory = (*answer)["device_memory"];
   for (const double seconds : compiling)
@@ -61,7 +61,7 @@ int64_t Pace::steps_a_turn() const {
 }
 
 int Pace::turns_a_round() const {
-  const double turns = kRoundSeconds / std::max(step_seconds, kTurnSeconds);
+  const double turns = round_seconds / std::max(step_seconds, kTurnSeconds);
   return 2 * static_cast<int>(std::max(2L, std::lround(turns / 2)));
 }
 
@@ -81,7 +81,7 @@ std::optional<Pace> rehearse(const std::string& benchmark, Desk& desk) {
   // A lone step is slowed by cold caches, and any one timing may be by the machine.
   pace.step_seconds = std::max((*answer)["seconds"], kLeastSeconds);
   int64_t steps = 1;
-  for (int calm = 0; calm < 2 && pace.step_seconds < kRoundSeconds;) {
+  for (int calm = 0; calm < 2 && pace.step_seconds < pace.round_seconds;) {
     const int64_t earlier = std::exchange(steps, std::min(10 * steps, pace.steps_a_turn()));
     if (steps < 2 * earlier) ++calm;
     if (answer = desk.ask(order_for(steps)); !answer) return std::nullopt;

@@ -14,6 +14,8 @@ struct Pace {
   std::string benchmark;
   int warm_up_steps = 1;
   double step_seconds = 0;
+  // Of a side. Processes differ more than turns do, so more rounds are worth more than longer ones.
+  double round_seconds = 0.3;
 
   [[nodiscard]] int64_t steps_a_turn() const;
   [[nodiscard]] int turns_a_round() const;

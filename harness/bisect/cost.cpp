@@ -10,7 +10,8 @@ std::optional<CostChange> CostChange::between(const std::vector<Comparison>& end
   std::pair<bool, double> best;
   for (const Comparison& comparison : ends) {
     for (const Reading& reading : comparison.readings) {
-      if (reading.change != Change::kUp || (!measure.empty() && measure != reading.measure->name))
+      if (reading.change != Change::kUp || reading.rise.low <= 0 ||
+          (!measure.empty() && measure != reading.measure->name))
         continue;
       // A leak or a recompile slows the steps as well, and is the cause and the clearer sign.
       const std::pair rank(reading.measure->unit != Unit::kSeconds,
@@ -20,10 +21,8 @@ std::optional<CostChange> CostChange::between(const std::vector<Comparison>& end
       likeliest.emplace();
       likeliest->benchmark_ = comparison.benchmark;
       likeliest->measure_ = reading.measure;
-      likeliest->rise_ = reading.estimate->value;
-      // Half of a logarithm may lie within the noise of a cost that was next to nothing.
-      likeliest->halfway_ =
-          std::max(likeliest->rise_ / 2, std::min(reading.tolerance, likeliest->rise_ * 0.75));
+      likeliest->rise_ = reading.rise;
+      likeliest->good_value_ = reading.values.front();
     }
   }
   return likeliest;
@@ -42,12 +41,17 @@ const Reading* CostChange::reading_in(const std::vector<Comparison>& comparisons
 Answer CostChange::answer(const std::vector<Comparison>& comparisons) const {
   const Reading* reading = reading_in(comparisons);
   if (reading == nullptr) return Answer::kUnusable;
-  if (reading->estimate->low > halfway_) return Answer::kBad;
-  return reading->estimate->high < halfway_ ? Answer::kGood : Answer::kUnusable;
+  // If the budget ended before the rise was well known, this is still short of the bad end.
+  const double halfway = std::min(rise_.value / 2, 0.8 * rise_.low);
+  if (reading->rise.low > halfway) return Answer::kBad;
+  return reading->rise.high < halfway ? Answer::kGood : Answer::kUnusable;
 }
 
 double CostChange::share_of(const Reading& reading) const {
-  return reading.estimate.value().value / rise_;
+  const bool is_fraction = measure_->unit == Unit::kSeconds;
+  const double scale =
+      (reading.values.front() + measure_->offset) / (good_value_ + measure_->offset);
+  return reading.rise.value * (is_fraction ? scale : 1) / rise_.value;
 }
 
 }  // namespace torchrepro

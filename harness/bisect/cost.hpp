@@ -22,14 +22,17 @@ class CostChange {
   // while it lies on both sides.
   [[nodiscard]] Answer answer(const std::vector<Comparison>& comparisons) const;
 
-  // The part of the ends' rise, in logarithms, that a reading shows.
+  // Whether halfway is surely well short of the bad end.
+  [[nodiscard]] bool is_well_known() const { return rise_.low > 0.7 * rise_.value; }
+
+  // The part of the ends' rise that a reading of any two versions shows.
   [[nodiscard]] double share_of(const Reading& reading) const;
 
  private:
   std::string benchmark_;
   const Measure* measure_ = nullptr;
-  double rise_ = 0;
-  double halfway_ = 0;
+  Estimate rise_;
+  double good_value_ = 0;
 };
 
 }  // namespace torchrepro

@@ -46,7 +46,7 @@ Bout Gauge::measure(size_t first, size_t second, const Sampling& sampling) {
   if (bouts_.contains({first, second})) return bouts_.at({first, second});
   const Bout bout = sample({prober_->cell_on(first), prober_->cell_on(second)}, sampling,
                            *shop_->runner, *shop_->status);
-  Ledger(shop_->runner->store()).add(shop_->runner->run_id(), bout);
+  Ledger(shop_->runner->store()).add(shop_->runner->run_id(), bout, Ledger::Purpose::kProbe);
   return bouts_[{first, second}] = bout;
 }
 
@@ -64,13 +64,18 @@ std::string Gauge::reason_in(const Bout& bout) const {
 bool Gauge::check_ends(const std::string& measure_name, Finding& finding) {
   Sampling sampling = sampling_;
   sampling.is_enough = [&](const std::vector<Comparison>& comparisons) {
-    return is_decided(narrowed(comparisons, measure_name));
+    const std::optional<CostChange> change = CostChange::between(comparisons, measure_name);
+    return is_decided(narrowed(comparisons, measure_name)) && (!change || change->is_well_known());
   };
   const Bout ends = measure(good_, bad_, sampling);
   change_ = CostChange::between(ends.comparisons, measure_name);
   if (change_) {
     finding.signature = reason_in(ends);
     sampling_.only = {change_->benchmark()};
+    // A leak grows with the number of steps, so every probe takes as many as the ends did.
+    for (const Samples& samples : ends.samples) {
+      if (samples.benchmark == change_->benchmark()) sampling_.step_seconds = samples.step_seconds;
+    }
   } else if (ends.obstacle) {
     finding.problem = "The ends could not be compared: " + reason_in(ends);
     finding.is_error = ends.sides[*ends.obstacle].verdict == Verdict::kError;
@@ -105,10 +110,11 @@ void Gauge::describe(size_t last_good, size_t first_bad, Finding& finding) {
   boundary.cost = {.benchmark = change_->benchmark(), .text = reason_in(bout)};
   const Reading* reading = change_->reading_in(bout.comparisons);
   if (reading != nullptr) boundary.cost->reading = *reading;
-  constexpr double kMost = 0.6;
-  if (reading == nullptr || reading->estimate->low <= 0) {
+  constexpr double kMost = 0.75;
+  if (reading == nullptr || reading->change != Change::kUp) {
     finding.notes.emplace_back(
-        "Measured against each other, these two were not shown to differ. The cost may have grown "
+        "Measured against each other, these two were not shown to differ by the tolerance. The "
+        "cost may have grown "
         "little by little, and passed halfway here.");
   } else if (change_->share_of(*reading) < kMost) {
     finding.notes.push_back("This is only a part of the rise between the ends, which is " +

@@ -1,4 +1,4 @@
-// Counts how often `bench` is wrong on work whose true ratio is known. See docs/calibration.md.
+// Counts how often `bench` is wrong on work whose true ratio is known. See docs/statistics.md.
 //
 //   calibration FOLDER COUNT [TRIAL...]
 
@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <thread>
 
+#include "bench/likeness.hpp"
 #include "config.hpp"
 #include "output/style.hpp"
 #include "stats/rivals.hpp"
 #include "util/contains.hpp"
+#include "util/contents.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/json.hpp"
@@ -23,7 +25,18 @@ struct Trial {
   std::string name;
   bool is_slower = false;
   bool is_busy = false;
+  bool is_fresh = false;  // as when two versions are compared
 };
+
+fs::path work_folder() { return fs::path(config::kRoot) / "harness/calibration/work"; }
+
+// Results of another harness or another machine must not be resumed.
+std::string stamp() {
+  return fingerprint(
+             {machine_fingerprint(), digest_of_all({beside_the_harness("torchrepro"),
+                                                    fixtures_folder() / "python", work_folder()})})
+      .substr(0, 12);
+}
 
 // A neighbour that computes, and sweeps the shared caches.
 void keep_busy(const std::stop_token& stop) {
@@ -39,11 +52,11 @@ Json comparison(const Trial& trial, int number, const fs::path& folder) {
   if (fs::exists(file)) return Json::parse(read_file(file));
 
   const std::string kind = Strings{"python", "compute", "memory"}[number % 3];
-  Command command{.arguments = {beside_the_harness("torchrepro"), "bench",
-                                fs::path(config::kRoot) / "harness/calibration/work", "--torch",
+  Command command{.arguments = {beside_the_harness("torchrepro"), "bench", work_folder(), "--torch",
                                 split(config::kDefaultTorch, ',').back(), "--compare",
                                 kind + "," + kind + (trial.is_slower ? "_slower" : ""), "--budget",
                                 "28", "--json", "-"}};
+  if (trial.is_fresh) command.arguments.emplace_back("--fresh");
   const TempFolder results;
   command.variables["TORCHREPRO_RESULTS"] = results.path();
   std::jthread neighbour;
@@ -102,10 +115,16 @@ Strings column_of(const Trial& trial, const std::vector<Json>& comparisons) {
 }
 
 void calibrate(const Strings& arguments) {
-  const std::vector<Trial> trials = {
-      {.name = "idle"}, {.name = "slower", .is_slower = true}, {.name = "busy", .is_busy = true}};
+  const std::vector<Trial> trials = {{.name = "idle"},
+                                     {.name = "slower", .is_slower = true},
+                                     {.name = "busy", .is_busy = true},
+                                     {.name = "fresh-idle", .is_fresh = true},
+                                     {.name = "fresh-slower", .is_slower = true, .is_fresh = true},
+                                     {.name = "fresh-busy", .is_busy = true, .is_fresh = true}};
   const Strings wanted(arguments.begin() + 2, arguments.end());
-  const Strings known = {"idle", "slower", "busy"};
+  const fs::path folder = fs::path(arguments[0]) / stamp();
+  Strings known;
+  for (const Trial& trial : trials) known.push_back(trial.name);
   for (const std::string& name : wanted) {
     if (!contains(known, name)) throw UsageError("no trial " + name + suggestion(name, known));
   }
@@ -114,7 +133,7 @@ void calibrate(const Strings& arguments) {
   for (int number = 0; number < std::stoi(arguments[1]); ++number) {
     for (const Trial& trial : trials) {
       if (wanted.empty() || contains(wanted, trial.name))
-        done[trial.name].push_back(comparison(trial, number, arguments[0]));
+        done[trial.name].push_back(comparison(trial, number, folder));
     }
   }
   std::vector<Strings> rows = {{""},

@@ -56,14 +56,19 @@ struct Measured {
 };
 
 void keep(Runner& runner, Measured& measured) {
-  const Bout& bout = measured.bouts.back();
+  Bout& bout = measured.bouts.back();
   try {
     Ledger ledger(runner.store());
     const Strings series = ledger.add(runner.run_id(), bout);
     // A comparison has its own verdict.
     if (bout.sides.size() > 1) return;
-    for (const Measurement& each : ledger.measurements(bout.sides.front().case_name)) {
+    const std::vector<Measurement> all = ledger.measurements(bout.sides.front().case_name);
+    for (const Measurement& each : all) {
       if (contains(series, each.series)) measured.history.push_back(each);
+    }
+    if (!all.empty() && contains(series, all.back().series) && starts_afresh(all)) {
+      bout.notes.emplace_back(
+          "This begins a new history: the source, its settings or the machine have changed.");
     }
     measured.acceptances = ledger.acceptances();
   } catch (const Error& problem) {  // the table and the files can still carry the results
@@ -122,8 +127,9 @@ int bench(const BenchOptions& options) {
   std::string text;
   for (const Bout& bout : measured.bouts) text += "\n" + render_bout(bout, style);
   text += render_trends(trends, style);
-  if (is_up) text += "\nTo make a shift the new baseline: torchrepro history TARGET --accept\n";
-  if (!trends.empty() &&
+  if (is_up) text += "\nTo make a shift the new baseline: torchrepro history NAME --accept\n";
+  const bool is_alone = !measured.bouts.empty() && measured.bouts.front().sides.size() == 1;
+  if (is_alone && !measured.bouts.front().comparisons.empty() &&
       std::all_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_too_short)))
     text += "\nThere is no baseline yet.\n";
   print_for_people(text, output_is_taken);

@@ -80,6 +80,7 @@ std::string repeating_command(const BisectOptions& options) {
                                      {"--atol", options.atol},
                                      {"--confidence", options.confidence},
                                      {"--budget", options.sampling.budget},
+                                     {"--round-seconds", options.sampling.round_seconds},
                                      {"--tolerance", options.sampling.tolerance}}) {
     if (number) append(own, {flag, fmt::format("{}", *number)});
   }

@@ -65,8 +65,13 @@ void add_sampling_options(CLI::App& command, SamplingOptions& options, bool& acr
   add_optional(command, "--budget", options.budget,
                "For one comparison (default: 60, or as long as 10 rounds take)")
       ->type_name("SECONDS");
+  add_optional(command, "--round-seconds", options.round_seconds,
+               "Of steps in each process; more shows rare stalls and slow leaks (default: 0.3)")
+      ->type_name("SECONDS");
   add_optional(command, "--tolerance", options.tolerance,
                "A change of a step's time that counts as none (default: 3)")
+      ->transform(
+          [](const std::string& text) { return text.substr(0, text.find_last_not_of("% ") + 1); })
       ->type_name("PERCENT");
   command.add_flag("--across-sources", across_sources,
                    "Compare builds from different sources, such as conda-forge's and pip's");
@@ -213,7 +218,9 @@ void add_bench(CLI::App& app, BenchOptions& options, Action& action) {
 void add_history(CLI::App& app, HistoryOptions& options, Action& action) {
   CLI::App& command =
       *app.add_subcommand("history", "Show the lasting shifts in what bench has measured");
-  command.add_option("target", options.target, "A case's or a file's name (default: all)")
+  command
+      .add_option("target", options.target,
+                  "A case's or a file's name, or -- COMMAND (default: all)")
       ->type_name("");
   add_list(command, "--only", options.only, "Only this benchmark; may be repeated")
       ->type_name("NAME");
@@ -329,6 +336,10 @@ int parse_and_act(int argc, char** argv) {
   if (dashes != words.end() && contains(Strings{"run", "bisect", "bench"}, words[1])) {
     run_options.command = bisect_options.command = bench_options.command =
         Strings(dashes + 1, words.end());
+    argc = static_cast<int>(dashes - words.begin());
+  }
+  if (dashes != words.end() && words[1] == "history") {
+    history_options.target = shell_words({dashes + 1, words.end()});
     argc = static_cast<int>(dashes - words.begin());
   }
   try {

@@ -28,6 +28,7 @@ struct TargetOptions {
 struct SamplingOptions {
   Strings only;
   std::optional<double> budget;
+  std::optional<double> round_seconds;
   std::optional<double> tolerance;  // in per cent
 };
 

@@ -90,7 +90,64 @@ torchrepro.bench("step", step)
   EXPECT_GE(processes.size(), 12U);
 }
 
-TEST_F(Bench, ALargeButNoisyChangeIsInconclusive) {
+TEST_F(Bench, TheSideThatWaitsIsStoppedWithItsWorkers) {
+  write_bench(R"py(
+import subprocess
+(HOME / VARIANT).write_text(str(subprocess.Popen(["sleep", "600"]).pid))
+def step():
+    spend(1)
+    if now > 3:  # past the rehearsal and the warm-up
+        other = (HOME / {"a": "b", "b": "a"}[VARIANT]).read_text()
+        while ") T " not in pathlib.Path(f"/proc/{other}/stat").read_text():
+            time.sleep(0.001)
+torchrepro.bench("step", step)
+)py",
+              "timeout = 30");
+  const Outputs outputs = bench();
+  EXPECT_EQ(outputs.status, 0) << outputs;
+}
+
+TEST_F(Bench, WhatTheHashSeedCostsIsNoDifferenceBetweenSides) {
+  make_venv("other", "2.9.2");
+  write_bench("torchrepro.bench('step', lambda: spend(1 + hash('seed') % 1000 / 1000))");
+  for (const Strings& sides : {Strings{"--compare", "a,b"}, Strings{"--torch", "./other"}}) {
+    ASSERT_EQ(bench(sides).status, 0);
+    EXPECT_EQ(comparison()["ratio"], 1);
+    const json& side = comparison()["sides"][0];
+    EXPECT_EQ(side["forked"], sides[0] == "--compare");
+    std::set<double> costs;
+    for (const json& round : side["rounds"]) costs.insert(round["time"].get<double>());
+    EXPECT_GT(costs.size(), side["forked"] ? 0U : 2U);
+  }
+}
+
+TEST_F(Bench, ACaseThatCannotBeForkedGetsNewProcesses) {
+  write_quick_case("[variants.a]\n[variants.b]\n",
+                   "os.environ['OMP_NUM_THREADS'] = '2'" + std::string(kClock) +
+                       "torchrepro.bench('step', lambda: spend(1))");
+  ASSERT_EQ(bench().status, 0);
+  EXPECT_EQ(comparison()["sides"][0]["forked"], false);
+}
+
+TEST_F(Bench, RecompilesAreJudgedWhereTheFirstCompileCameBeforeTheBenchmark) {
+  write_bench(R"py(
+import types
+counter = {0: 1}
+sys.modules["torch._dynamo.convert_frame"] = types.SimpleNamespace(FRAME_COMPILE_COUNTER=counter)
+def step():
+    if VARIANT == "b" and now == 0:
+        counter[0] += 1
+        spend(9)
+    spend(1)
+torchrepro.bench("step", step)
+)py");
+  ASSERT_EQ(bench().status, 1);
+  EXPECT_EQ(comparison()["verdict"], "same");
+  EXPECT_EQ(comparison()["measures"]["recompiles"]["verdict"], "more");
+  EXPECT_EQ(comparison()["measures"]["compile_time"]["values"], json({0, 9}));
+}
+
+TEST_F(Bench, ABudgetThatEndsBeforeAVerdictIsInconclusive) {
   write_bench(R"py(
 with open(HOME / VARIANT, "a") as counter:
     cost = 1 if VARIANT == "a" else [0.3, 6][counter.tell() % 2]
@@ -155,6 +212,32 @@ torchrepro.check("numbers", VARIANT == "a" or os.environ["WHEN"] != "after")
   EXPECT_EQ(bench().status, 77);
 }
 
+TEST_F(Bench, AHangIsBlamedOnItsOwnSideAndNotOnTheOneThatWaits) {
+  write_bench(
+      "torchrepro.bench('step', lambda: time.sleep(600) if VARIANT == 'b' and now > 3 else "
+      "spend(1))",
+      "timeout = 5");
+  EXPECT_EQ(bench().status, 1);
+  EXPECT_EQ(document["obstacles"][0]["variant"], "b");
+  EXPECT_EQ(document["obstacles"][0]["outcome"], "timed-out");
+}
+
+TEST_F(Bench, ASmallLeakIsToldFromWorkingMemoryAndALongerRoundReachesARareStall) {
+  write_bench(R"py(
+kept = []
+def step():
+    kept.append(b"x" * 4_000_000 if VARIANT == "b" else b"")
+    spend(50 if VARIANT == "b" and len(kept) == 10 else 1)
+torchrepro.bench("step", step)
+)py");
+  ASSERT_EQ(bench().status, 1);
+  EXPECT_EQ(comparison()["measures"]["memory"]["verdict"], "same");
+  EXPECT_EQ(comparison()["measures"]["retained_memory"]["verdict"], "more");
+  EXPECT_EQ(comparison()["measures"]["mean_time"]["verdict"], "same");
+  ASSERT_EQ(bench({"--compare", "a,b", "--round-seconds", "12", "--tolerance", "5%"}).status, 1);
+  EXPECT_EQ(comparison()["measures"]["mean_time"]["verdict"], "slower");
+}
+
 TEST_F(Bench, SaysWhatIsWrongWithACall) {
   write_bench("");
   Outputs outputs = bench();
@@ -204,11 +287,17 @@ TEST_F(Bench, TheHistoryPassesOverASpikeAndHoldsOnToAShiftUntilItIsAccepted) {
   EXPECT_EQ(document["trends"][0]["shifts"][0]["first_after"]["id"], 7);
 
   set_variable("TORCHREPRO_MACHINE", "another");
-  EXPECT_THAT(bench({}).out, HasSubstr("There is no baseline yet"));
+  EXPECT_THAT(bench({}).out,
+              AllOf(HasSubstr("begins a new history"), HasSubstr("There is no baseline yet")));
   set_variable("TORCHREPRO_MACHINE", "");
+
+  // The next shift has begun, but does not show yet, and so is not accepted with this one.
+  set_variable("COST", "4");
+  EXPECT_EQ(bench({}).status, 1);
   EXPECT_EQ(torchrepro({"history", "demo", "--accept"}).status, 0);
   EXPECT_EQ(bench({}).status, 0);
   EXPECT_EQ(document["trends"][0]["above_baseline"], false);
+  EXPECT_EQ(bench({}).status, 1);
 }
 
 class CostBisection : public StandIns {
@@ -239,6 +328,7 @@ TEST_F(CostBisection, FindsASlowdownByItselfPastAVersionThatFails) {
   EXPECT_EQ(document["cost"]["name"], "step");
   EXPECT_NEAR(document["cost"]["ratio"].get<double>(), 2 / 1.05, 1e-9);
   EXPECT_THAT(outputs.out, HasSubstr("began to cost more after 2.2.0, by 2.4.0"));
+  EXPECT_THAT(torchrepro({"history"}).err, HasSubstr("nothing has been measured"));
 }
 
 TEST_F(CostBisection, FindsTheFixOfALeak) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <set>
 
+#include "util/quiet.hpp"
 #include "util/text.hpp"
 
 namespace torchrepro {
@@ -48,6 +49,7 @@ void Cache::install_once(const std::string& id, Status& status,
     status.note("waiting for the install of " + id + " that is under way");
   });
   if (has(id)) return;
+  const std::optional<FileLock> turn = share_the_machine(status);
   const fs::path folder = install_folder(id);
   fs::remove_all(folder);
   fs::remove_all(builds_folder(id));

@@ -9,6 +9,7 @@
 #include "util/error.hpp"
 #include "util/locations.hpp"
 #include "util/pattern.hpp"
+#include "util/quiet.hpp"
 
 namespace torchrepro {
 namespace {
@@ -149,6 +150,7 @@ CppBuild build_cpp(const fs::path& source, const Environment& environment, Statu
   const fs::path name = source.stem() == "case" ? source.parent_path() : source;
   const std::string title = fmt::format("building {} against torch {}", name.filename().string(),
                                         environment.version.text());
+  const std::optional<FileLock> turn = share_the_machine(status);
   CppBuild build;
   try {
     build.executable = Builder(environment, status, title).build(source, optimised, build.headers);

@@ -36,7 +36,8 @@ Patience patience_for(const Cell& cell, const Attempt& attempt, const ExecutorSe
       std::any_of(cell.expected.begin(), cell.expected.end(),
                   [](const Signature& each) { return std::holds_alternative<FailsCheck>(each); });
   return {.timeout = settings.timeout.value_or(cell.owner->timeout) + attempt.extra_seconds,
-          .hears_every_check = expects_wrong_result};
+          .hears_every_check = expects_wrong_result,
+          .time_used = attempt.time_used};
 }
 
 // What may be to blame in torch's place.

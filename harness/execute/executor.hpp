@@ -1,6 +1,7 @@
 // Runs one cell once, on this machine.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,7 @@ struct Attempt {
   double extra_seconds = 0;               // beyond the timeout
   const KernelFolder* kernels = nullptr;  // in place of any free one
   Variables variables;                    // more for each rank
+  std::function<double()> time_used;      // of the timeout, if that is not the time since the start
 };
 
 struct Execution {

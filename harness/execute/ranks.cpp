@@ -30,7 +30,7 @@ double grace(const RankReport& report, const Patience& patience) {
 }
 
 // True if the timeout ended the wait.
-bool wait_for(Ranks& ranks, double deadline, const Patience& patience) {
+bool wait_for(Ranks& ranks, double began, const Patience& patience) {
   double give_up_at = kNever;
   while (true) {
     const double now = monotonic_seconds();
@@ -41,7 +41,7 @@ bool wait_for(Ranks& ranks, double deadline, const Patience& patience) {
       give_up_at = std::min(give_up_at, now + grace(rank.report(), patience));
     }
     if (running.empty() || now >= give_up_at) return false;
-    if (now >= deadline) return true;
+    if ((patience.time_used ? patience.time_used() : now - began) >= patience.timeout) return true;
     Child::pause_for(running);
   }
 }
@@ -88,8 +88,7 @@ Observation run_ranks(const std::vector<Command>& commands, const fs::path& fold
     ranks.emplace_back(command, rank_log(folder, static_cast<int>(ranks.size())), listening, start);
   }
   Observation observation;
-  if (wait_for(ranks, began + patience.timeout, patience))
-    observation.timed_out_after = patience.timeout;
+  if (wait_for(ranks, began, patience)) observation.timed_out_after = patience.timeout;
   observation.seconds = monotonic_seconds() - began;
   stop(ranks, patience);
   for (Rank& rank : ranks) observation.ranks.push_back(rank.final_report());

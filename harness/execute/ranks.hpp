@@ -17,7 +17,8 @@ struct Patience {
   double after_lost_peer = 60;  // for the rank that caused it to say why
   double for_stacks = 2;
   double after_sigterm = 2;
-  bool hears_every_check = false;  // a failed check gives the other ranks until the timeout
+  bool hears_every_check = false;     // a failed check gives the other ranks until the timeout
+  std::function<double()> time_used;  // in place of the time since the start
 };
 
 fs::path rank_log(const fs::path& folder, int rank);

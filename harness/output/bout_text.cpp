@@ -24,6 +24,8 @@ std::string render_obstacle(const Bout& bout, Style style) {
                                        "timed; `torchrepro list` says where it does"
                                      : side.reason,
                        4)));
+  if (side.verdict == Verdict::kRegressed && !side.benchmarks.empty())
+    text += "    If it passes under `run`, its step may not be fit to be called many times.\n";
   if (bout.obstacle_cell != 0 && !is_documented)
     text += fmt::format("    torchrepro show --cell {}\n", bout.obstacle_cell);
   return text;
@@ -61,24 +63,28 @@ Strings row_of(const Reading& reading, Style style) {
   const bool is_trifling =
       std::max(reading.values.front(), reading.values.back()) < reading.measure->slack;
   const bool shows_ratio = unit != Unit::kCount && !is_trifling;
+  const std::string instead =
+      is_trifling ? "both under " + quantity_text(reading.measure->slack, unit) : "";
   const Verdict colour = reading.change == Change::kUp ? Verdict::kRegressed : Verdict::kPassed;
-  append(row,
-         {shows_ratio ? ratio_text(estimate.value) : "", shows_ratio ? interval_text(estimate) : "",
-          reading.change == Change::kInconclusive ? reading.verdict()
-                                                  : style.paint(reading.verdict(), colour)});
+  append(row, {shows_ratio ? ratio_text(estimate.value) : "",
+               shows_ratio ? interval_text(estimate) : instead,
+               reading.change == Change::kInconclusive ? reading.verdict()
+                                                       : style.paint(reading.verdict(), colour)});
   return row;
 }
 
 std::string render_table(const Bout& bout, Style style) {
   const bool alone = bout.sides.size() == 1;
-  std::vector<Strings> rows = {{"  benchmark", "measure"}};
+  std::vector<Strings> rows = {{"  benchmark", "steps", "measure"}};
   for (const std::string& label : alone ? Strings{"value"} : bout.labels())
     rows.front().push_back(printable(label));
   append(rows.front(), alone ? Strings{"interval"} : Strings{"ratio", "interval", "verdict"});
-  for (const Comparison& comparison : bout.comparisons) {
+  for (size_t i = 0; const Comparison& comparison : bout.comparisons) {
+    const Samples& samples = bout.samples[i++];
+    std::string steps = std::to_string(samples.steps * std::ssize(samples.sides[0][0].turns));
     std::string name = "  " + replace_all(printable(comparison.benchmark), "\n", " ");
     for (const Reading& reading : comparison.readings) {
-      rows.push_back({std::exchange(name, "")});
+      rows.push_back({std::exchange(name, ""), std::exchange(steps, "")});
       append(rows.back(), row_of(reading, style));
     }
   }
@@ -98,9 +104,13 @@ std::string render_bout(const Bout& bout, Style style) {
   } else {
     text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(bout.rounds(), "round"), bout.seconds,
                         render_table(bout, style));
-    if (labels.size() > 1 && !is_decided(bout.comparisons)) {
+    if (bout.rounds() < kLeastSamples || (labels.size() > 1 && !is_decided(bout.comparisons))) {
       text += bout.rounds() < kLeastSamples
-                  ? fmt::format("  A verdict takes {} rounds; raise --budget.\n", kLeastSamples)
+                  ? fmt::format(
+                        "  An interval and a place in the history take {} rounds. Leave out "
+                        "--budget, or give it about {:.0f}.\n",
+                        kLeastSamples,
+                        std::ceil(bout.seconds * 10 / static_cast<double>(bout.rounds() + 1)))
                   : "  The time ran out first. Raise --budget or --tolerance, or quieten the "
                     "machine.\n";
     }

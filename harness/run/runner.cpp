@@ -1,10 +1,10 @@
 #include "run/runner.hpp"
 
-#include "run/quiet.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/locations.hpp"
+#include "util/quiet.hpp"
 
 namespace torchrepro {
 namespace {
@@ -166,6 +166,7 @@ void Runner::record(Batch& batch, size_t index, Result result) {
 std::vector<Call> Runner::calls_of(const Cell& cell) {
   const Cell ready = with_dependencies(cell, *provider_);
   if (!ready.runs() || ready.owner->language == Language::kCpp) return {};
+  const std::optional<FileLock> turn = share_the_machine(*status_);
   const TempFolder logs;
   ExecutorSettings settings = settings_.executor;
   settings.logs = logs.path();

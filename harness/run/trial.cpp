@@ -36,7 +36,10 @@ std::string why_unforkable(const Observation& observation) {
 }  // namespace
 
 Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings) {
-  return result_of(cell, execute(cell, attempt, settings.executor), settings.standards);
+  Execution execution = execute(cell, attempt, settings.executor);
+  if (const std::string why = why_unforkable(execution.observation); !why.empty())
+    execution.observation.error = "it cannot be forked: " + why;
+  return result_of(cell, std::move(execution), settings.standards);
 }
 
 std::shared_ptr<const WarmInterpreter> Nursery::warm_up(const Cell& cell) {

@@ -10,7 +10,7 @@
 
 namespace torchrepro {
 
-// In new processes. Its logs are relative to the results folder.
+// With no second try. Its logs are relative to the results folder.
 Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings);
 
 // The cells that share one warm interpreter. It lives as long as this does.

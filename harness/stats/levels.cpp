@@ -37,8 +37,8 @@ double deviation_of(const Numbers& history) {
 
 class Scan {
  public:
-  Scan(const Numbers& history, double tolerance)
-      : history_(&history), tolerance_(tolerance), deviation_(deviation_of(history)) {}
+  Scan(const Numbers& history, Tolerated tolerated)
+      : history_(&history), tolerated_(std::move(tolerated)), deviation_(deviation_of(history)) {}
 
   // Where a new level begins, if the points up to `end` show one after the level at `begin`.
   [[nodiscard]] std::optional<size_t> shift_in(size_t begin, size_t end) const {
@@ -53,8 +53,9 @@ class Scan {
                                  ? recent[window.strays] - old_level
                                  : old_level - recent[window.length - 1 - window.strays];
       const double doubt = window.deviations + (2 / std::sqrt(static_cast<double>(split - begin)));
-      if (std::abs(new_level - old_level) > tolerance_ &&
-          nearest > std::max(tolerance_ / 2, doubt * deviation_)) {
+      const double tolerance = tolerated_(std::min(old_level, new_level));
+      if (std::abs(new_level - old_level) > tolerance &&
+          nearest > std::max(tolerance / 2, doubt * deviation_)) {
         return best_split(begin, end, old_level, new_level);
       }
     }
@@ -81,25 +82,26 @@ class Scan {
   [[nodiscard]] bool are_apart(const Level& a, const Level& b) const {
     const double error = deviation_ * std::sqrt((1 / static_cast<double>(a.end - a.begin)) +
                                                 (1 / static_cast<double>(b.end - b.begin)));
-    return std::abs(a.value - b.value) > std::max(tolerance_, 3 * error);
+    return std::abs(a.value - b.value) >
+           std::max(tolerated_(std::min(a.value, b.value)), 3 * error);
   }
 
  private:
   const Numbers* history_;
-  double tolerance_;
+  Tolerated tolerated_;
   double deviation_;
 };
 
 }  // namespace
 
-std::vector<Level> levels_in(const Numbers& history, double tolerance) {
+std::vector<Level> levels_in(const Numbers& history, const Tolerated& tolerated) {
   const auto level = [&history](size_t begin, size_t end) {
     return Level{.begin = begin, .end = end, .value = median(part(history, begin, end))};
   };
   if (history.empty()) return {};
   if (history.size() < kLeastFirstLevel + kLeastLevel) return {level(0, history.size())};
 
-  const Scan scan(history, tolerance);
+  const Scan scan(history, tolerated);
   std::vector<Level> levels;
   const auto add = [&](Level next) {
     for (; !levels.empty() && !scan.are_apart(levels.back(), next); levels.pop_back())

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 #include "stats/summary.hpp"
 
@@ -16,7 +17,10 @@ struct Level {
   double value = 0;
 };
 
-// Neighbours differ by more than `tolerance`, and by more than the history's own noise explains.
-std::vector<Level> levels_in(const Numbers& history, double tolerance);
+// The difference that counts as none, given the lower of two levels.
+using Tolerated = std::function<double(double)>;
+
+// Neighbours differ by more than is tolerated, and by more than the history's own noise explains.
+std::vector<Level> levels_in(const Numbers& history, const Tolerated& tolerated);
 
 }  // namespace torchrepro

@@ -11,6 +11,8 @@
 namespace torchrepro {
 namespace {
 
+double five_per_cent(double /*level*/) { return 0.05; }
+
 class Statistics : public testing::Test {
  protected:
   double normal() { return std::normal_distribution<double>()(random_); }
@@ -94,26 +96,26 @@ TEST_F(Statistics, SameNeedsAsMuchEvidenceAsAChange) {
 }
 
 TEST_F(Statistics, SpikesAreNoShift) {
-  EXPECT_EQ(levels_in({0, 0, 0, 0, 0, 9, 0, 0, 0, 9, 9}, 0.05).size(), 1U);
-  EXPECT_EQ(levels_in({9, 0, 0, 0, 0, 0, 9, 0, 9, 0, 9}, 0.05).size(), 1U);
+  EXPECT_EQ(levels_in({0, 0, 0, 0, 0, 9, 0, 0, 0, 9, 9}, five_per_cent).size(), 1U);
+  EXPECT_EQ(levels_in({9, 0, 0, 0, 0, 0, 9, 0, 9, 0, 9}, five_per_cent).size(), 1U);
   int alarms = 0;
   for (int trial = 0; trial < 300; ++trial)
-    alarms += levels_in(nights(60, 0.03), 0.05).size() > 1 ? 1 : 0;
+    alarms += levels_in(nights(60, 0.03), five_per_cent).size() > 1 ? 1 : 0;
   EXPECT_LE(alarms, 9);
 }
 
 TEST_F(Statistics, AShiftIsSeenOnItsThirdNightAndDatedToItsFirst) {
-  const std::vector<Level> levels = levels_in({0, 0.01, 0, 0.01, 0.2, 0.21, 0.2}, 0.05);
+  const std::vector<Level> levels = levels_in({0, 0.01, 0, 0.01, 0.2, 0.21, 0.2}, five_per_cent);
   ASSERT_EQ(levels.size(), 2U);
   EXPECT_EQ(levels[1].begin, 4U);
   EXPECT_EQ(levels[1].value, 0.2);
-  EXPECT_EQ(levels_in({0, 0, 0, 0, 0.04, 0.04, 0.04}, 0.05).size(), 1U);
+  EXPECT_EQ(levels_in({0, 0, 0, 0, 0.04, 0.04, 0.04}, five_per_cent).size(), 1U);
 }
 
 TEST_F(Statistics, ALastingShiftIsFoundAmongNoiseAndSpikes) {
   int found = 0;
   for (int trial = 0; trial < 300; ++trial) {
-    const std::vector<Level> levels = levels_in(nights(60, 0.03, 30, 0.1), 0.05);
+    const std::vector<Level> levels = levels_in(nights(60, 0.03, 30, 0.1), five_per_cent);
     found += levels.size() == 2 && levels[1].begin >= 28 && levels[1].begin <= 32 ? 1 : 0;
   }
   EXPECT_GE(found, 270);
@@ -121,7 +123,7 @@ TEST_F(Statistics, ALastingShiftIsFoundAmongNoiseAndSpikes) {
 
 TEST_F(Statistics, AShiftThatWasUndoneStaysInTheHistory) {
   std::vector<size_t> beginnings;
-  for (const Level& level : levels_in({0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0}, 0.05))
+  for (const Level& level : levels_in({0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0}, five_per_cent))
     beginnings.push_back(level.begin);
   EXPECT_THAT(beginnings, ElementsAre(0, 5, 9));
 }

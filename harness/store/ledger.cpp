@@ -23,14 +23,11 @@ constexpr const char* kBaselinesTable = R"(
 Json summary_of(const Measurement& measurement) {
   Json values = Json::object();
   for (const auto& [name, value] : measurement.values)
-    values[name] = {{"logarithm", value.logarithm}, {"tolerance", value.tolerance}};
-  return {{"title", measurement.title},
-          {"benchmark", measurement.benchmark},
-          {"machine", measurement.machine},
-          {"source", measurement.source},
-          {"torch", measurement.torch},
-          {"is_ratio", measurement.is_ratio},
-          {"values", values}};
+    values[name] = {{"logarithm", value.logarithm}, {"base", value.base}};
+  return {{"title", measurement.title},         {"benchmark", measurement.benchmark},
+          {"machine", measurement.machine},     {"source", measurement.source},
+          {"torch", measurement.torch},         {"is_ratio", measurement.is_ratio},
+          {"tolerance", measurement.tolerance}, {"values", values}};
 }
 
 Measurement measurement_in(const Strings& row) {
@@ -44,10 +41,10 @@ Measurement measurement_in(const Strings& row) {
                           .machine = summary.at("machine"),
                           .source = summary.at("source"),
                           .torch = summary.at("torch"),
-                          .is_ratio = summary.at("is_ratio")};
+                          .is_ratio = summary.at("is_ratio"),
+                          .tolerance = summary.at("tolerance")};
   for (const auto& [name, value] : summary.at("values").items())
-    measurement.values[name] = {.logarithm = value.at("logarithm"),
-                                .tolerance = value.at("tolerance")};
+    measurement.values[name] = {.logarithm = value.at("logarithm"), .base = value.at("base")};
   return measurement;
 }
 
@@ -58,13 +55,14 @@ Ledger::Ledger(Store& store) : database_(&store.database()) {
   database_->query(kBaselinesTable);
 }
 
-Strings Ledger::add(int64_t run, const Bout& bout) {
+Strings Ledger::add(int64_t run, const Bout& bout, Purpose purpose) {
+  const bool is_history = purpose == Purpose::kHistory && bout.rounds() >= kLeastSamples;
   Strings series;
   for (const Measurement& each : measurements_of(bout, machine_name(), machine_fingerprint())) {
     database_->query(
         "INSERT INTO measurements (run, case_name, series, summary, result) VALUES (?, ?, ?, ?, ?)",
-        {std::to_string(run), each.case_name, each.series, dump_line(summary_of(each)),
-         dump_line(benchmark_to_json(bout, series.size()))});
+        {std::to_string(run), each.case_name, is_history ? each.series : "",
+         dump_line(summary_of(each)), dump_line(benchmark_to_json(bout, series.size()))});
     series.push_back(each.series);
   }
   return series;
@@ -74,7 +72,8 @@ std::vector<Measurement> Ledger::measurements(const std::string& case_name) {
   std::vector<Measurement> found;
   for (const Strings& row : database_->query(
            "SELECT measurements.id, started, series, case_name, summary FROM measurements "
-           "JOIN runs ON run = runs.id WHERE ?1 IN ('', case_name) ORDER BY measurements.id",
+           "JOIN runs ON run = runs.id WHERE series != '' AND ?1 IN ('', case_name) "
+           "ORDER BY measurements.id",
            {case_name})) {
     try {
       found.push_back(measurement_in(row));
@@ -96,9 +95,11 @@ Acceptances Ledger::acceptances() {
 }
 
 void Ledger::accept(const Trend& trend) {
-  database_->query(
-      "INSERT INTO baselines VALUES (?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))",
-      {trend.points.back()->series, trend.measure->name, std::to_string(trend.points.back()->id)});
+  // Not its newest point, which may be the first of a shift that is still to show.
+  const Level& level = trend.levels.back();
+  const Measurement& middle = *trend.points[(level.begin + level.end - 1) / 2];
+  database_->query("INSERT INTO baselines VALUES (?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))",
+                   {middle.series, trend.measure->name, std::to_string(middle.id)});
 }
 
 }  // namespace torchrepro

@@ -9,10 +9,14 @@ namespace torchrepro {
 // Throws Error, naming the file.
 class Ledger {
  public:
+  // A bisection's probes are kept, but come in no order of time and are in no history. Nor is a
+  // bout of too few rounds for an interval.
+  enum class Purpose { kHistory, kProbe };
+
   explicit Ledger(Store& store);
 
   // Returns the series that it added to.
-  Strings add(int64_t run, const Bout& bout);
+  Strings add(int64_t run, const Bout& bout, Purpose purpose = Purpose::kHistory);
 
   // Of one case or of all (""), oldest first.
   std::vector<Measurement> measurements(const std::string& case_name);

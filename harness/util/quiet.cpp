@@ -1,4 +1,4 @@
-#include "run/quiet.hpp"
+#include "util/quiet.hpp"
 
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
