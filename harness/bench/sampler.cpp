@@ -145,6 +145,7 @@ class Sampler {
       const std::string& benchmark = paces_[i].benchmark;
       std::vector<Desk*> desks;
       if (!advance_to(benchmark)) return left_early(benchmark);
+      desks.reserve(sides_.size());
       for (Side& side : sides_) desks.push_back(&side.desk());
       const std::optional<Rounds> rounds = take_turns(paces_[i], desks, random_);
       if (!rounds) return left_early(benchmark);

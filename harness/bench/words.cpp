@@ -45,10 +45,10 @@ std::string interval_text(const Estimate& logarithm) {
 
 std::string contrast_text(const std::string& benchmark, const Reading& reading) {
   const Unit unit = reading.measure->unit;
-  return fmt::format("{} {}: {} times ({}), {} to {}", benchmark, reading.measure->name,
+  return fmt::format("{} {}: {} times ({}), {} against {}", benchmark, reading.measure->name,
                      ratio_text(reading.estimate.value().value), interval_text(*reading.estimate),
-                     quantity_text(reading.values.front(), unit),
-                     quantity_text(reading.values.back(), unit));
+                     quantity_text(reading.values.back(), unit),
+                     quantity_text(reading.values.front(), unit));
 }
 
 }  // namespace torchrepro

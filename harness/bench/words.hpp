@@ -12,7 +12,7 @@ std::string quantity_text(double value, Unit unit);
 std::string ratio_text(double logarithm);
 std::string interval_text(const Estimate& logarithm);
 
-// "step time: 1.052 times (1.031 to 1.074), 4.12 ms to 4.33 ms".
+// "step time: 1.052 times (1.031 to 1.074), 4.33 ms against 4.12 ms".
 std::string contrast_text(const std::string& benchmark, const Reading& reading);
 
 }  // namespace torchrepro

@@ -42,12 +42,12 @@ std::string why_no_rise(const Bout& ends, const std::string& measure) {
 
 }  // namespace
 
-Bout Gauge::measure(size_t first, size_t second, const Sampling& sampling) {
-  if (bouts_.contains({first, second})) return bouts_.at({first, second});
-  const Bout bout = sample({prober_->cell_on(first), prober_->cell_on(second)}, sampling,
+Bout Gauge::measure(size_t base, size_t other, const Sampling& sampling) {
+  if (bouts_.contains({base, other})) return bouts_.at({base, other});
+  const Bout bout = sample({prober_->cell_on(base), prober_->cell_on(other)}, sampling,
                            *shop_->runner, *shop_->status);
   Ledger(shop_->runner->store()).add(shop_->runner->run_id(), bout, Ledger::Purpose::kProbe);
-  return bouts_[{first, second}] = bout;
+  return bouts_[{base, other}] = bout;
 }
 
 std::string Gauge::reason_in(const Bout& bout) const {

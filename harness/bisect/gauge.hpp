@@ -28,7 +28,7 @@ class Gauge {
   void describe(size_t last_good, size_t first_bad, Finding& finding);
 
  private:
-  Bout measure(size_t first, size_t second, const Sampling& sampling);
+  Bout measure(size_t base, size_t other, const Sampling& sampling);
   [[nodiscard]] std::string reason_in(const Bout& bout) const;
 
   const Workshop* shop_;

@@ -14,7 +14,7 @@ std::string raise(const std::string& message) {
          message + R"("}]}' >>"$TORCHREPRO_CHANNEL"; )";
 }
 
-Observation observe(const Strings& scripts, Patience patience) {
+Observation observe(const Strings& scripts, const Patience& patience) {
   const TempFolder folder;
   std::vector<Command> commands;
   for (const std::string& script : scripts) commands.push_back({.arguments = {"sh", "-c", script}});

@@ -1,12 +1,14 @@
 // An interval that may be looked at after every new sample, and what it decides.
 #pragma once
 
+#include <cstddef>
+
 #include "stats/summary.hpp"
 
 namespace torchrepro {
 
 // A handful of processes can agree by luck, and then look free of noise.
-constexpr size_t kLeastSamples = 5;
+constexpr std::size_t kLeastSamples = 5;
 
 struct Estimate {
   double value = 0;

@@ -20,7 +20,7 @@ class Statistics : public testing::Test {
 
   // Of 1,000 samplings that are looked at after each of 40 samples: those whose interval ever
   // misses zero.
-  int misses_of(const std::function<double()>& noise) {
+  static int misses_of(const std::function<double()>& noise) {
     int misses = 0;
     for (int trial = 0; trial < 1000; ++trial) {
       bool missed = false;
@@ -138,9 +138,9 @@ TEST_F(Statistics, TheRivalsRules) {
   EXPECT_EQ(by_threshold(first, second, 1.07), Change::kSame);
   EXPECT_EQ(by_asv(first, second, 1.1), Change::kSame);
   EXPECT_EQ(by_asv(first, second, 1.03), Change::kUp);
-  second = first;
-  second.back() = 1000;
-  EXPECT_EQ(by_threshold(second, first, 1.07), Change::kDown);
+  Numbers spiked = first;
+  spiked.back() = 1000;
+  EXPECT_EQ(by_threshold(spiked, second, 1.07), Change::kDown);
   // The median moves, but most of the samples overlap.
   second.assign(16, 120);
   second.resize(30, 80);
