@@ -61,9 +61,12 @@ class ShardedTable {
     return part.sub(part.detach()).add(sum_over_ranks(part));  // an all-reduce with a gradient
   }
 
-  [[nodiscard]] at::Tensor gradient_by_id() const {
-    const at::Tensor by_id = at::zeros({kAllIds, kWidth}, real());
-    for (const auto& [id, row] : shard_.rows_by_id()) by_id[id].copy_(weight().grad()[row]);
+  // Of one pass's ids alone, so that a table with more rows has no more to do in a benchmark.
+  [[nodiscard]] at::Tensor gradient_by_id(Pass pass) const {
+    const at::Tensor by_id = at::zeros({pass.end - pass.first, kWidth}, real());
+    for (int64_t id = pass.first + group_->rank(); id < pass.end; id += group_->size()) {
+      by_id[id - pass.first].copy_(weight().grad()[shard_.rows_by_id().at(id)]);
+    }
     return sum_over_ranks(by_id);
   }
 
@@ -91,7 +94,9 @@ class WholeTable {
     return vectors.mul(sample_weights.unsqueeze(1)).view({-1, kBagSize, kWidth}).sum(1);
   }
 
-  [[nodiscard]] at::Tensor gradient_by_id() const { return weight_.grad().clone(); }
+  [[nodiscard]] at::Tensor gradient_by_id(Pass pass) const {
+    return weight_.grad().slice(0, pass.first, pass.end).clone();
+  }
   static at::Tensor sum_over_ranks(const at::Tensor& t) { return t; }
   [[nodiscard]] const at::Tensor& weight() const { return weight_; }
   static void end_step() {}
@@ -103,7 +108,7 @@ class WholeTable {
 struct Result {
   at::Tensor loss;
   at::Tensor sample_weight_gradient;
-  at::Tensor table_gradient;  // of the ids that the table holds after the step
+  at::Tensor table_gradient;  // of the second pass's ids
 };
 
 // Two forward passes, one backward pass, and an SGD update.
@@ -121,7 +126,7 @@ Result train_step(Table& table, const Passes& passes) {
       .loss = loss,
       .sample_weight_gradient =
           table.sum_over_ranks(at::cat({sample_weights[0].grad(), sample_weights[1].grad()})),
-      .table_gradient = table.gradient_by_id().slice(0, passes[1].first, passes[1].end)};
+      .table_gradient = table.gradient_by_id(passes[1])};
   table.weight().detach().sub_(table.weight().grad(), /*alpha=*/0.05);
   table.weight().mutable_grad().reset();
   table.end_step();
