@@ -122,11 +122,10 @@ Result train_step(Table& table, const Passes& passes) {
   }
   loss.backward();
 
-  const Result result{
-      .loss = loss,
-      .sample_weight_gradient =
-          table.sum_over_ranks(at::cat({sample_weights[0].grad(), sample_weights[1].grad()})),
-      .table_gradient = table.gradient_by_id(passes[1])};
+  const Result result{.loss = loss,
+                      .sample_weight_gradient = table.sum_over_ranks(
+                          at::cat({sample_weights[0].grad(), sample_weights[1].grad()})),
+                      .table_gradient = table.gradient_by_id(passes[1])};
   table.weight().detach().sub_(table.weight().grad(), /*alpha=*/0.05);
   table.weight().mutable_grad().reset();
   table.end_step();
