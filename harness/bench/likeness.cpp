@@ -27,7 +27,12 @@ std::string source_fingerprint(const std::vector<Cell>& cells, const Variables& 
   const Case& owner = *cells.front().owner;
   Strings parts = sources_of(owner);
   parts.push_back(forked ? "forked " + join(owner.preload, " ") : "new");
-  for (const Cell& cell : cells) parts.push_back(shell_words(cell.variant->arguments));
+  for (const Cell& cell : cells) {
+    parts.push_back(shell_words(cell.variant->arguments));
+    append(parts, cell.variant->compile_flags);
+    for (const Need& need : cell.variant->needs)
+      append(parts, Dependencies{.requirements = need.packages}.identity());
+  }
   Variables variables = own_variables();
   std::erase_if(variables,
                 [&](const auto& entry) { return !owner.plain || !threads.found_in(entry.first); });

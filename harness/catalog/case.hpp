@@ -17,6 +17,10 @@ constexpr int kMaxRanks = 256;
 constexpr size_t kMaxCells = 100'000;
 constexpr double kMaxTimeout = 7 * 24 * 3600;
 
+// For `--group`: every case, and those that name no group.
+constexpr const char* kEveryGroup = "all";
+constexpr const char* kDefaultGroup = "default";
+
 // Which cells something applies to. What is left empty does not narrow it.
 struct Condition {
   std::optional<VersionRange> torch;
@@ -59,6 +63,12 @@ struct Unsupported {
   std::string reason;
 };
 
+// An entry of `dependencies`.
+struct Need {
+  Condition when;
+  std::vector<Requirement> packages;
+};
+
 struct Variant {
   std::string name;
   std::string about;
@@ -67,6 +77,8 @@ struct Variant {
   Strings devices;         // empty: any
   std::vector<ExpectedFailure> fails;
   std::vector<Unsupported> unsupported;
+  std::vector<Need> needs;  // the case's, and then its own
+  Strings compile_flags;    // likewise
 };
 
 enum class Language { kPython, kCpp, kCommand };
@@ -86,7 +98,7 @@ struct Case {
   bool forks = true;
   std::string manifest_fingerprint;
   std::vector<Variant> variants;  // in the manifest's order
-  Dependencies dependencies;
+  Dependencies dependencies;      // of a script's own block, and of the command line
 
   // A plain target has no manifest and one variant without a name, and runs as it would by hand.
   bool plain = false;

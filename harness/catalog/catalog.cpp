@@ -7,12 +7,15 @@
 
 #include "catalog/manifest.hpp"
 #include "catalog/plain.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 
 namespace torchrepro {
 namespace {
 
 bool is_case(const fs::path& folder) { return fs::exists(folder / kManifestName); }
+
+std::string group_of(const Case& each) { return each.group.empty() ? kDefaultGroup : each.group; }
 
 std::vector<fs::path> case_folders_in(const fs::path& root) {
   if (is_case(root)) return {root};
@@ -64,7 +67,11 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
         target));
   }
   Strings names;
-  for (const fs::path& folder : case_folders_in(catalog)) names.push_back(folder.filename());
+  for (const fs::path& folder : case_folders_in(catalog)) {
+    if (target == kEveryGroup || target == group_of(read_case(folder)))
+      throw UsageError(fmt::format(R"("{0}" is a group; write --group {0})", target));
+    names.push_back(folder.filename());
+  }
   throw UsageError(
       fmt::format("there is no case or folder \"{}\"{}", target, suggestion(target, names)));
 }
@@ -94,15 +101,29 @@ void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t
   cases.push_back(std::move(found));
 }
 
+void keep_groups(const Strings& wanted, std::vector<Case>& cases) {
+  Strings known = {kEveryGroup};
+  for (const Case& each : cases) add_once(known, group_of(each));
+  for (const std::string& name : wanted) {
+    if (contains(known, name)) continue;
+    throw UsageError(
+        fmt::format("no selected case is in a group \"{}\"{}", name, suggestion(name, known)));
+  }
+  if (contains(wanted, kEveryGroup)) return;
+  std::erase_if(cases, [&wanted](const Case& each) { return !contains(wanted, group_of(each)); });
+}
+
 }  // namespace
 
-std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog) {
+std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
+                             const Strings& groups) {
   std::vector<Case> cases;
   std::map<std::string, size_t> places;
   for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
     for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases, places);
   }
-  if (targets.empty()) std::erase_if(cases, [](const Case& each) { return !each.group.empty(); });
+  if (targets.empty() || !groups.empty())
+    keep_groups(groups.empty() ? Strings{kDefaultGroup} : groups, cases);
   return cases;
 }
 

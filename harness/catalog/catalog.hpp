@@ -7,8 +7,10 @@
 namespace torchrepro {
 
 // The cases that `targets` name, each once. A target is the name of a case in `catalog`, a
-// folder that holds a case or cases, or a plain file; no targets means the catalogue's cases that
-// are in no group. Throws UsageError.
-std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog);
+// folder that holds a case or cases, or a plain file. With `groups`, only the cases of those are
+// kept. No targets means the catalogue, and then no groups means the default one. Throws
+// UsageError.
+std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
+                             const Strings& groups = {});
 
 }  // namespace torchrepro

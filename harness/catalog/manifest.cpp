@@ -113,7 +113,49 @@ Signature read_signature(const TomlTable& table, const Case& owner) {
                 .raised_in = table.has("raised_in") ? required_text(table, "raised_in") : ""};
 }
 
-Variant read_variant(const TomlTable& variants, const std::string& name, const Case& owner) {
+std::vector<Requirement> read_packages(const TomlTable& table, const std::string& key,
+                                       const Strings& texts, const Case& owner) {
+  Dependencies packages;
+  try {
+    for (const std::string& text : texts) packages.add(text, owner.folder);
+  } catch (const UsageError& problem) {
+    table.reject(key, problem.what());
+  }
+  if (!packages.left_out.empty())
+    table.reject(key, "torch is chosen by --torch; to rule versions out, use `unsupported`");
+  return packages.requirements;
+}
+
+// Adds what both a case and a variant may name.
+void read_shared_keys(const TomlTable& table, const Case& owner, Variant& variant) {
+  if (table.has("dependencies") && owner.language != Language::kPython)
+    table.reject("dependencies", "only a Python case has packages");
+  const auto [everywhere, entries] = table.texts_and_tables("dependencies");
+  if (!everywhere.empty())
+    variant.needs.push_back({.packages = read_packages(table, "dependencies", everywhere, owner)});
+  for (const TomlTable& entry : entries) {
+    entry.allow_only({"torch", "ranks", "devices", "packages", "alone"});
+    Need need{.when = read_condition(entry, owner),
+              .packages = read_packages(entry, "packages", entry.texts("packages"), owner)};
+    if (need.packages.empty()) entry.reject("packages", R"(name some, as in ["einops==0.8.1"])");
+    for (Requirement& each : need.packages) each.alone = entry.boolean("alone").value_or(false);
+    variant.needs.push_back(std::move(need));
+  }
+
+  if (table.has("compile_flags") && owner.language != Language::kCpp)
+    table.reject("compile_flags", "only a C++ case is built");
+  const Strings flags = table.texts("compile_flags");
+  static const Pattern several(R"(^-[^=]*\s-|^-std=\S*\s)");
+  for (const std::string& flag : flags) {
+    if (!flags.front().starts_with('-') || trim(flag).empty() || several.found_in(flag))
+      table.reject("compile_flags", R"(write a word in each item, as in ["-std=c++17", "-DOLD"])");
+  }
+  append(variant.compile_flags, flags);
+}
+
+// `shared` holds what the case gives to all.
+Variant read_variant(const TomlTable& variants, const std::string& name, const Case& owner,
+                     const Variant& shared) {
   static const Pattern well_formed(R"(^\w[\w.-]{0,63}$)");
   if (!well_formed.found_in(name)) {
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
@@ -122,12 +164,16 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
   for (const char* key : {"timeout", "env", "preload", "fork", "group"}) {
     if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
   }
-  table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported"});
+  table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported", "dependencies",
+                    "compile_flags"});
   Variant variant{.name = name,
                   .about = table.text("about"),
                   .arguments = table.texts("args"),
                   .ranks = read_ranks_within(table, owner),
-                  .devices = read_devices(table)};
+                  .devices = read_devices(table),
+                  .needs = shared.needs,
+                  .compile_flags = shared.compile_flags};
+  read_shared_keys(table, owner, variant);
   for (const TomlTable& entry : table.tables("fails")) {
     entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
                       "signal", "waits_in", "diagnostic"});
@@ -158,6 +204,15 @@ fs::path read_source(const TomlTable& table, const fs::path& folder) {
   return source;
 }
 
+std::string read_group(const TomlTable& table) {
+  std::string group = required_text(table, "group");
+  if (group == kEveryGroup || group == kDefaultGroup || group.find(',') != std::string::npos) {
+    table.reject("group",
+                 fmt::format(R"(--group could not name "{}"; choose another name)", group));
+  }
+  return group;
+}
+
 Variables read_variables(const TomlTable& table) {
   Variables variables;
   for (const std::string& name : table.keys()) {
@@ -184,14 +239,14 @@ Strings read_preload(const TomlTable& table, Language language) {
 Case read_case(const fs::path& folder) {
   const TomlTable table = TomlTable::read(folder / kManifestName);
   table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
-                    "fork", "variants"});
+                    "fork", "dependencies", "compile_flags", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
   result.name = valid_utf8(result.folder.filename().string());
   result.title = table.text("title");
   result.links = table.texts("links");
-  if (table.has("group")) result.group = required_text(table, "group");
+  if (table.has("group")) result.group = read_group(table);
   result.source = read_source(table, result.folder);
   result.language = result.source.extension() == ".py" ? Language::kPython : Language::kCpp;
   if (table.has("ranks")) result.ranks = read_ranks(table);
@@ -203,13 +258,15 @@ Case read_case(const fs::path& folder) {
   result.preload = read_preload(table, result.language);
   result.forks = table.boolean("fork").value_or(true);
   result.manifest_fingerprint = table.content_fingerprint();
+  Variant shared;
+  read_shared_keys(table, result, shared);
   if (table.has("variants")) {
     const TomlTable variants = table.table("variants");
     const Strings names = variants.keys();
     if (names.size() > kMaxCells)
       variants.reject("", fmt::format("there may be {} at most", kMaxCells));
     for (const std::string& name : names) {
-      result.variants.push_back(read_variant(variants, name, result));
+      result.variants.push_back(read_variant(variants, name, result, shared));
     }
   }
   if (result.variants.empty()) table.reject("variants", "add at least one, as in [variants.fixed]");

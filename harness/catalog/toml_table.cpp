@@ -221,6 +221,19 @@ std::vector<TomlTable> TomlTable::tables(const std::string& key) const {
   return tables;
 }
 
+std::pair<Strings, std::vector<TomlTable>> TomlTable::texts_and_tables(
+    const std::string& key) const {
+  std::pair<Strings, std::vector<TomlTable>> items;
+  for (const toml::node* item : place_->items(key)) {
+    if (item->is_table()) {
+      items.second.push_back(place_->inner(*item, key));
+    } else {
+      items.first.push_back(place_->text(*item, key));
+    }
+  }
+  return items;
+}
+
 TomlTable TomlTable::table(const std::string& key) const {
   return place_->inner(place_->table->at(key), key);
 }

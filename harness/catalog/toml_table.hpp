@@ -33,6 +33,10 @@ class TomlTable {
   [[nodiscard]] std::vector<int> integers(const std::string& key, int least, int most) const;
   [[nodiscard]] std::vector<TomlTable> tables(const std::string& key) const;
 
+  // A list that may hold both.
+  [[nodiscard]] std::pair<Strings, std::vector<TomlTable>> texts_and_tables(
+      const std::string& key) const;
+
   // Of the whole file, as it was read.
   [[nodiscard]] std::string content_fingerprint() const;
 

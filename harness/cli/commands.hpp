@@ -95,6 +95,7 @@ int history(const HistoryOptions& options);
 
 struct ListOptions {
   Strings targets;
+  Strings groups;
   std::string json;
 };
 int list(const ListOptions& options);

@@ -56,7 +56,8 @@ int list(const ListOptions& options) {
   Json cases = Json::array();
   Strings texts;
   const Strings targets = options.targets.empty() ? Strings{catalog_folder()} : options.targets;
-  for (const Case& each : find_cases(targets, catalog_folder())) {
+  for (const Case& each :
+       find_cases(targets, catalog_folder(), items_of(options.groups, "--group"))) {
     cases.push_back(to_json(each));
     texts.push_back(to_text(each, Style::of(stdout)));
   }

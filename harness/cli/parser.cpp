@@ -109,6 +109,7 @@ void add_bench(CLI::App& app, BenchOptions& options, Action& action) {
   command
       .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
       ->type_name("");
+  add_groups(command, options.groups, "default, or all of a target");
   add_list(command, "--torch", options.torch,
            "Each later one against the first; one alone is held against its history (default: " +
                split(config::kDefaultTorch, ',').back() + "). " + kTorchHelp);
@@ -158,6 +159,7 @@ void add_list_command(CLI::App& app, ListOptions& options, Action& action) {
       .add_option("target", options.targets,
                   "A case, or a folder of cases (default: the catalogue)")
       ->type_name("");
+  add_groups(command, options.groups, "all");
   add_json(command, options.json);
   command.callback([&] { action = [&] { return list(options); }; });
 }

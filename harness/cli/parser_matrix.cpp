@@ -35,6 +35,7 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
   command
       .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
       ->type_name("");
+  add_groups(command, options.groups, "default, or all of a target");
   add_list(command, "--torch", options.torch,
            std::string(kTorchHelp) + " (default: " + config::kDefaultTorch + ")");
   add_list(command, "--ranks", options.ranks,
@@ -68,6 +69,7 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
   command.footer(
       "Examples:\n"
       "  torchrepro run strict_zip --torch 2.14 --ranks 2\n"
+      "  torchrepro run --group regressions,libtorch --torch all\n"
       "  torchrepro run --gpus 1,2,4 --torch all --executor slurm --partition gpu\n"
       "  torchrepro run repro.py --torch all\n"
       "  torchrepro run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py");

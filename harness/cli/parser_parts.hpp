@@ -35,6 +35,13 @@ inline void add_json(CLI::App& command, std::string& json) {
   command.add_option("--json", json, "Write JSON; - is standard output")->type_name("FILE");
 }
 
+inline void add_groups(CLI::App& command, Strings& groups, const std::string& otherwise) {
+  add_list(command, "--group", groups,
+           "Only the cases of these groups; all is every case, and default those in no group "
+           "(default: " +
+               otherwise + ")");
+}
+
 inline void add_index_url(CLI::App& command, std::string& index_url) {
   command.add_option("--index-url", index_url, "A PEP 503 index of nightlies (default: PyTorch's)")
       ->type_name("URL");

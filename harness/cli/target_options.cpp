@@ -97,8 +97,11 @@ std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>&
         "give a target or a command, not both; to pass arguments to a script, write "
         "-- python SCRIPT ARG...");
   }
+  if (options.command && !options.groups.empty())
+    throw UsageError("--group chooses among cases, and a command is none");
   std::vector<Case> cases = options.command ? std::vector{plain_command(*options.command)}
-                                            : find_cases(options.targets, catalog_folder());
+                                            : find_cases(options.targets, catalog_folder(),
+                                                         items_of(options.groups, "--group"));
   for (Case& each : cases) {
     add_dependencies(options, each.dependencies);
     if (!each.plain || ranks.empty()) continue;

@@ -14,6 +14,7 @@ namespace torchrepro::cli {
 
 struct TargetOptions {
   Strings targets;
+  Strings groups;
   std::optional<Strings> command;  // what follows --
   Strings torch;
   Strings with;

@@ -12,12 +12,12 @@ namespace {
 constexpr int kDeepestInclude = 20;
 
 // As for pip, a bare name is a package's even if a folder has it too.
-std::optional<Requirement> as_local(const std::string& text) {
+std::optional<Requirement> as_local(const std::string& text, const fs::path& folder) {
   static const Pattern with_extras(R"(^(?:file:(?://)?)?(.*?)(\[[\w\s,.-]*\])?$)");
   static const Pattern like_a_path(R"(^[.~/]|^[^@;:]*/|^[^@;:]*\.(whl|tar\.gz|zip)$)");
   const Strings parts = with_extras.groups_in(text).value_or(Strings(2));
   if (!like_a_path.found_in(parts[0])) return std::nullopt;
-  const fs::path path = parts[0];
+  const fs::path path = folder / parts[0];
   if (!fs::exists(path)) throw UsageError("there is no wheel or project at " + parts[0]);
   if (fs::is_directory(path) && !fs::exists(path / "pyproject.toml") &&
       !fs::exists(path / "setup.py")) {
@@ -77,7 +77,7 @@ bool names_torch(const std::string& requirement) {
   return torch.found_in(requirement);
 }
 
-void Dependencies::add(const std::string& requirement) {
+void Dependencies::add(const std::string& requirement, const fs::path& folder) {
   static const Pattern well_formed(R"(^[\w.~/][^\r\n]*$)");
   const std::string text = trim(requirement);
   if (!well_formed.found_in(text)) {
@@ -86,7 +86,7 @@ void Dependencies::add(const std::string& requirement) {
   if (names_torch(text)) {
     add_once(left_out, text);
   } else {
-    add_once(requirements, as_local(text).value_or(Requirement{.text = text}));
+    add_once(requirements, as_local(text, folder).value_or(Requirement{.text = text}));
   }
 }
 
@@ -122,6 +122,14 @@ void Dependencies::add_file(const fs::path& requirements_file) {
     if (!part_of_torch.found_in(each.text))
       requirements.push_back(name ? Requirement{.text = name->front()} : each);
   }
+}
+
+Strings Dependencies::identity() const {
+  Strings parts = constraints;
+  append(parts, options);
+  for (const Requirement& each : requirements)
+    parts.push_back(each.describe() + (each.alone ? " alone" : ""));
+  return parts;
 }
 
 }  // namespace torchrepro

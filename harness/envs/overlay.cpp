@@ -19,11 +19,10 @@ namespace {
 // Changes with whatever would make an install come out differently.
 std::string key_of(const Environment& base, const Dependencies& dependencies) {
   Strings parts = {base.interpreter, base.facts.version, base.facts.python};
-  for (const Strings* more : {&base.site_folders, &dependencies.constraints, &dependencies.options})
-    append(parts, *more);
+  append(parts, base.site_folders);
+  append(parts, dependencies.identity());
   for (const Requirement& requirement : dependencies.requirements) {
     const fs::path& local = requirement.local;
-    parts.push_back(requirement.describe());
     if (fs::is_regular_file(local)) parts.push_back(stamp_of(local));
     if (!fs::is_directory(local)) continue;
     if (builds_against_torch(local)) {

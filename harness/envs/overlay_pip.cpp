@@ -78,7 +78,9 @@ class Installer {
     const fs::path copy = folder.path() / project.local.filename();
     copy_sources(project.local, copy);
     install({{.text = "setuptools"}});
-    install({{.text = copy.string() + project.text}}, {"--no-build-isolation"});
+    Strings flags = {"--no-build-isolation"};
+    if (project.alone) flags.emplace_back("--no-deps");
+    install({{.text = copy.string() + project.text}}, flags);
   }
 
   [[nodiscard]] const Strings& notes() const { return notes_; }
@@ -161,13 +163,16 @@ Strings install_beside_torch(const Strings& pip, const fs::path& site,
   write_file(record / "METADATA",
              "Metadata-Version: 2.1\nName: torch\nVersion: " + torch_version + "\n");
   Requirements usual;
+  Requirements alone;
   Requirements compiled;
   for (const Requirement& each : dependencies.requirements) {
     const bool compiles = fs::is_directory(each.local) && builds_against_torch(each.local);
-    (compiles ? compiled : usual).push_back(each);
+    Requirements& installed = each.alone ? alone : usual;
+    (compiles ? compiled : installed).push_back(each);
   }
   Installer installer(pip, torch_version, dependencies);
   installer.install(usual);
+  installer.install(alone, {"--no-deps"});
   for (const Requirement& project : compiled) installer.install_copy(project);
   fs::remove_all(record);
   Strings notes = installer.notes();

@@ -55,6 +55,7 @@ class Builder {
  public:
   Builder(const Cell& cell, Status& status, std::string title)
       : flags_(cpp_flags_for(cell.environment(), cell.device())),
+        own_flags_(cell.variant->compile_flags),
         folder_(cell.environment().builds),
         status_(&status),
         title_(std::move(title)) {}
@@ -62,13 +63,13 @@ class Builder {
   fs::path build(const fs::path& source, Optimised optimised, Strings& headers) {
     static const Pattern entered(R"re((?m)^# 1 "(.*)" 1$)re");
     static const Pattern escape(R"(\\(.))");
-    const std::string text = preprocess(source);
+    const std::string text = run_compiler(with("-E", source, own_flags_));
     for (const std::string& file : entered.all_in(text))
       headers.push_back(escape.replace_in(file, R"(\1)"));
     Strings objects;
     try {
       for (const fs::path& fixture : fixtures_for(text)) {
-        objects.push_back(compile(fixture, preprocess(fixture)));
+        objects.push_back(make_once(with("-c", fixture), run_compiler(with("-E", fixture)), ".o"));
       }
     } catch (const Rejected& rejected) {
       throw Error(fmt::format("the C++ fixtures do not compile against this torch:\n{}",
@@ -78,7 +79,7 @@ class Builder {
     link.insert(link.begin() + 1, objects.begin(), objects.end());
     const Strings fixtures_alone = link;
     if (optimised == Optimised::kYes) flags_.compile.emplace_back("-O2");
-    link.insert(link.begin() + 1, compile(source, text));
+    link.insert(link.begin() + 1, make_once(with("-c", source, own_flags_), text, ".o"));
     try {
       return make_once(link, "", "");
     } catch (const Rejected&) {
@@ -107,18 +108,12 @@ class Builder {
     return sources;
   }
 
-  [[nodiscard]] Strings with(const char* mode, const fs::path& source) const {
+  [[nodiscard]] Strings with(const char* mode, const fs::path& source,
+                             const Strings& more = {}) const {
     Strings arguments = flags_.compile;
+    append(arguments, more);
     arguments.insert(arguments.end(), {mode, source});
     return arguments;
-  }
-
-  [[nodiscard]] std::string preprocess(const fs::path& source) const {
-    return run_compiler(with("-E", source));
-  }
-
-  fs::path compile(const fs::path& source, const std::string& preprocessed) {
-    return make_once(with("-c", source), preprocessed, ".o");
   }
 
   fs::path make_once(Strings arguments, const std::string& input, const char* extension) {
@@ -137,6 +132,7 @@ class Builder {
   }
 
   CppFlags flags_;
+  Strings own_flags_;  // the manifest's, which the fixtures do not get
   fs::path folder_;
   Status* status_;
   std::string title_;

@@ -97,6 +97,15 @@ const Environment& Cell::environment() const {
   return *torch->environment;
 }
 
+Dependencies Cell::dependencies() const {
+  Dependencies all = owner->dependencies;
+  for (const Need& need : variant->needs) {
+    if (!need.when.holds(environment().version, device(), ranks)) continue;
+    for (const Requirement& package : need.packages) add_once(all.requirements, package);
+  }
+  return all;
+}
+
 std::vector<Cell> plan(const std::vector<Case>& cases, std::span<const Supplied> environments,
                        const Selection& selection) {
   require_known_variants(cases, selection.variants);

@@ -36,8 +36,9 @@ struct Cell {
     return owner->language == Language::kPython && !owner->plain && owner->forks && gpus == nullptr;
   }
 
-  // Only for a cell that runs.
+  // These are only for a cell that runs.
   [[nodiscard]] const Environment& environment() const;
+  [[nodiscard]] Dependencies dependencies() const;
 };
 
 // Ordered by case, variant, rank count and environment. Throws UsageError for a variant that no

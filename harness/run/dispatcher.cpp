@@ -66,11 +66,11 @@ Task Dispatcher::task_for(const Order& order, std::function<void()> work) const 
 }
 
 void Dispatcher::add(std::vector<Order> orders) {
-  std::map<const Case*, Group> by_build;
+  std::map<std::pair<const Case*, Strings>, Group> by_build;
   std::map<std::string, Group> by_interpreter;
   for (Order& order : orders) {
     if (order.cell.owner->language == Language::kCpp) {
-      by_build[order.cell.owner].push_back(std::move(order));
+      by_build[{order.cell.owner, order.cell.variant->compile_flags}].push_back(std::move(order));
     } else if (may_fork(order.cell)) {
       const std::string key = WarmInterpreter::key_for(order.cell, settings_->executor.passed_on);
       by_interpreter[key].push_back(std::move(order));
@@ -78,7 +78,7 @@ void Dispatcher::add(std::vector<Order> orders) {
       add_fresh(order, nullptr);
     }
   }
-  for (auto& [owner, group] : by_build) {
+  for (auto& [key, group] : by_build) {
     scheduler_.add({.bytes = kCompilerBytes,
                     .seconds = kUrgent,
                     .work = [this, cells = std::move(group)] { build_for(cells); }});

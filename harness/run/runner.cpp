@@ -138,10 +138,12 @@ void Runner::admit(Batch& batch, Provider& provider,
 }
 
 Cell Runner::with_dependencies(const Cell& cell, Provider& provider) {
-  const Dependencies& dependencies = cell.owner->dependencies;
-  if (!cell.runs() || (!dependencies.python && dependencies.requirements.empty())) return cell;
+  if (!cell.runs()) return cell;
+  const Dependencies dependencies = cell.dependencies();
+  if (!dependencies.python && dependencies.requirements.empty()) return cell;
   std::unique_lock lock(mutex_);
-  const auto [entry, added] = overlays_.try_emplace({cell.owner, cell.torch});
+  const auto [entry, added] =
+      overlays_.try_emplace({cell.owner, dependencies.identity(), cell.torch});
   lock.unlock();  // only one thread has this environment
   if (added) entry->second = provider.supply_with(*cell.torch, dependencies);
   return moved_to(cell, entry->second);

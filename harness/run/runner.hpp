@@ -67,7 +67,7 @@ class Runner {
   bool all_stored_ = true;
   bool has_warned_ = false;
   std::list<Provider> providers_;  // they hold the locks on what they have supplied
-  std::map<std::pair<const Case*, const Supplied*>, Supplied> overlays_;
+  std::map<std::tuple<const Case*, Strings, const Supplied*>, Supplied> overlays_;
 };
 
 }  // namespace torchrepro
