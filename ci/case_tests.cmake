@@ -1,5 +1,6 @@
 # Read by ctest. Adds the tests CASE/torch-VERSION/ranks-N and .../gpus-N for each case, torch and count,
-# and under `-C bench` a test bench/CASE/torch-VERSION.
+# group/NAME/torch-VERSION for the groups that install nothing, and under `-C bench` a test
+# bench/CASE/torch-VERSION.
 # Needs `torchrepro` (the program), `torch_list`, `bench_against`, `require_gpus`, and the folders
 # `results` and `test_root`.
 
@@ -62,5 +63,20 @@ foreach(case_index RANGE ${last_case})
                    "cases;${name};torch-${torch_name}"
                    "${torchrepro}" run "${folder}" --torch "${torch}" --require-checks)
     endforeach()
+  endforeach()
+endforeach()
+
+# A test for each group, not each case, so that its cells share one warm interpreter.
+foreach(group regressions libtorch)
+  foreach(torch IN LISTS torch_list)
+    string(STRIP "${torch}" torch)
+    string(REGEX REPLACE "[^A-Za-z0-9.]+" "_" torch_name "${torch}")
+    set(test "group/${group}/torch-${torch_name}")
+    add_test("${test}" "${torchrepro}" run --group ${group} --torch "${torch}" --jobs 1 --require-checks)
+    set_tests_properties("${test}" PROPERTIES
+      LABELS "groups;${group};torch-${torch_name};cpu"
+      ENVIRONMENT "TORCHREPRO_RESULTS=${results};CUDA_VISIBLE_DEVICES="
+      SKIP_RETURN_CODE 77
+      TIMEOUT 7200)
   endforeach()
 endforeach()

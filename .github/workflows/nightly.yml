@@ -38,6 +38,14 @@ jobs:
         run: >-
           ci/nightly --torch "$VERSIONS" --gpus "$COUNTS" --publish "$RUNNER_TEMP/report"
           -- --require-checks
+      - name: Run the groups on the CPU, where some of their cases belong
+        if: ${{ !cancelled() }}
+        env:
+          VERSIONS: ${{ inputs.torch || 'all,nightly:latest' }}
+        run: >-
+          ci/nightly --cpu --torch "$VERSIONS" --group regressions,libtorch,upstream
+          --history "$HOME/.local/state/torchrepro/nightly-cpu" --publish "$RUNNER_TEMP/report/cpu"
+          -- --require-checks
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -15,7 +15,10 @@ struct Describer {
   std::string operator()(const FailsCheck& fails) const {
     return fmt::format("a wrong result in the check \"{}\"", fails.check);
   }
-  std::string operator()(const Crashes& crashes) const { return "a crash by " + crashes.signal; }
+  std::string operator()(const Crashes& crashes) const {
+    return "a crash by " + crashes.signal +
+           (crashes.prints ? fmt::format(" that prints '{}'", crashes.prints->source()) : "");
+  }
   std::string operator()(const Hangs& hangs) const { return "a timeout in " + hangs.waits_in; }
   std::string operator()(const FailsToBuild& fails) const {
     return fmt::format("a build failure matching '{}'", fails.diagnostic.source());
@@ -27,6 +30,11 @@ struct Describer {
 bool Condition::holds(const Version& version, const std::string& device, int rank_count) const {
   return (!torch || torch->contains(version)) && (ranks.empty() || contains(ranks, rank_count)) &&
          (devices.empty() || contains(devices, device));
+}
+
+const Variant* Case::variant_named(const std::string& wanted) const {
+  const auto found = std::ranges::find(variants, wanted, &Variant::name);
+  return found == variants.end() ? nullptr : &*found;
 }
 
 std::string describe(const Signature& signature) { return std::visit(Describer{}, signature); }

@@ -40,6 +40,7 @@ struct FailsCheck {
 };
 struct Crashes {
   std::string signal;
+  std::optional<Pattern> prints;  // among its last lines
 };
 struct Hangs {
   std::string waits_in;
@@ -104,6 +105,9 @@ struct Case {
   bool plain = false;
   Strings command;             // a file's path as it was typed, or a command's words
   bool under_torchrun = true;  // whether it gets torchrun's variables
+
+  // Null if it has none of that name.
+  [[nodiscard]] const Variant* variant_named(const std::string& wanted) const;
 };
 
 // Why neither a manifest nor the user may set this variable for a rank; "" if they may.

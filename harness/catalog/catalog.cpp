@@ -127,4 +127,11 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
   return cases;
 }
 
+bool holds_case(const std::vector<Case>& cases, const Case& wanted) {
+  return std::ranges::any_of(cases, [&wanted](const Case& each) {
+    return each.plain == wanted.plain && (!each.plain || each.name == wanted.name) &&
+           fs::equivalent(each.folder, wanted.folder);
+  });
+}
+
 }  // namespace torchrepro

@@ -13,4 +13,7 @@ namespace torchrepro {
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
                              const Strings& groups = {});
 
+// Whether one of `cases` is `wanted`, by whatever path it was found.
+bool holds_case(const std::vector<Case>& cases, const Case& wanted);
+
 }  // namespace torchrepro

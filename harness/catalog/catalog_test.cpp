@@ -1,6 +1,7 @@
 #include "catalog/catalog.hpp"
 
 #include "catalog/manifest.hpp"
+#include "catalog/remedy.hpp"
 #include "util/locations.hpp"
 #include "util/test_support.hpp"
 
@@ -144,11 +145,40 @@ TEST_F(Manifest, TargetsAreNamesOrFoldersAndEachCaseComesOnce) {
               HasSubstr(R"(did you mean "strict_zip"?)"));
 }
 
-const Variant& variant_of(const Case& owner, const std::string& name) {
-  for (const Variant& variant : owner.variants) {
-    if (variant.name == name) return variant;
-  }
-  throw Error(owner.name + " has no variant " + name);
+TEST_F(Manifest, RefusesDependenciesAndFlagsThatWouldNotDoWhatTheySay) {
+  const std::vector<std::pair<std::string, std::string>> lines = {
+      {"dependencies = ['torch==2.8']", "chosen by --torch"},
+      {"dependencies = ['--pre']", "not a requirement"},
+      {"dependencies = ['./gone.whl']", "no wheel or project"},
+      {"dependencies = [{ torch = '>=2.8' }]", "name some"},
+      {"dependencies = [{ package = 'x' }]", R"(did you mean "packages")"},
+      {"compile_flags = ['-O2']", "only a C++ case"},
+      {"group = 'all'", "choose another name"}};
+  for (const auto& [line, expected] : lines)
+    EXPECT_THAT(complaint(line + "\n[variants.a]"), AllOf(HasSubstr(":1: "), HasSubstr(expected)));
+  write_file(root() / "demo/x.cpp", "");
+  EXPECT_THAT(complaint("source = 'x.cpp'\ncompile_flags = '-O2 -g'"), HasSubstr("a word in each"));
+  write_file(root() / "demo/own.whl", "");
+  const Case read = read_case(write("dependencies = ['own.whl']\n[variants.a]"));
+  EXPECT_EQ(read.variants.at(0).needs.at(0).packages.at(0).local, root() / "demo/own.whl");
+}
+
+TEST_F(Manifest, GroupsSelectWhatTheDefaultRunLeavesOut) {
+  write("[variants.fixed]", "a");
+  write("group = 'slow'\n[variants.fixed]", "b");
+  const auto names = [this](const Strings& targets, const Strings& groups) {
+    std::string found;
+    for (const Case& each : find_cases(targets, root(), groups)) found += each.name;
+    return found;
+  };
+  EXPECT_EQ(names({}, {}), "a");
+  EXPECT_EQ(names({}, {"slow"}), "b");
+  EXPECT_EQ(names({}, {"slow", "default"}), "ab");
+  EXPECT_EQ(names({}, {"all"}), "ab");
+  EXPECT_EQ(names({root()}, {}), "ab");
+  EXPECT_EQ(names({root()}, {"default"}), "a");
+  EXPECT_THAT(complaint_of([&] { names({}, {"slo"}); }), HasSubstr(R"(did you mean "slow")"));
+  EXPECT_THAT(complaint_of([&] { names({"slow"}, {}); }), HasSubstr("write --group slow"));
 }
 
 template <typename Entries>
@@ -158,23 +188,32 @@ bool any_holds(const Entries& entries, int minor, int ranks) {
   });
 }
 
+void expect_a_fix_wherever_it_fails(const Case& each) {
+  const Variant* broken = each.variant_named(kBroken);
+  const Variant* fixed = each.variant_named(kFixed);
+  ASSERT_TRUE(broken != nullptr && fixed != nullptr);
+  EXPECT_TRUE(fixed->fails.empty() && fixed->ranks.empty() && fixed->devices == broken->devices);
+  EXPECT_THAT(remedy_of(each).text, AllOf(HasSubstr("```"), Not(HasSubstr("](."))));
+  for (int minor = 6; minor < 30; ++minor) {
+    for (const int ranks : each.ranks) {
+      EXPECT_FALSE(any_holds(broken->fails, minor, ranks) &&
+                   !any_holds(broken->unsupported, minor, ranks) &&
+                   any_holds(fixed->unsupported, minor, ranks));
+    }
+  }
+}
+
 TEST(Catalogue, EveryCaseIsDocumentedAndItsFixRunsWhereverItsBugDoes) {
-  const std::vector<Case> cases = find_cases({}, catalog_folder());
-  EXPECT_GE(cases.size(), 5U);
-  for (const Case& each : cases) {
+  EXPECT_EQ(find_cases({}, catalog_folder()).size(), 5U);
+  const std::string index = read_file(catalog_folder().parent_path() / "docs/catalogue.md");
+  for (const Case& each : find_cases({}, catalog_folder(), {kEveryGroup})) {
     SCOPED_TRACE(each.name);
+    EXPECT_THAT(index, HasSubstr("cases/" + each.name + "/README.md"));
     const std::string readme = read_file(each.folder / "README.md");
     for (const std::string& link : each.links) EXPECT_THAT(readme, HasSubstr(link));
     for (const Variant& variant : each.variants)
       EXPECT_THAT(readme, HasSubstr("`" + variant.name + "`"));
-    const Variant& fixed = variant_of(each, "fixed");
-    EXPECT_TRUE(fixed.fails.empty() && fixed.ranks.empty() && fixed.devices.empty());
-    for (int minor = 6; minor < 30; ++minor) {
-      for (const int ranks : each.ranks) {
-        EXPECT_FALSE(any_holds(variant_of(each, "broken").fails, minor, ranks) &&
-                     any_holds(fixed.unsupported, minor, ranks));
-      }
-    }
+    if (each.group != "workloads") expect_a_fix_wherever_it_fails(each);
   }
 }
 

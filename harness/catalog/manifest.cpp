@@ -74,14 +74,16 @@ Condition read_condition(const TomlTable& table, const Case& owner) {
   return condition;
 }
 
-std::string read_signal(const TomlTable& table) {
+Crashes read_crash(const TomlTable& table) {
   Strings known;
   for (int number = 1; number < NSIG; ++number) known.push_back(signal_name(number));
-  std::string name = required_text(table, "signal");
+  const std::string name = required_text(table, "signal");
   if (!contains(known, name)) {
     table.reject("signal", fmt::format(R"("{}" is not a signal's name, such as "SIGSEGV")", name));
   }
-  return name;
+  if (!table.has("prints")) return {.signal = name};
+  required_text(table, "prints");
+  return {.signal = name, .prints = table.parsed<Pattern>("prints")};
 }
 
 Signature read_signature(const TomlTable& table, const Case& owner) {
@@ -94,8 +96,9 @@ Signature read_signature(const TomlTable& table, const Case& owner) {
                  "each entry names one way to fail: type and message, check, signal, waits_in, or "
                  "diagnostic");
   }
+  if (table.has("prints") && !table.has("signal")) table.reject("prints", "goes with a signal");
   if (table.has("check")) return FailsCheck{required_text(table, "check")};
-  if (table.has("signal")) return Crashes{read_signal(table)};
+  if (table.has("signal")) return read_crash(table);
   if (table.has("waits_in")) return Hangs{required_text(table, "waits_in")};
   if (table.has("diagnostic")) {
     if (owner.language != Language::kCpp) table.reject("diagnostic", "only a C++ case is built");
@@ -176,7 +179,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
   read_shared_keys(table, owner, variant);
   for (const TomlTable& entry : table.tables("fails")) {
     entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
-                      "signal", "waits_in", "diagnostic"});
+                      "signal", "prints", "waits_in", "diagnostic"});
     variant.fails.push_back(
         {.when = read_condition(entry, owner), .signature = read_signature(entry, owner)});
   }
@@ -237,7 +240,10 @@ Strings read_preload(const TomlTable& table, Language language) {
 }  // namespace
 
 Case read_case(const fs::path& folder) {
-  const TomlTable table = TomlTable::read(folder / kManifestName);
+  return read_case(folder, TomlTable::read(folder / kManifestName));
+}
+
+Case read_case(const fs::path& folder, const TomlTable& table) {
   table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
                     "fork", "dependencies", "compile_flags", "variants"});
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/case.hpp"
+#include "catalog/toml_table.hpp"
 
 namespace torchrepro {
 
@@ -8,5 +9,8 @@ constexpr const char* kManifestName = "case.toml";
 
 // Reads the case in `folder`. Throws UsageError for anything wrong in its manifest.
 Case read_case(const fs::path& folder);
+
+// With `table` in place of the folder's own manifest.
+Case read_case(const fs::path& folder, const TomlTable& table);
 
 }  // namespace torchrepro

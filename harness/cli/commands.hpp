@@ -33,6 +33,34 @@ struct RunOptions : TargetOptions {
 };
 int run(const RunOptions& options);
 
+struct UpgradeOptions : RunOptions {
+  std::string from;
+  std::string to;
+  Strings script_ranks;
+  bool no_catalogue = false;
+};
+int upgrade(const UpgradeOptions& options);
+
+struct MatchOptions {
+  Strings logs;
+  Strings cases;
+  std::string json;
+};
+int match(const MatchOptions& options);
+
+struct NewOptions {
+  std::string folder;
+  bool cpp = false;
+  std::optional<std::string> script;
+  Strings ranks;
+  Strings with;
+  std::optional<double> timeout;
+  Strings torch;
+  std::string index_url;
+  bool fill = false;
+};
+int create(const NewOptions& options);
+
 struct MergeOptions {
   Strings files;
   std::string json;

@@ -42,9 +42,26 @@ std::string render(const Matrix& matrix, const BisectHint& hint, Style style) {
          render_sweeps(sweeps, matrix.results, matrix.ids, hint, style) + summary;
 }
 
+// As `--good` and `--bad` take it.
+std::string name_for_bisect(const Result& result) {
+  const EnvironmentFacts& facts = result.environment;
+  if (facts.source == "path") return facts.path;
+  return facts.source == "pip" ? "pip:" + result.torch : result.torch;
+}
+
 }  // namespace
 
-Strings write_documents(const Matrix& matrix, const Destinations& files) {
+std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
+                           bool with_ranks) {
+  options.torch.clear();
+  Strings own = {"--good", name_for_bisect(good), "--bad", name_for_bisect(bad)};
+  if (!bad.is_plain()) append(own, {"--variant", bad.variant});
+  if (bad.device == "cuda" || with_ranks)
+    append(own, {bad.device == "cuda" ? "--gpus" : "--ranks", std::to_string(bad.ranks)});
+  return command_line("bisect", options, own);
+}
+
+Strings write_documents(const Matrix& matrix, const Destinations& files, const Json& more_fields) {
   Strings problems;
   const auto write = [&problems](const std::string& destination, const std::string& document) {
     try {
@@ -53,7 +70,11 @@ Strings write_documents(const Matrix& matrix, const Destinations& files) {
       problems.emplace_back(problem.what());
     }
   };
-  if (!files.json.empty()) write(files.json, dump_document(document_of(matrix)));
+  if (!files.json.empty()) {
+    Json document = document_of(matrix);
+    document.update(more_fields);
+    write(files.json, dump_document(document));
+  }
   if (!files.junit.empty()) write(files.junit, render_junit(matrix.results, results_folder()));
   return problems;
 }

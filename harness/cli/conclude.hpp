@@ -1,4 +1,4 @@
-// How `run` and `merge` end: the files, the matrix and the exit status.
+// How `run`, `merge` and `upgrade` end: the files, the matrix and the exit status.
 #pragma once
 
 #include "cli/run_setup.hpp"
@@ -14,7 +14,12 @@ struct Destinations {
 };
 
 // Returns what went wrong. A file that cannot be written must not cost the other, or the matrix.
-Strings write_documents(const Matrix& matrix, const Destinations& files);
+Strings write_documents(const Matrix& matrix, const Destinations& files,
+                        const Json& more_fields = Json::object());
+
+// The command that bisects the one target of `options` between two of its results.
+std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
+                           bool with_ranks);
 
 // Returns the exit status, or throws Error once all that can be shown has been.
 int conclude(const Matrix& matrix, const Destinations& files, const BisectHint& hint);

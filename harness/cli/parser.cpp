@@ -153,17 +153,6 @@ void add_history(CLI::App& app, HistoryOptions& options, Action& action) {
   command.callback([&] { action = [&] { return history(options); }; });
 }
 
-void add_list_command(CLI::App& app, ListOptions& options, Action& action) {
-  CLI::App& command = *app.add_subcommand("list", "List cases and their variants");
-  command
-      .add_option("target", options.targets,
-                  "A case, or a folder of cases (default: the catalogue)")
-      ->type_name("");
-  add_groups(command, options.groups, "all");
-  add_json(command, options.json);
-  command.callback([&] { action = [&] { return list(options); }; });
-}
-
 void add_show(CLI::App& app, ShowOptions& options, Action& action) {
   CLI::App& command = *app.add_subcommand(
       "show", "Show a cell's failure, its logs and the command that repeats it");
@@ -249,17 +238,23 @@ int parse_and_act(int argc, char** argv) {
   BenchOptions bench_options;
   HistoryOptions history_options;
   ListOptions list_options;
+  MatchOptions match_options;
+  UpgradeOptions upgrade_options;
+  NewOptions new_options;
   ShowOptions show_options;
   EnvOptions env_options;
   MergeOptions merge_options;
   DoctorOptions doctor_options;
   std::string resource_file = "-";
   add_run(app, run_options, action);
+  add_upgrade(app, upgrade_options, action);
+  add_match(app, match_options, action);
   add_bisect(app, bisect_options, action);
   add_bench(app, bench_options, action);
   add_history(app, history_options, action);
   add_list_command(app, list_options, action);
   add_show(app, show_options, action);
+  add_new(app, new_options, action);
   add_env(app, env_options, action);
   add_merge(app, merge_options, action);
   add_doctor(app, doctor_options, action);
@@ -273,8 +268,8 @@ int parse_and_act(int argc, char** argv) {
   const Strings words(argv, argv + argc);
   run_options.arguments.assign(words.begin() + 1, words.end());
   const auto dashes = std::find(words.begin(), words.end(), "--");
-  if (dashes != words.end() && contains(Strings{"run", "bisect", "bench"}, words[1])) {
-    run_options.command = bisect_options.command = bench_options.command =
+  if (dashes != words.end() && contains(Strings{"run", "upgrade", "bisect", "bench"}, words[1])) {
+    run_options.command = upgrade_options.command = bisect_options.command = bench_options.command =
         Strings(dashes + 1, words.end());
     argc = static_cast<int>(dashes - words.begin());
   }

@@ -4,10 +4,6 @@
 namespace torchrepro::cli {
 namespace {
 
-void add_junit(CLI::App& command, std::string& junit) {
-  command.add_option("--junit", junit, "Write JUnit XML; - is standard output")->type_name("FILE");
-}
-
 void add_executor(CLI::App& command, RunOptions& options) {
   command.add_option("--executor", options.executor, "Where cells run: local or slurm")
       ->check(CLI::IsMember({"local", "slurm"}).description(""))
@@ -44,15 +40,7 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
   command.add_flag("--require-gpus", options.require_gpus,
                    "Make it an error, and no skip, for a cell to lack its GPUs");
   add_list(command, "--variant", options.variants, "Variants to run (default: all)");
-  add_optional(command, "-j,--jobs", options.jobs,
-               "Ranks to run at once (default: the cores; for a script, one cell)")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N");
-  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
-  command.add_flag("--reuse", options.reuse, "Keep green results whose inputs have not changed");
-  command.add_option("--repeat", options.repeat, "Run each cell this often, to find flaky ones")
-      ->check(CLI::Range(1, 10'000).description(""))
-      ->type_name("N");
+  add_pace_options(command, options);
   command.add_flag("--require-checks", options.require_checks,
                    "Make it an error for a cell to pass without a check");
   add_target_options(command, options);

@@ -35,6 +35,22 @@ inline void add_json(CLI::App& command, std::string& json) {
   command.add_option("--json", json, "Write JSON; - is standard output")->type_name("FILE");
 }
 
+inline void add_junit(CLI::App& command, std::string& junit) {
+  command.add_option("--junit", junit, "Write JUnit XML; - is standard output")->type_name("FILE");
+}
+
+inline void add_pace_options(CLI::App& command, RunOptions& options) {
+  add_optional(command, "-j,--jobs", options.jobs,
+               "Ranks to run at once (default: the cores; for a script, one cell)")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
+  command.add_flag("--reuse", options.reuse, "Keep green results whose inputs have not changed");
+  command.add_option("--repeat", options.repeat, "Run each cell this often, to find flaky ones")
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->type_name("N");
+}
+
 inline void add_groups(CLI::App& command, Strings& groups, const std::string& otherwise) {
   add_list(command, "--group", groups,
            "Only the cases of these groups; all is every case, and default those in no group "
@@ -72,5 +88,11 @@ void add_run(CLI::App& app, RunOptions& options, Action& action);
 void add_merge(CLI::App& app, MergeOptions& options, Action& action);
 void add_doctor(CLI::App& app, DoctorOptions& options, Action& action);
 void add_resources(CLI::App& app, std::string& destination, Action& action);
+
+// Those of the catalogue, in parser_catalog.cpp.
+void add_list_command(CLI::App& app, ListOptions& options, Action& action);
+void add_match(CLI::App& app, MatchOptions& options, Action& action);
+void add_upgrade(CLI::App& app, UpgradeOptions& options, Action& action);
+void add_new(CLI::App& app, NewOptions& options, Action& action);
 
 }  // namespace torchrepro::cli

@@ -10,12 +10,19 @@
 namespace torchrepro::cli {
 namespace {
 
-struct LocalRun {
-  Matrix matrix;
-  std::optional<GitAnswer> git_answer;
-};
+BisectHint bisect_hint(const RunOptions& options) {
+  return [&options](const Result& good, const Result& bad) {
+    TargetOptions same = static_cast<const TargetOptions&>(options);
+    if (same.targets.size() > 1)
+      same.targets = {bad.plain_path().lexically_proximate(fs::current_path())};
+    return bisect_command(same, good, bad, !options.ranks.empty());
+  };
+}
 
-LocalRun run_here(const RunOptions& options, const RunSetup& setup) {
+}  // namespace
+
+LocalRun run_here(const RunOptions& options, const RunSetup& setup,
+                  const std::function<void(const std::vector<Choice>&)>& vet) {
   Progress progress;
   note_what_is_left_out(setup.cases, progress);
   if (setup.gpus.is_sick && options.gpus.empty())
@@ -23,6 +30,7 @@ LocalRun run_here(const RunOptions& options, const RunSetup& setup) {
   Provider provider(Cache(cache_folder()), progress, setup.supply);
   Runner runner(provider, progress, setup.settings);
   const std::vector<Choice> columns = setup.columns(provider);
+  if (vet) vet(columns);
   Grid grid(setup.cases, columns, setup.selections);
 
   LocalRun run{.matrix = {.columns = columns.size()}};
@@ -48,28 +56,6 @@ LocalRun run_here(const RunOptions& options, const RunSetup& setup) {
   }
   return run;
 }
-
-// As `--good` and `--bad` take it.
-std::string name_for_bisect(const Result& result) {
-  const EnvironmentFacts& facts = result.environment;
-  if (facts.source == "path") return facts.path;
-  return facts.source == "pip" ? "pip:" + result.torch : result.torch;
-}
-
-BisectHint bisect_hint(const RunOptions& options) {
-  return [&options](const Result& good, const Result& bad) {
-    TargetOptions same = static_cast<const TargetOptions&>(options);
-    same.torch.clear();
-    if (same.targets.size() > 1)
-      same.targets = {bad.plain_path().lexically_proximate(fs::current_path())};
-    Strings own = {"--good", name_for_bisect(good), "--bad", name_for_bisect(bad)};
-    if (bad.device == "cuda" || !options.ranks.empty())
-      append(own, {bad.device == "cuda" ? "--gpus" : "--ranks", std::to_string(bad.ranks)});
-    return command_line("bisect", same, own);
-  };
-}
-
-}  // namespace
 
 int run(const RunOptions& options) {
   if (!options.task.empty()) return run_task(options);

@@ -35,6 +35,7 @@ void check_options(const RunOptions& options) {
     refuse(!option.starts_with('-'),
            "--sbatch takes one of sbatch's options, as in --sbatch=--mem=16G");
   driver_of(options.cuda);
+  check_timeout(options.timeout);
   if (options.shard) Shard::parse(*options.shard);
   if (options.task.empty()) require_deliverable(options.json, options.junit);
 }
@@ -46,15 +47,22 @@ GpuSet gpus_of_the_cluster(const RunOptions& options) {
   return gpus;
 }
 
+std::vector<int> all_counts_of(const RunOptions& options) {
+  std::vector<int> counts = counts_of(options.ranks, "--ranks");
+  for (const int count : counts_of(options.gpus, "--gpus")) add_once(counts, count);
+  return counts;
+}
+
 }  // namespace
 
-RunSetup::RunSetup(const RunOptions& options) {
+RunSetup::RunSetup(const RunOptions& options)
+    : RunSetup(options, cases_of(options, all_counts_of(options))) {}
+
+RunSetup::RunSetup(const RunOptions& options, std::vector<Case> chosen) : cases(std::move(chosen)) {
   const Strings variants = items_of(options.variants, "--variant");
   const std::vector<int> cpu_counts = counts_of(options.ranks, "--ranks");
   const std::vector<int> gpu_counts = counts_of(options.gpus, "--gpus");
-  std::vector<int> all_counts = cpu_counts;
-  for (const int count : gpu_counts) add_once(all_counts, count);
-  cases = cases_of(options, all_counts);
+  const std::vector<int> all_counts = all_counts_of(options);
   requests = parse_requests(options.torch);
   match_of(options);
   supply = supply_of(options);
@@ -67,7 +75,8 @@ RunSetup::RunSetup(const RunOptions& options) {
   // A cluster's GPUs are asked for by name, and so are a shard's: every shard must plan the same.
   const bool is_submitting = options.executor == "slurm" && options.task.empty();
   const bool takes_what_there_is = all_counts.empty() && options.executor == "local" &&
-                                   !options.shard && !options.git_bisect && !cases.front().plain &&
+                                   !options.shard && !options.git_bisect &&
+                                   !std::ranges::all_of(cases, &Case::plain) &&
                                    !supply.passed_on.contains("CUDA_VISIBLE_DEVICES");
   if (!gpu_counts.empty() || takes_what_there_is) {
     gpus = is_submitting ? gpus_of_the_cluster(options) : gpus_for(supply);

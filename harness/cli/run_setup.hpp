@@ -13,6 +13,10 @@ namespace torchrepro::cli {
 class RunSetup {
  public:
   explicit RunSetup(const RunOptions& options);
+
+  // With these in place of the options' targets.
+  RunSetup(const RunOptions& options, std::vector<Case> chosen);
+
   RunSetup(const RunSetup&) = delete;  // its selections point at its GPUs
   RunSetup& operator=(const RunSetup&) = delete;
   ~RunSetup() = default;
@@ -44,6 +48,15 @@ struct Matrix {
     ids.push_back(finished.id);
   }
 };
+
+struct LocalRun {
+  Matrix matrix;
+  std::optional<GitAnswer> git_answer;
+};
+
+// `vet` sees the versions before anything is installed, and may throw.
+LocalRun run_here(const RunOptions& options, const RunSetup& setup,
+                  const std::function<void(const std::vector<Choice>&)>& vet = {});
 
 Matrix run_on_slurm(const RunOptions& options, const RunSetup& setup);
 

@@ -86,11 +86,15 @@ double within(const char* flag, double value, double least, double most) {
   return value;
 }
 
-std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
-  const double timeout = options.timeout.value_or(1);
+void check_timeout(std::optional<double> seconds) {
+  const double timeout = seconds.value_or(1);
   if (const bool in_range = timeout > 0 && timeout <= kMaxTimeout; !in_range) {
     throw UsageError(fmt::format("--timeout must be seconds, above 0 and at most {}", kMaxTimeout));
   }
+}
+
+std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
+  check_timeout(options.timeout);
   if (options.command && options.command->empty()) throw UsageError("no command follows --");
   if (options.command && !options.targets.empty()) {
     throw UsageError(

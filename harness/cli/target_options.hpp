@@ -1,4 +1,4 @@
-// The options that `run`, `bisect` and `bench` share. Each function throws UsageError.
+// The options that the commands which run targets share. Each function throws UsageError.
 #pragma once
 
 #include <optional>
@@ -41,6 +41,7 @@ Strings items_of(const Strings& lists, const char* flag);
 std::vector<int> counts_of(const Strings& lists, const char* flag);
 
 double within(const char* flag, double value, double least, double most);
+void check_timeout(std::optional<double> seconds);
 
 // With their dependencies. A plain target takes `ranks` as its own.
 std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks);

@@ -33,6 +33,20 @@ TEST_F(CppCase, ARejectedSourceIsAFindingAndAMissingCompilerIsNot) {
   }
 }
 
+TEST_F(CppCase, EachVariantIsBuiltWithItsOwnFlags) {
+  write_case(R"(
+    compile_flags = ["-DSTATUS=0"]
+    [variants.broken]
+    compile_flags = ["-std=c++17"]
+    fails = [{ diagnostic = 'needs C\+\+20' }]
+    [variants.fixed])",
+             "static_assert(__cplusplus > 201703, \"needs C++20\");\nint main() { return STATUS; }",
+             "case.cpp");
+  const Outputs run = run_demo();
+  EXPECT_EQ(run.ending("broken"), "build-failed reproduced");
+  EXPECT_EQ(run.ending("fixed"), "passed passed");
+}
+
 TEST_F(CppCase, EveryWayOfEndingIsToldApart) {
   write_case(R"(
     [variants]

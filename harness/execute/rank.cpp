@@ -82,6 +82,10 @@ RankReport Rank::final_report() {
   report_.native_stack = native_stack_in(stacks);
   if (report_.stack.empty()) std::swap(report_.stack, report_.native_stack);
   report_.last_output = last_lines(read_tail(streams_.log, 4096), 8);
+  if (crashed) {
+    const std::string log = read_tail(streams_.log, kMiB);
+    report_.output_before_crash = last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
+  }
   if (listening_.plain) {
     add_evidence(report_, read_tail(streams_.errors, kMiB), read_tail(streams_.output, kMiB));
   }

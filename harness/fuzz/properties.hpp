@@ -6,6 +6,7 @@
 
 #include "judge/stack.hpp"
 #include "judge/traceback.hpp"
+#include "lookup/log.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 #include "version/version.hpp"
@@ -51,6 +52,10 @@ inline std::string of_log(const std::string& text) {
         return "a type is made up";
       if (valid_utf8(link.message) != link.message) return "a message is not UTF-8";
     }
+  }
+  for (const Sighting& sighting : Log(text).exceptions({"Error", "ValueError"})) {
+    const std::string whole = sighting.exception.message + sighting.sequel;
+    if (sighting.line == 0 || printable(whole) != whole) return "a sighting is unprintable";
   }
   for (const auto& frames : {python_stack_in(text), crash_stack_in(text), native_stack_in(text)}) {
     for (const Frame& frame : frames) {

@@ -79,6 +79,7 @@ struct RankReport {
   std::vector<Frame> stack;         // where it was when it was stopped, or crashed
   std::vector<Frame> native_stack;  // beneath a stack of Python's
   std::string last_output;
+  std::string output_before_crash;  // its last lines, without faulthandler's
   double peak_bytes = 0;
   bool left_others = false;     // processes, which were killed
   bool memory_ran_out = false;  // the kernel killed some process for it while this one ran

@@ -45,6 +45,7 @@ struct Failure {
   std::string message;
   std::optional<int> rank;
   std::string signal;
+  std::string last_output;  // of a crash; not stored, since the log is
   std::string check;
   Chain chain;
   std::vector<Frame> stack;  // after a timeout or a crash

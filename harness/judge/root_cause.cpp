@@ -82,6 +82,7 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
                     .failure = {.message = ending_of(report),
                                 .rank = rank,
                                 .signal = crashed ? signal_name(report.exit->signal) : "",
+                                .last_output = report.output_before_crash,
                                 .stack = report.stack,
                                 .native_stack = report.native_stack},
                     .time = report.exited_at});

@@ -5,20 +5,6 @@
 namespace torchrepro {
 namespace {
 
-// "void ns::Table::step<int>(long) const" becomes "ns::Table::step". Python's names stay.
-std::string bare_name(const std::string& function) {
-  if (function.starts_with('<')) return function;  // <module>, <lambda>
-  std::string name;
-  int depth = 0;
-  for (const char c : function) {
-    if (c == '(' && depth == 0) break;
-    depth += c == '<' || c == '[' ? 1 : 0;
-    if (depth == 0) name += c;
-    depth -= c == '>' || c == ']' ? 1 : 0;
-  }
-  return name.substr(name.rfind(' ') + 1);
-}
-
 bool passes_through(const std::vector<Frame>& frames, const std::string& function) {
   return std::any_of(frames.begin(), frames.end(), [&function](const Frame& frame) {
     const std::string name = bare_name(frame.function);
@@ -45,7 +31,8 @@ struct Matcher {
     return fault->outcome == Outcome::kWrongResult && fault->failure.check == wanted.check;
   }
   bool operator()(const Crashes& wanted) const {
-    return fault->outcome == Outcome::kCrashed && fault->failure.signal == wanted.signal;
+    return fault->outcome == Outcome::kCrashed && fault->failure.signal == wanted.signal &&
+           (!wanted.prints || wanted.prints->found_in(fault->failure.last_output));
   }
   bool operator()(const Hangs& wanted) const {
     return fault->outcome == Outcome::kTimedOut &&
@@ -58,6 +45,19 @@ struct Matcher {
 };
 
 }  // namespace
+
+std::string bare_name(const std::string& function) {
+  if (function.starts_with('<')) return function;  // <module>, <lambda>
+  std::string name;
+  int depth = 0;
+  for (const char c : function) {
+    if (c == '(' && depth == 0) break;
+    depth += c == '<' || c == '[' ? 1 : 0;
+    if (depth == 0) name += c;
+    depth -= c == '>' || c == ']' ? 1 : 0;
+  }
+  return name.substr(name.rfind(' ') + 1);
+}
 
 bool matches(const Signature& signature, const Fault& fault) {
   return std::visit(Matcher{&fault}, signature);
