@@ -163,6 +163,20 @@ TEST_F(Manifest, RefusesDependenciesAndFlagsThatWouldNotDoWhatTheySay) {
   EXPECT_EQ(read.variants.at(0).needs.at(0).packages.at(0).local, root() / "demo/own.whl");
 }
 
+TEST_F(Manifest, WhatACaseDoesNotSupportNoVariantDoes) {
+  const Case read =
+      read_case(write("unsupported = [{ torch = '<2.7', reason = 'shared' }]\n[variants.a]\n"
+                      "[variants.b]\nunsupported = [{ torch = '>=2.15', reason = 'own' }]"));
+  const auto reasons = [&read](const char* name) {
+    Strings found;
+    for (const Unsupported& entry : read.variant_named(name)->unsupported)
+      found.push_back(entry.reason);
+    return found;
+  };
+  EXPECT_THAT(reasons("a"), ElementsAre("shared"));
+  EXPECT_THAT(reasons("b"), ElementsAre("shared", "own"));
+}
+
 TEST_F(Manifest, GroupsSelectWhatTheDefaultRunLeavesOut) {
   write("[variants.fixed]", "a");
   write("group = 'slow'\n[variants.fixed]", "b");

@@ -131,6 +131,12 @@ std::vector<Requirement> read_packages(const TomlTable& table, const std::string
 
 // Adds what both a case and a variant may name.
 void read_shared_keys(const TomlTable& table, const Case& owner, Variant& variant) {
+  for (const TomlTable& entry : table.tables("unsupported")) {
+    entry.allow_only({"torch", "ranks", "devices", "reason"});
+    variant.unsupported.push_back(
+        {.when = read_condition(entry, owner), .reason = required_text(entry, "reason")});
+  }
+
   if (table.has("dependencies") && owner.language != Language::kPython)
     table.reject("dependencies", "only a Python case has packages");
   const auto [everywhere, entries] = table.texts_and_tables("dependencies");
@@ -174,6 +180,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
                   .arguments = table.texts("args"),
                   .ranks = read_ranks_within(table, owner),
                   .devices = read_devices(table),
+                  .unsupported = shared.unsupported,
                   .needs = shared.needs,
                   .compile_flags = shared.compile_flags};
   read_shared_keys(table, owner, variant);
@@ -182,11 +189,6 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
                       "signal", "prints", "waits_in", "diagnostic"});
     variant.fails.push_back(
         {.when = read_condition(entry, owner), .signature = read_signature(entry, owner)});
-  }
-  for (const TomlTable& entry : table.tables("unsupported")) {
-    entry.allow_only({"torch", "ranks", "devices", "reason"});
-    variant.unsupported.push_back(
-        {.when = read_condition(entry, owner), .reason = required_text(entry, "reason")});
   }
   return variant;
 }
@@ -245,7 +247,7 @@ Case read_case(const fs::path& folder) {
 
 Case read_case(const fs::path& folder, const TomlTable& table) {
   table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
-                    "fork", "dependencies", "compile_flags", "variants"});
+                    "fork", "unsupported", "dependencies", "compile_flags", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
