@@ -147,7 +147,8 @@ int env_prune(double days);
 // Writes a document to the file that the user named, or to standard output for "-".
 void deliver(const std::string& destination, const std::string& document);
 
-// Throws UsageError if `deliver` would fail: now, and not after an hour of cells.
+// Throws UsageError if `deliver` would fail or replace an input: now, and not after an hour of
+// cells.
 void require_writable(const std::string& destination);
 void require_deliverable(const std::string& json, const std::string& junit);
 

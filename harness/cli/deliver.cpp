@@ -2,12 +2,31 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
 
+#include "catalog/plain.hpp"
 #include "cli/commands.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 
 namespace torchrepro::cli {
+
+namespace {
+
+// As when the file's name was forgotten, and the option took the target or the log.
+void require_no_input(const fs::path& file) {
+  constexpr std::string_view kOpenings = "{<#";  // of JSON, XML and Markdown
+  const bool is_a_stream =
+      file.string().starts_with("/dev/") || file.string().starts_with("/proc/");
+  if (is_a_stream || !fs::is_regular_file(file)) return;
+  char first = 0;
+  if (!(std::ifstream(file) >> first)) return;
+  const bool is_source = is_plain_file(file) || file.extension() == ".toml";
+  if (is_source || kOpenings.find(first) == std::string::npos)
+    throw UsageError(file.string() + " holds no earlier output; name another file, or remove it");
+}
+
+}  // namespace
 
 void deliver(const std::string& destination, const std::string& document) {
   if (destination != "-") {
@@ -23,6 +42,7 @@ void deliver(const std::string& destination, const std::string& document) {
 
 void require_writable(const std::string& destination) {
   if (destination.empty() || destination == "-" || fs::is_other(destination)) return;
+  require_no_input(destination);
   try {
     const bool existed = fs::exists(fs::symlink_status(destination));
     make_folders(absolute_path(destination).parent_path());

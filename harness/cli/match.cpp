@@ -73,8 +73,9 @@ int match(const MatchOptions& options) {
   bool is_confirmed = false;
   bool all_are_empty = true;
   for (const std::string& file : options.logs.empty() ? Strings{"-"} : options.logs) {
-    if (std::error_code missing; fs::equivalent(file, options.json, missing))
-      throw UsageError("--json would overwrite the log " + file);
+    if (std::error_code missing;
+        fs::equivalent(file == "-" ? "/dev/stdin" : file, options.json, missing))
+      throw UsageError("--json would overwrite the log " + options.json);
     const std::string content = read_log(file);
     all_are_empty = all_are_empty && content.find_first_not_of(" \t\r\n") == std::string::npos;
     for (const KnownFailure& known : look_up(cases, Log(content))) {

@@ -44,7 +44,10 @@ Brief brief_of(const NewOptions& options) {
     brief.script = plain_file(*options.script);
     brief.dependencies = brief.script->dependencies;
   }
+  const size_t passed_over = brief.dependencies.left_out.size();
   for (const std::string& list : options.with) brief.dependencies.add_list(list);
+  if (brief.dependencies.left_out.size() > passed_over)
+    throw UsageError("--with: torch is chosen by --torch");
   return brief;
 }
 
@@ -66,9 +69,16 @@ bool is_unexpected(const Result& result) {
   return result.outcome && result.verdict != Verdict::kFlaky && !is_green(result.verdict);
 }
 
+bool was_tried(const ExpectedFailure& entry, const std::vector<Result>& results) {
+  return std::ranges::any_of(results, [&entry](const Result& each) {
+    const std::optional<Version> version = Version::parse(each.torch);
+    return each.outcome && version && entry.when.holds(*version, each.device, each.ranks);
+  });
+}
+
 // Returns whether the manifest now speaks for every one of the variant's cells.
-bool fill_variant(const fs::path& file, const std::string& variant,
-                  const std::vector<Result>& all) {
+bool fill_variant(const fs::path& file, const Variant& documented, const std::vector<Result>& all) {
+  const std::string& variant = documented.name;
   std::vector<Result> results = all;
   std::erase_if(results, [&variant](const Result& each) { return each.variant != variant; });
   if (std::ranges::none_of(results, is_unexpected)) {
@@ -81,6 +91,13 @@ bool fill_variant(const fs::path& file, const std::string& variant,
   const Observed observed = observed_in(results);
   for (const std::string& note : observed.notes) say(note);
   if (observed.lines.empty()) return false;
+  if (!std::ranges::all_of(documented.fails,
+                           [&](const auto& each) { return was_tried(each, results); })) {
+    say(fmt::format(
+        "\nMerge this into `{}` in {} yourself; it has entries for cells that did not run:\n{}",
+        variant, file.string(), indent(join(observed.lines, "\n"), 2)));
+    return false;
+  }
   const std::optional<std::string> edited = with_fails(read_file(file), variant, observed.lines);
   if (edited) write_file(file, *edited);
   say(fmt::format(
@@ -98,7 +115,7 @@ int fill(const Case& owner, const RunOptions& sweep, const fs::path& file) {
   deliver("-", "\n" + render_matrix(matrix.results, matrix.columns, style));
   bool is_whole = true;
   for (const Variant& variant : owner.variants)
-    is_whole = fill_variant(file, variant.name, matrix.results) && is_whole;
+    is_whole = fill_variant(file, variant, matrix.results) && is_whole;
   const int status = exit_status(matrix.results);
   if (status == kExitRed && is_whole) return 0;
   if (status != 0) deliver("-", render_summary(matrix.results, matrix.ids, style));

@@ -21,6 +21,13 @@ void add_dependencies(const TargetOptions& options, Dependencies& dependencies) 
   }
 }
 
+bool only_defines_tests(const Case& target) {
+  static const Pattern test(R"((?m)^\s*def test_)");
+  if (!target.plain || target.language != Language::kPython) return false;
+  const std::string text = read_tail(target.source, 1U << 20U);
+  return test.found_in(text) && text.find("__main__") == std::string::npos;
+}
+
 Variables passed_on(const Strings& assignments) {
   const Variables own = own_variables();
   Variables variables;
@@ -118,6 +125,11 @@ std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>&
 void note_what_is_left_out(const std::vector<Case>& cases, Status& status) {
   Strings left_out;
   for (const Case& each : cases) {
+    if (only_defines_tests(each)) {
+      status.note(fmt::format(
+          "warning: {0} is run as a script, which may call none of its tests; write -- pytest {0}",
+          each.name));
+    }
     for (const std::string& line : each.dependencies.left_out) {
       if (line != "torch") add_once(left_out, line);
     }

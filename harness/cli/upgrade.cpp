@@ -33,7 +33,10 @@ std::vector<Case> own_cases(const UpgradeOptions& options) {
   if (!options.targets.empty() || options.command) {
     TargetOptions own = static_cast<const TargetOptions&>(options);
     own.groups.clear();
-    return cases_of(own, counts_of(options.script_ranks, "--ranks"));
+    std::vector<Case> cases = cases_of(own, counts_of(options.script_ranks, "--ranks"));
+    if (!options.script_ranks.empty() && std::ranges::none_of(cases, &Case::plain))
+      throw UsageError("--ranks is for scripts and commands; a case runs at its manifest's counts");
+    return cases;
   }
   const bool is_for_targets = !options.script_ranks.empty() || !options.with.empty() ||
                               !options.requirement_files.empty() || !options.projects.empty();

@@ -26,6 +26,7 @@ def test_skipped(): raise OSError
   EXPECT_EQ(cell["failure"]["chain"][0]["frames"].back()["line"], 4);
   ASSERT_EQ(cell["failure"]["others"].size(), 1U);
   EXPECT_EQ(cell["failure"]["others"][0][0]["type"], "ValueError");
+  EXPECT_THAT(cell["failure"]["other_tests"][0].get<std::string>(), HasSubstr("::test_"));
   EXPECT_EQ(cell["skipped_tests"].dump(), R"(["test_x.py::test_skipped"])");
   EXPECT_EQ(cell_of("test_x.py::test_skipped")["verdict"], "skipped");
 }

@@ -82,6 +82,37 @@ TEST_F(UsingCases, AScriptBecomesACaseThatExpectsWhatWasSeen) {
   EXPECT_EQ(run_demo({"--torch", "./old,./new"}).status, 0);
 }
 
+TEST_F(UsingCases, ASpawnedWorkerKnowsTheVariant) {
+  write_file(home() / "spawns.py", R"py(
+import multiprocessing
+def work():
+    raise KeyError("in " + VARIANT)
+if __name__ == "__main__":
+    multiprocessing.get_context("spawn").Pool(1).apply(work)
+)py");
+  const Outputs made = torchrepro({"new", "demo", "--from", "spawns.py", "--torch", "./old"});
+  EXPECT_THAT(read_file(home() / "demo/case.toml"), HasSubstr("in broken")) << made;
+}
+
+TEST_F(UsingCases, FillKeepsWhatItDidNotTry) {
+  const std::string manifest = "[variants.broken]\nfails = [{ torch = '<2.7', check = 'old' }]\n";
+  write_case(manifest, "raise ValueError('now this')");
+  const Outputs outputs = torchrepro({"new", "demo", "--fill", "--torch", "./old"});
+  EXPECT_EQ(outputs.status, 1);
+  EXPECT_THAT(outputs.out, HasSubstr("message = 'now this'"));
+  EXPECT_EQ(read_file(home() / "demo/case.toml"), manifest);
+}
+
+TEST_F(UsingCases, AnOutputReplacesNoScriptAndAFileOfTestsIsWarnedOf) {
+  const std::string tests = "# tests\ndef test_a(): assert False\n";
+  write_file(home() / "test_a.py", tests);
+  write_file(home() / "log", "step 1");
+  for (const char* file : {"test_a.py", "log"})
+    EXPECT_EQ(torchrepro({"run", "repro.py", "--torch", "./old", "--junit", file}).status, 2);
+  EXPECT_EQ(read_file(home() / "test_a.py"), tests);
+  EXPECT_THAT(upgrade({"test_a.py"}).err, HasSubstr("-- pytest test_a.py"));
+}
+
 TEST_F(UsingCases, NewOverwritesNothingAndNeverExcusesAFix) {
   const std::string manifest = "[variants.fixed]\n";
   write_case(manifest, "raise ValueError('x')");
@@ -89,8 +120,9 @@ TEST_F(UsingCases, NewOverwritesNothingAndNeverExcusesAFix) {
   EXPECT_EQ(torchrepro({"new", "old"}).status, 2);
   EXPECT_EQ(torchrepro({"new", "demo", "--fill", "--torch", "./old"}).status, 1);
   EXPECT_EQ(read_file(home() / "demo/case.toml"), manifest);
-  for (const Strings& more : {Strings{"--from", "gone.py"}, Strings{"--torch", "2.x"},
-                              Strings{"--fill"}, Strings{"--ranks", "0"}}) {
+  for (const Strings& more :
+       {Strings{"--from", "gone.py"}, Strings{"--torch", "2.x"}, Strings{"--with", "torch==2.8"},
+        Strings{"--fill"}, Strings{"--ranks", "0"}}) {
     Strings call = {"new", "other"};
     call.insert(call.end(), more.begin(), more.end());
     EXPECT_EQ(torchrepro(call).status, 2) << more.front();

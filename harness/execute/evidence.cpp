@@ -69,7 +69,10 @@ void choose_among(std::vector<Raised> raised, RankReport& report) {
     report.chain = raised.front().chain;
     report.raised_at = raised.front().time;
     report.failed_test = raised.front().test;
-    for (size_t i = 1; i < raised.size(); ++i) report.other_failures.push_back(raised[i].chain);
+    for (size_t i = 1; i < raised.size(); ++i) {
+      report.other_failures.push_back(raised[i].chain);
+      report.other_failed_tests.push_back(raised[i].test);
+    }
     return;
   }
   if (report.chain.empty()) {

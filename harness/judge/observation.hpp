@@ -89,6 +89,7 @@ struct RankReport {
   std::string failed_test;
   bool chain_is_inferred = false;  // from a subprocess or the log
   std::vector<Chain> other_failures;
+  Strings other_failed_tests;
 };
 
 struct Observation {

@@ -52,6 +52,7 @@ struct Failure {
   std::vector<Frame> native_stack;
   std::vector<Waiting> waiting;  // every rank that had to be stopped
   std::vector<Chain> others;     // the other tests that failed in the same process
+  Strings other_tests;           // their ids, if pytest ran them
   std::string test;              // pytest's id of the one that `chain` is from
 
   // How the process ended, if the exception is only a subprocess's or the log's. It may have been

@@ -43,6 +43,7 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
                       .rank = rank,
                       .chain = chain,
                       .others = report.other_failures,
+                      .other_tests = report.other_failed_tests,
                       .test = report.failed_test,
                       .ending = report.chain_is_inferred ? ending_of(report) : ""},
           .time = report.raised_at,

@@ -5,11 +5,19 @@
 #include <map>
 #include <span>
 
+#include "lookup/trail.hpp"
+#include "util/json.hpp"
+
 namespace torchrepro {
 namespace {
 
-constexpr std::string_view kHeading = "Traceback (most recent call last)";
-constexpr size_t kLongestMessage = 30;  // lines
+// What a line of Docker's json-file log holds, or else the line.
+std::string out_of_docker(const std::string& line) {
+  if (!line.starts_with(R"({"log":)")) return line;
+  const Json entry = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  return entry.is_object() && entry.at("log").is_string() ? entry.at("log").get<std::string>()
+                                                          : line;
+}
 
 // Removes the line's timestamp and the tags of its process, and returns the tags.
 std::string take_tags(std::string& line) {
@@ -30,8 +38,9 @@ std::string take_tags(std::string& line) {
 
 // A traceback inside a JSON string, as in torchrun's error files, is several lines.
 std::string unfolded(const std::string& line) {
-  if (line.find(std::string(kHeading) + ":\\n") == std::string::npos) return line;
-  const std::string text = replace_all(line, kHeading, "\n" + std::string(kHeading));
+  if (line.find(std::string(kTracebackHeading) + ":\\n") == std::string::npos) return line;
+  const std::string text =
+      replace_all(line, kTracebackHeading, "\n" + std::string(kTracebackHeading));
   return replace_all(replace_all(text, "\\n", "\n"), "\\\"", "\"");
 }
 
@@ -52,61 +61,12 @@ void restate_native(std::vector<LogLine>& stream) {
   }
 }
 
-// The frames of the traceback that a line belongs to.
-class Trail {
- public:
-  void read(const std::string& line) {
-    static const Pattern failed_test(R"((^|\s)_{3,} \S.* _{3,}$)");
-    static const Pattern pytests_error(R"((^|\s)E {2,})");
-    static const Pattern pytests_section(R"((^|\s)={3,} .* ={3,}$)");
-    if (const size_t at = line.find(kHeading); at != std::string::npos) {
-      // Processes without tags may print theirs at the same time.
-      if (open_ == 0 || in_pytest_) *this = {};
-      ++open_;
-      // torchrun's summary labels the heading, and IPython puts the class in front of it.
-      const size_t label = line.find("traceback : ");
-      margin_ = line.ends_with(':') ? std::min(at, label) : 0;
-    } else if (failed_test.found_in(line)) {
-      *this = {};
-      open_ = 1;
-      in_pytest_ = true;
-    } else if (pytests_section.found_in(line)) {
-      *this = {};
-    } else if (std::optional<Frame> frame = frame_in(line)) {
-      frames_.push_back(std::move(*frame));
-      idle_ = 0;
-    } else if (open_ > 0) {
-      const bool is_outdented = line.size() > margin_ && line[margin_] != ' ';
-      if (in_pytest_ ? pytests_error.found_in(line) : is_outdented) --open_;
-    } else if (++idle_ > kLongestMessage) {
-      frames_.clear();
-    }
-  }
-
-  [[nodiscard]] const std::vector<Frame>& frames() const { return frames_; }
-
- private:
-  [[nodiscard]] std::optional<Frame> frame_in(const std::string& line) const {
-    static const Pattern usual(
-        R"re((?:File ".*", line \d+,|\.py:\d+:|File \S.*:\d+,) in (?:[\w.]+\.)?([\w<>]+))re");
-    static const Pattern listed(R"(\sdef (\w+)\()");  // pytest's long form names no function
-    if (usual.found_in(line)) return Frame{.function = usual.all_in(line).front()};
-    if (in_pytest_ && listed.found_in(line)) return Frame{.function = listed.all_in(line).front()};
-    return std::nullopt;
-  }
-
-  std::vector<Frame> frames_;
-  int open_ = 0;  // tracebacks that have not come to their exception
-  size_t margin_ = 0;
-  size_t idle_ = 0;
-  bool in_pytest_ = false;
-};
-
 // Each "module.Type: message" in the line. A wrapper quotes the one inside it in this form.
 std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
   constexpr size_t kLongestModule = 200;
   constexpr size_t kMostInALine = 8;
+  const bool is_source = line.starts_with("  ") || line.find("raise ") != std::string::npos;
   std::vector<Exception> found;
   for (const std::string& type : types) {
     size_t count = 0;
@@ -115,12 +75,14 @@ std::vector<Exception> exceptions_in(const std::string& line, const std::set<std
       const std::string_view rest = std::string_view(line).substr(at + type.size());
       const unsigned char before = at == 0 ? ' ' : line[at - 1];
       if (std::isalnum(before) != 0 || before == '_') continue;
-      if (!rest.empty() && !rest.starts_with(": ") && rest != ":") continue;
+      // As `%r` prints it, which a line of source would pass for.
+      const bool is_repr = (rest.starts_with("(\"") || rest.starts_with("('")) && !is_source;
+      if (!rest.empty() && !rest.starts_with(": ") && rest != ":" && !is_repr) continue;
       const size_t start = at - std::min(at, kLongestModule);
       const Strings names = module.all_in(std::string_view(line).substr(start, at - start));
       found.push_back({.type = type,
                        .module = names.empty() ? "builtins" : names.front(),
-                       .message = rest.empty() ? "" : trim(rest.substr(1))});
+                       .message = rest.empty() ? "" : trim(rest.substr(is_repr ? 2 : 1))});
       ++count;
     }
   }
@@ -134,7 +96,7 @@ std::string sequel_of(std::span<const LogLine> lines) {
   std::string sequel;
   for (size_t i = 1; i < std::min(lines.size(), kLongestMessage); ++i) {
     const std::string& line = lines[i].text;
-    if (line.find(kHeading) != std::string::npos) break;
+    if (line.find(kTracebackHeading) != std::string::npos) break;
     if (another.found_in(line) && !lines[i - 1].text.ends_with(':')) break;
     sequel += "\n" + pytests_margin.erase_from(line);
   }
@@ -158,6 +120,7 @@ Log::Log(std::string_view content) {
   const bool is_utf16 = content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF");
   for (std::string& whole : is_utf16 ? lines_of(content) : split(content, '\n')) {
     ++number;
+    whole = out_of_docker(whole);
     std::ranges::replace(whole, '\r', '\n');
     for (std::string& line : split(unfolded(printable(whole)), '\n')) {
       const auto [place, added] = places.try_emplace(take_tags(line), streams_.size());
@@ -178,12 +141,11 @@ std::vector<Sighting> Log::exceptions(const std::set<std::string>& types) const 
       trail.read(stream[i].text);
       for (Exception& exception : exceptions_in(stream[i].text, types)) {
         const std::string sequel = sequel_of(std::span(stream).subspan(i));
-        const bool is_traced = !trail.frames().empty();
-        exception.frames = is_traced ? trail.frames() : native_frames_in(sequel);
+        exception.frames = trail.frames().empty() ? native_frames_in(sequel) : trail.frames();
         sightings.push_back({.line = stream[i].number,
                              .exception = std::move(exception),
                              .sequel = sequel,
-                             .is_traced = is_traced});
+                             .is_traced = trail.is_whole()});
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "lookup/lookup.hpp"
 
 #include "catalog/catalog.hpp"
+#include "util/json.hpp"
 #include "util/locations.hpp"
 #include "util/test_support.hpp"
 
@@ -73,6 +74,11 @@ TEST_F(Lookup, ALogReadsAlikeHoweverItWasSaved) {
                                  std::string("\xFF\0", 2) + clean}) {
     EXPECT_EQ(look_up(cases, Log(log)).at(0).line, 7U);
   }
+  std::string docker;
+  for (const std::string& line : lines_of(clean))
+    docker += dump_line({{"log", line + "\n"}, {"stream", "stderr"}}) + "\n";
+  EXPECT_EQ(found_in(docker), "zip");
+  EXPECT_EQ(found_in(replace_all(clean, "/env/torch", "/env/t\norch")), "zip");  // as wrapped
   const std::string in_json =
       replace_all(replace_all(traceback("send", kShorter), "\"", "\\\""), "\n", "\\n");
   EXPECT_EQ(found_in(R"({"py_callstack": ")" + in_json + "\"}"), "zip");
@@ -102,6 +108,16 @@ TEST_F(Lookup, AnErrorWithoutItsTracebackIsOnlyPossibleUnlessTheLogRefutesIt) {
             "");
   const std::string later = prefixed(std::string(40, '\n'), "step");
   EXPECT_EQ(found_in(traceback("send", "KeyError: 1") + later + summary), "zip?");
+  EXPECT_EQ(found_in(traceback("send", "KeyError: 1") + summary), "zip?");
+  const auto tail = [](const char* function) {
+    const std::string whole = traceback(function, kShorter);
+    return whole.substr(whole.find("    step()"));
+  };
+  EXPECT_EQ(found_in(tail("load")), "zip?");
+  EXPECT_EQ(found_in(tail("send")), "zip");
+  const std::string repr = R"(ValueError("zip() argument 2 is shorter"))";
+  EXPECT_EQ(found_in("trial failed: " + repr), "zip?");
+  EXPECT_EQ(found_in("E   raise " + repr), "");
 }
 
 TEST_F(Lookup, ReadsPytestAndIPython) {
@@ -111,6 +127,15 @@ TEST_F(Lookup, ReadsPytestAndIPython) {
            prefixed(std::string(50, '\n'), "        x = 1") + ">       zip(x, y)\n" + error;
   };
   EXPECT_EQ(found_in(listing("send")), "zip");
+  EXPECT_EQ(found_in(replace_all(listing("load"), "x = 1", "def send(): pass")), "");
+  const auto chained = [&](const std::string& first, const std::string& second) {
+    return found_in(
+        replace_all(listing(first), "shorter", "longer") +
+        replace_all(listing(second), "_____ test_y _____",
+                    "The above exception was the direct cause of the following exception:"));
+  };
+  EXPECT_EQ(chained("load", "send"), "zip");
+  EXPECT_EQ(chained("send", "load"), "");
   EXPECT_EQ(found_in(replace_all(listing("send"), "shorter", "longer") + listing("load")), "");
   EXPECT_EQ(found_in("_____ test_y _____\ntorch/stage.py:5: in send\n    zip(x, y)\n" + error),
             "zip");

@@ -71,8 +71,9 @@ Json remedy_to_json(const Case& owner) {
 std::string render_known(const KnownFailure& known, const std::string& place, Style style) {
   std::string text = fmt::format("  Seen: {}: {}\n", place, shortened(known.seen, 200));
   if (!known.unconfirmed.empty()) {
-    text += fmt::format("  Only possible: the log has no traceback to show that it came from {}\n",
-                        known.unconfirmed);
+    text += fmt::format(
+        "  Only possible: the log has no whole traceback to show that it came from {}\n",
+        known.unconfirmed);
   }
   for (const auto& [variant, ranges] : variants_of(known)) {
     text += fmt::format("  Fails on {}: `{}`{}\n", describe_versions(*variant, ranges),

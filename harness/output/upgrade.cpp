@@ -9,6 +9,7 @@
 #include "catalog/remedy.hpp"
 #include "judge/symptom.hpp"
 #include "output/known.hpp"
+#include "upgrade/news.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -24,14 +25,26 @@ std::string name_of_side(const std::vector<Result>& results, size_t side) {
   return results.at(side).torch;
 }
 
+// What is new on the new version, or else its result as a whole.
+std::vector<Result> failures_of(const UpgradeReport& report, const Impact& impact) {
+  const size_t row = impact.variants.front().rows.front();
+  News news = news_between(report.results->at(row), report.results->at(row + 1));
+  append(news.started, news.changed);
+  return news.started.empty() ? std::vector{report.results->at(row + 1)} : news.started;
+}
+
 // The cases that document what a target, or another case, failed with unexpectedly.
 std::vector<KnownFailure> lookalikes_of(const UpgradeReport& report, const Impact& impact) {
   const Result& after = report.results->at(impact.variants.front().rows.front() + 1);
   if (after.verdict == Verdict::kReproduced) return {};
-  std::vector<KnownFailure> found = look_up(*report.known, after);
-  std::erase_if(found, [&](const KnownFailure& each) {
-    return !impact.owner->plain && each.owner->folder == impact.owner->folder;
-  });
+  std::vector<KnownFailure> found;
+  for (const Result& failed : failures_of(report, impact)) {
+    for (KnownFailure& each : look_up(*report.known, failed)) {
+      const bool is_itself = !impact.owner->plain && each.owner->folder == impact.owner->folder;
+      if (!is_itself && std::ranges::count(found, each.owner, &KnownFailure::owner) == 0)
+        found.push_back(std::move(each));
+    }
+  }
   return found;
 }
 
@@ -101,13 +114,24 @@ class Writer {
     return trim(name + (places.empty() ? "" : " (" + join(places, "; ") + ")"));
   }
 
-  [[nodiscard]] std::string ending(size_t index) const {
-    const Result& each = result(index);
+  static std::string ending(const Result& each, const std::string& version) {
     std::string what = "passes";
-    if (each.failure) what = Symptom(each).text();
+    if (each.failure)
+      what = (each.failure->test.empty() ? "" : each.failure->test + ": ") + Symptom(each).text();
     if (!each.outcome || each.verdict == Verdict::kFlaky)
       what = name_of(each.verdict) + ": " + shortened(first_line(each.reason), 200);
-    return fmt::format("  On {}: {}\n", index % 2 == 0 ? old_ : new_, printable(what));
+    return fmt::format("  On {}: {}\n", version, printable(what));
+  }
+
+  [[nodiscard]] std::string new_endings(const Impact& impact) const {
+    constexpr size_t kMost = 20;
+    const Result& after = result(impact.variants.front().rows.front() + 1);
+    if (impact.effect == Effect::kNotCompared) return ending(after, new_);
+    const std::vector<Result> failures = failures_of(*report_, impact);
+    std::string text;
+    for (size_t i = 0; i < std::min(failures.size(), kMost); ++i) text += ending(failures[i], new_);
+    if (failures.size() > kMost) text += fmt::format("  And {} more.\n", failures.size() - kMost);
+    return text;
   }
 
   [[nodiscard]] std::string proof(const FixProof& fix) const {
@@ -130,7 +154,7 @@ class Writer {
     const size_t row = impact.variants.front().rows.front();
     if (report_->ids.at(row + 1) != 0)
       text += fmt::format("  See: torchrepro show --cell {}\n", report_->ids[row + 1]);
-    if (impact.effect == Effect::kStartsFailing)
+    if (impact.effect == Effect::kStartsFailing && !result(row).failure)
       text += printable("  Bisect: " + (*hint_)(result(row), result(row + 1)) + "\n");
     return text;
   }
@@ -146,8 +170,8 @@ class Writer {
     if (needs_no_words) return text;
     if (const std::string who = subject(owner, first); !who.empty())
       text += printable("  " + who + "\n");
-    if (impact.effect != Effect::kStartsFailing) text += ending(row);
-    text += ending(row + 1);
+    if (impact.effect != Effect::kStartsFailing) text += ending(result(row), old_);
+    text += new_endings(impact);
     Strings others;
     for (const VariantImpact& each : impact.variants) others.push_back("`" + each.variant + "`");
     others.erase(others.begin());
@@ -177,6 +201,12 @@ Json to_json(const UpgradeReport& report, const Impact& impact) {
   Json known = Json::array();
   for (const KnownFailure& each : lookalikes_of(report, impact))
     known.push_back(known_to_json(each));
+  Strings tests;
+  for (const Result& each : failures_of(report, impact)) {
+    const bool is_news =
+        impact.effect == Effect::kStartsFailing || impact.effect == Effect::kFailsDifferently;
+    if (is_news && each.failure && !each.failure->test.empty()) add_once(tests, each.failure->test);
+  }
   Json fix;
   if (is_documented(report, impact) || impact.effect == Effect::kWorkaroundCanGo) {
     fix = remedy_to_json(*impact.owner);
@@ -185,6 +215,7 @@ Json to_json(const UpgradeReport& report, const Impact& impact) {
   return {{"case", impact.owner->name},
           {"effect", name_of(impact.effect)},
           {"variants", variants},
+          {"tests", tests},
           {"fix", fix},
           {"matches", known}};
 }

@@ -126,6 +126,18 @@ Strings entries_of(const std::vector<Point>& points) {
   return entries;
 }
 
+// A program that is not whole fails on every torch, and says nothing of any.
+bool is_incomplete(const Failure& failure) {
+  static const Pattern of_torch(R"(^No module named 'torch[.'])");
+  if (failure.chain.empty()) return false;
+  const Exception cause = causes_of(failure).back();
+  const bool in_torch =
+      !cause.frames.empty() && cause.frames.back().file.find("/torch/") != std::string::npos;
+  if (in_torch || of_torch.found_in(cause.message)) return false;
+  return contains(Strings{"ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError"},
+                  cause.type);
+}
+
 using Place = std::pair<std::string, int>;  // a device and a rank count
 
 // The points of each place, oldest first. What gives none is noted.
@@ -136,6 +148,12 @@ std::map<Place, std::vector<Point>> series_in(const std::vector<Result>& results
     const std::optional<Version> version = Version::parse(result.torch);
     if (!version || !result.outcome || result.verdict == Verdict::kFlaky) {
       notes.push_back(result.title() + " is left out: " + name_of(result.verdict));
+      continue;
+    }
+    if (result.failure && is_incomplete(*result.failure)) {
+      notes.push_back(
+          fmt::format("{} is left out: mend the program, or give it what it imports: {}",
+                      result.title(), result.failure->summary()));
       continue;
     }
     const Point point{

@@ -114,6 +114,16 @@ TEST(Observed, WhatSaysNothingOfTorchIsNotedAndNotWritten) {
               ElementsAre(HasSubstr("another build")));
 }
 
+TEST(Observed, AMissingModuleIsAFailureOnlyIfItIsTorchs) {
+  const auto lines_for = [](const std::string& module) {
+    const Exception missing{.type = "ModuleNotFoundError",
+                            .message = "No module named '" + module + "'"};
+    return observed_in({failed("2.8.0", {.chain = {missing}}, Outcome::kFailed)}).lines;
+  };
+  EXPECT_THAT(lines_for("torchvision"), IsEmpty());
+  EXPECT_THAT(lines_for("torch._six"), Not(IsEmpty()));
+}
+
 TEST(Refill, KeepsEveryOtherByteAndTheOldEntriesAsComments) {
   const std::string head =
       "\xEF\xBB\xBFtitle = '''\r\n[variants.a]\r\n'''\r\n# "
@@ -131,9 +141,9 @@ TEST(Script, TheVariantIsTakenAfterWhatMustComeFirst) {
   const std::string head =
       "#!/usr/bin/env python\n'''One\ntwo'''\nfrom __future__ import (\n    annotations,\n)\n";
   EXPECT_THAT(with_variant(head + "run()"),
-              AllOf(StartsWith(head + "\nimport sys\n"), EndsWith("\nrun()\n")));
+              AllOf(StartsWith(head + "\nimport os\n"), EndsWith("\nrun()\n")));
   EXPECT_THAT(with_variant("\xEF\xBB\xBF'a'.upper()\r\n"),
-              AllOf(StartsWith("import sys"), EndsWith("\n'a'.upper()\n")));
+              AllOf(StartsWith("import os"), EndsWith("\n'a'.upper()\n")));
   EXPECT_THAT(with_variant(""), HasSubstr("VARIANT"));
 }
 
@@ -143,11 +153,10 @@ TEST(Script, NeighboursAreWhatItImportsOrIncludes) {
   write_file(root / "repro.py",
              "import os, a as b, torch\nfrom pack.sub import unused\n'import unused'");
   write_file(root / "a.py", "import repro\ndef f():\n    import deep");
-  for (const char* file : {"deep.py", "unused.py", "pack/__init__.py", "pack/sub.py",
-                           "torch/__init__.py", "x/b.h", "../out.h"})
+  for (const char* file :
+       {"deep.py", "unused.py", "pack/sub.py", "torch/__init__.py", "x/b.h", "../out.h"})
     write_file(root / file, "");
-  EXPECT_THAT(neighbours_of(root / "repro.py"),
-              ElementsAre("a.py", "deep.py", "pack/__init__.py", "pack/sub.py"));
+  EXPECT_THAT(neighbours_of(root / "repro.py"), ElementsAre("a.py", "deep.py", "pack/sub.py"));
   write_file(root / "repro.cpp",
              "#include \"x/a.h\"\n#include \"../out.h\"\n#include \"torch/all.h\"");
   write_file(root / "x/a.h", "#include \"b.h\"");

@@ -56,7 +56,7 @@ std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
   for (const std::string& name : imports_in(text)) {
     files.push_back(root / (name + ".py"));
     // A checkout of torch beside the script is not what the case is to run.
-    if (name == "torch" || !fs::exists(root / name / "__init__.py")) continue;
+    if (name == "torch" || !fs::is_directory(root / name)) continue;
     for (const auto& entry : fs::recursive_directory_iterator(root / name)) {
       if (entry.path().extension() == ".py") files.push_back(entry);
     }
@@ -69,10 +69,15 @@ std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
 std::string with_variant(const std::string& script) {
   Strings lines = lines_of(script);
   const size_t head = length_of_head(join(lines, "\n") + "\n", lines.size());
-  // Taken away, for a script that reads arguments of its own. A spawned worker no longer has it.
+  // Taken away, for a script that reads arguments of its own.
   const Strings prelude = {
-      "import sys", "",
-      R"(VARIANT = sys.argv.pop(1) if __name__ == "__main__" else None  # as in case.toml)", ""};
+      "import os",
+      "import sys",
+      "",
+      R"(if __name__ == "__main__":  # a spawned worker imports this file again, without the argument)",
+      R"(    os.environ["CASE_VARIANT"] = sys.argv.pop(1))",
+      R"(VARIANT = os.environ["CASE_VARIANT"]  # as in case.toml)",
+      ""};
   const auto place = lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(head),
                                   prelude.begin(), prelude.end());
   if (head > 0 && !trim(lines[head - 1]).empty()) lines.insert(place, "");

@@ -32,6 +32,7 @@ Failure decode_failure(const Json& json) {
                   .stack = json.at("stack"),
                   .native_stack = json.value("native_stack", Json::array()),
                   .others = json.value("others", Json::array()),
+                  .other_tests = json.value("other_tests", Strings()),
                   .test = text_at(json, "test"),
                   .ending = text_at(json, "ending")};
   for (const Json& each : json.value("waiting", Json::array())) {
@@ -155,6 +156,7 @@ Json to_json(const Failure& failure) {
           {"native_stack", failure.native_stack},
           {"waiting", waiting},
           {"others", failure.others},
+          {"other_tests", failure.other_tests},
           {"test", text_or_null(failure.test)},
           {"ending", text_or_null(failure.ending)}};
 }

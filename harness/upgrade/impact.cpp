@@ -5,7 +5,7 @@
 #include <map>
 
 #include "catalog/remedy.hpp"
-#include "judge/symptom.hpp"
+#include "upgrade/news.hpp"
 
 namespace torchrepro {
 namespace {
@@ -22,10 +22,12 @@ Effect effect_on(const Result& before, const Result& after) {
   if (passes(before)) return passes(after) ? Effect::kUnaffected : Effect::kStartsFailing;
   const bool was_documented = before.verdict == Verdict::kReproduced;
   if (passes(after)) return was_documented ? Effect::kWorkaroundCanGo : Effect::kStopsFailing;
-  const bool is_the_same = (was_documented && after.verdict == Verdict::kReproduced &&
-                            before.expected == after.expected) ||
-                           Symptom(before).is_seen_in(Symptom(after));
-  return is_the_same ? Effect::kStillFails : Effect::kFailsDifferently;
+  const bool has_one_signature = was_documented && after.verdict == Verdict::kReproduced &&
+                                 before.expected == after.expected && after.expected.size() == 1;
+  if (has_one_signature) return Effect::kStillFails;
+  const News news = news_between(before, after);
+  if (!news.started.empty()) return Effect::kStartsFailing;
+  return news.changed.empty() ? Effect::kStillFails : Effect::kFailsDifferently;
 }
 
 VariantImpact impact_on(const std::string& variant, const Rows& rows,
@@ -41,6 +43,9 @@ VariantImpact impact_on(const std::string& variant, const Rows& rows,
     if (effect == Effect::kNotCompared && !passes(after) && !never_runs) in_doubt.push_back(row);
   }
   // Good news has to hold in every cell, and bad news in one.
+  const auto is_red = [&results](size_t row) { return !is_green(results[row + 1].verdict); };
+  std::ranges::stable_partition(in_doubt, is_red);
+  if (!in_doubt.empty() && is_red(in_doubt.front())) found.erase(Effect::kStillFails);
   for (const Effect effect :
        {Effect::kStartsFailing, Effect::kFailsDifferently, Effect::kStillFails}) {
     if (found.contains(effect))

@@ -58,8 +58,49 @@ TEST_F(Upgrade, BadNewsNeedsOneCellAndGoodNewsEvery) {
       {"fp ff", "still-fails"},    {"fp fe", "not-compared"},      {"fp f-", "not-compared"},
       {"fp -f", "not-compared"},   {"fp f?", "not-compared"},      {"Fp", "stops-failing"},
       {"fF", "fails-differently"}, {"pp pe", "not-compared"},      {"ep", "not-compared"},
-      {"--", "not-compared"},      {"pp --", "unaffected"}};
+      {"ff -F", "not-compared"},   {"--", "not-compared"},         {"pp --", "unaffected"}};
   for (const auto& [rows, effect] : table) EXPECT_EQ(effects({{"broken", rows}}), effect) << rows;
+}
+
+// Each failure is a test's id, or none, and the type of its exception.
+Result suite(const std::vector<std::pair<std::string, std::string>>& failures) {
+  Failure failure;
+  for (const auto& [test, type] : failures) {
+    const Chain chain = {{.type = type, .message = "it went wrong"}};
+    if (failure.chain.empty()) {
+      failure = {.type = type, .message = chain[0].message, .chain = chain, .test = test};
+      continue;
+    }
+    failure.others.push_back(chain);
+    failure.other_tests.push_back(test);
+  }
+  return {.case_name = "demo",
+          .outcome = Outcome::kFailed,
+          .verdict = Verdict::kRegressed,
+          .failure = failure};
+}
+
+std::string effect_between(const Result& before, const Result& after) {
+  const std::vector<Case> cases = {{.name = "demo", .variants = {Variant{}}}};
+  return name_of(impacts_in(cases, {before, after}).at(0).effect);
+}
+
+TEST(UpgradeOfASuite, ATestThatAlreadyFailsHidesNoOther) {
+  const Result old = suite({{"t::a", "E"}, {"t::b", "F"}});
+  EXPECT_EQ(effect_between(old, suite({{"t::a", "E"}, {"t::c", "E"}})), "starts-failing");
+  EXPECT_EQ(effect_between(old, suite({{"t::a", "E"}, {"t::b", "E"}})), "fails-differently");
+  EXPECT_EQ(effect_between(old, suite({{"t::b", "F"}})), "still-fails");
+  EXPECT_EQ(effect_between(suite({{"t.py", "E"}}), old), "fails-differently");
+  EXPECT_EQ(effect_between(suite({{"", "E"}}), suite({{"", "E"}, {"", "F"}})), "fails-differently");
+}
+
+TEST(UpgradeOfACase, TwoDocumentedFailuresAreNotOne) {
+  Result before = suite({{"", "E"}});
+  Result after = suite({{"", "F"}});
+  before.verdict = after.verdict = Verdict::kReproduced;
+  before.expected = after.expected = {"E", "F"};
+  EXPECT_EQ(effect_between(before, after), "fails-differently");
+  EXPECT_EQ(effect_between(before, before), "still-fails");
 }
 
 TEST_F(Upgrade, OtherVariantsCountOnlyWhenTheyStartFailing) {
