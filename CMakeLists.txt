@@ -1,13 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
-project(torchrepro LANGUAGES CXX)
+project(torchrepro VERSION 0.1.0 LANGUAGES NONE)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(harness/cmake/subproject.cmake)
+  return()
+endif()
+
+enable_language(CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")  # for ci/bundle
+# Room for the path that an installation gets. RPATH, unlike RUNPATH, serves the libraries too.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+add_link_options(LINKER:--disable-new-dtags)
 
 # These put a boundary inside every case that depends on the version.
 set(TORCHREPRO_DEFAULT_TORCH "2.7.1,2.10.0,2.14.1")

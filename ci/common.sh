@@ -100,7 +100,8 @@ build() {
 # install_for_tests BUILD_FOLDER
 # So that the tests themselves need no network. harness/e2e/pytest_test.cpp names the same pytest.
 install_for_tests() {
-  "$1/bin/torchrepro" env install
+  "$root/ci/report-python" >/dev/null
+  "$1/bin/torchrepro" env install --no-project
   TORCHREPRO_RESULTS=$1/results "$1/bin/torchrepro" run --torch 2.14.1 \
     --with 'pytest>=8' -- pytest --version >/dev/null
 }

@@ -1,7 +1,10 @@
-# The `default` preset's toolchain: whatever ci/setup provides.
+# The toolchain of the `default` preset and of the wheel: whatever ci/setup provides.
 
 get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
 if(NOT in_try_compile)
+  if(SKBUILD)
+    set(ENV{TORCHREPRO_NO_APT} 1)
+  endif()
   execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/setup" COMMAND_ERROR_IS_FATAL ANY)
 endif()
 

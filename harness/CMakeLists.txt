@@ -23,10 +23,6 @@ get_target_property(benchmark_includes benchmark::benchmark INTERFACE_INCLUDE_DI
 get_target_property(benchmark_library benchmark::benchmark LOCATION)
 find_path(benchmark_include benchmark/benchmark.h HINTS ${benchmark_includes} NO_CACHE REQUIRED)
 file(CREATE_LINK "${benchmark_include}/benchmark" "${gtest_only_include}/benchmark" SYMBOLIC)
-find_path(gtest_source src/gtest-all.cc PATHS /usr/src/googletest/googletest NO_CACHE)
-if(NOT gtest_source)
-  set(gtest_source "")
-endif()
 configure_file(config.hpp.in generated/config.hpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
@@ -87,6 +83,8 @@ target_link_libraries(torchrepro PRIVATE torchrepro_harness CLI11::CLI11)
 if(TARGET gpu_check)
   add_dependencies(torchrepro gpu_check)
 endif()
+
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   include(GoogleTest)

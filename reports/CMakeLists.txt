@@ -1,3 +1,3 @@
-add_test(NAME unit/reports COMMAND python3 -B -m unittest discover --start-directory tests
-         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(unit/reports PROPERTIES LABELS unit)
+add_test(NAME e2e/reports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/run")
+set_tests_properties(e2e/reports PROPERTIES
+  LABELS e2e ENVIRONMENT "TORCHREPRO_PROGRAM=$<TARGET_FILE:torchrepro>")

@@ -17,27 +17,6 @@ bool is_case(const fs::path& folder) { return fs::exists(folder / kManifestName)
 
 std::string group_of(const Case& each) { return each.group.empty() ? kDefaultGroup : each.group; }
 
-std::vector<fs::path> case_folders_in(const fs::path& root) {
-  if (is_case(root)) return {root};
-  std::vector<fs::path> folders;
-  for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
-    if (!entry->is_directory()) {
-      static const Pattern nearly(R"((?i)^case\.toml(\.txt)?$)");
-      if (nearly.found_in(entry->path().filename().string())) {
-        throw UsageError(
-            fmt::format("{} is not read; name it {}", entry->path().string(), kManifestName));
-      }
-      continue;
-    }
-    const bool hidden = entry->path().filename().string().starts_with('.');
-    const bool found = !hidden && is_case(entry->path());
-    if (found) folders.push_back(entry->path());
-    if (found || hidden) entry.disable_recursion_pending();
-  }
-  std::sort(folders.begin(), folders.end());
-  return folders;
-}
-
 std::vector<fs::path> case_folders_of(const std::string& target, const fs::path& catalog) {
   const fs::path path = target;
   if (target.find_first_of("/.") == std::string::npos && is_case(catalog / path)) {
@@ -114,6 +93,27 @@ void keep_groups(const Strings& wanted, std::vector<Case>& cases) {
 }
 
 }  // namespace
+
+std::vector<fs::path> case_folders_in(const fs::path& root) {
+  if (is_case(root)) return {root};
+  std::vector<fs::path> folders;
+  for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
+    if (!entry->is_directory()) {
+      static const Pattern nearly(R"((?i)^case\.toml(\.txt)?$)");
+      if (nearly.found_in(entry->path().filename().string())) {
+        throw UsageError(
+            fmt::format("{} is not read; name it {}", entry->path().string(), kManifestName));
+      }
+      continue;
+    }
+    const bool hidden = entry->path().filename().string().starts_with('.');
+    const bool found = !hidden && is_case(entry->path());
+    if (found) folders.push_back(entry->path());
+    if (found || hidden) entry.disable_recursion_pending();
+  }
+  std::sort(folders.begin(), folders.end());
+  return folders;
+}
 
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
                              const Strings& groups) {

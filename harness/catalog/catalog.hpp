@@ -13,6 +13,9 @@ namespace torchrepro {
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
                              const Strings& groups = {});
 
+// `root` if it is a case, or else the cases below it, in order.
+std::vector<fs::path> case_folders_in(const fs::path& root);
+
 // Whether one of `cases` is `wanted`, by whatever path it was found.
 bool holds_case(const std::vector<Case>& cases, const Case& wanted);
 

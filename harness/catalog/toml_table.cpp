@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "catalog/project.hpp"
 #include "util/contains.hpp"
 #include "util/pattern.hpp"
 #include "version/version.hpp"
@@ -16,6 +17,11 @@ namespace {
 
 constexpr size_t kMostBytes = 4U << 20U;
 constexpr int kMostDepth = 32;
+
+// In a manifest `torch` is a range, and in a project's file a version.
+const char* before_a_version(const fs::path& file) {
+  return file.filename() == kProjectName ? "" : ">=";
+}
 
 // The parser recurses for each level. Text in quotes and comments does not count.
 void refuse_deep_nesting(const std::string& content, const fs::path& file) {
@@ -82,7 +88,7 @@ struct TomlTable::Place {
     if (node.is_number()) {
       wrong_type(node, key,
                  fmt::format("text in quotes, not a number; write \"{}{}\"",
-                             key == "torch" ? ">=" : "", as_written(node)));
+                             key == "torch" ? before_a_version(file) : "", as_written(node)));
     }
     if (!node.is_string()) wrong_type(node, key, "text in quotes");
     const std::string& text = node.as_string()->get();
@@ -148,8 +154,9 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
     if (text.find("\u00A0") != std::string::npos)
       advice = "; use a plain space for the no-break one";
     if (const auto range = bare.groups_in(text)) {
-      advice = fmt::format(R"(; write torch = "{}{}")", Version::parse(range->back()) ? ">=" : "",
-                           range->back());
+      advice =
+          fmt::format(R"(; write torch = "{}{}")",
+                      Version::parse(range->back()) ? before_a_version(file) : "", range->back());
     }
     throw UsageError(fmt::format("{}:{}: {}{}", file.string(), line, description, advice));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/project.hpp"
 #include "cli/target_options.hpp"
 #include "slurm/client.hpp"
 
@@ -24,6 +25,7 @@ struct RunOptions : TargetOptions {
   bool require_checks = false;
   bool git_bisect = false;
   bool find_fix = false;
+  bool is_a_trial = false;  // of a manifest that is still to be filled in
   std::string junit;
   std::optional<std::string> shard;
   std::string executor = "local";
@@ -121,7 +123,19 @@ struct HistoryOptions {
 };
 int history(const HistoryOptions& options);
 
+struct ReportOptions {
+  std::string html;
+  std::string markdown;
+  bool last_run = false;
+  Strings against;
+  Strings bisections;
+};
+int report(const ReportOptions& options);
+
+int schema(const std::string& name);
+
 struct ListOptions {
+  Project project;
   Strings targets;
   Strings groups;
   std::string json;

@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.hpp"
 #include "cli/commands.hpp"
+#include "cli/defaults.hpp"
 #include "output/style.hpp"
 #include "store/result_json.hpp"
 #include "util/contains.hpp"
@@ -53,6 +54,7 @@ std::string to_text(const Case& each, Style style) {
 }  // namespace
 
 int list(const ListOptions& options) {
+  require_writable(options.json);
   Json cases = Json::array();
   Strings texts;
   const Strings targets = options.targets.empty() ? Strings{catalog_folder()} : options.targets;
@@ -63,7 +65,11 @@ int list(const ListOptions& options) {
   }
   if (options.json != "-") deliver("-", join(texts, "\n"));
   if (!options.json.empty()) {
-    deliver(options.json, dump_document({{"schema", kSchema}, {"cases", cases}}));
+    const Project& project = options.project;
+    const Json defaults = {
+        {"torch", default_torch(project)}, {"ranks", project.ranks}, {"gpus", project.gpus}};
+    deliver(options.json,
+            dump_document({{"schema", kSchema}, {"cases", cases}, {"defaults", defaults}}));
   }
   return 0;
 }

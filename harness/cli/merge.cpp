@@ -18,6 +18,8 @@ int merge(const MergeOptions& options) {
 
   Store store(results_folder());
   const int64_t run = store.begin_run();
+  // A lost shard leaves it unfinished, even one without cells.
+  store.plan_matrix(run, merged.pieces.size() + (merged.missing.empty() ? 0 : 1));
   Matrix matrix{.columns = merged.columns};
   for (Piece& piece : merged.pieces) {
     Result result = unpack(std::move(piece), results_folder(), run);

@@ -127,6 +127,7 @@ int fill(const Case& owner, const RunOptions& sweep, const fs::path& file) {
 
 int create(const NewOptions& options) {
   RunOptions sweep;
+  sweep.is_a_trial = true;
   sweep.torch = options.torch.empty() ? Strings{config::kDefaultTorch} : options.torch;
   sweep.index_url = options.index_url;
   parse_requests(sweep.torch);  // before anything is written

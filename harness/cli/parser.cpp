@@ -1,7 +1,6 @@
 #include "cli/parser.hpp"
 
 #include <iostream>
-#include <limits>
 
 #include "catalog/case.hpp"
 #include "cli/parser_parts.hpp"
@@ -95,19 +94,16 @@ void add_bisect(CLI::App& app, BisectOptions& options, Action& action) {
                    "Do not try the boundary again on one source and Python");
   command.add_flag("--no-prefetch", options.no_prefetch, "Do not install while a probe runs");
   command.add_flag("--restart", options.restart, "Do not resume an interrupted search");
-  command.footer(
-      "Examples:\n"
-      "  torchrepro bisect repro.py --good 2.6 --bad 2.14\n"
-      "  torchrepro bisect repro.py --good 2.14 --bad nightly:latest --ranks 2\n"
-      "  torchrepro bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py");
-  command.callback([&] { action = [&] { return bisect(options); }; });
+  add_examples(command, {"bisect repro.py --good 2.6 --bad 2.14",
+                         "bisect repro.py --good 2.14 --bad nightly:latest --ranks 2",
+                         "bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py"});
+  act_in_project(command, options, bisect, action);
 }
 
 void add_bench(CLI::App& app, BenchOptions& options, Action& action) {
   CLI::App& command = *app.add_subcommand(
       "bench", "Compare the time and memory of two versions or two variants, or track one");
-  command
-      .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
+  command.add_option("target", options.targets, std::string(kTargetHelp) + kWithoutATarget)
       ->type_name("");
   add_groups(command, options.groups, "default, or all of a target");
   add_list(command, "--torch", options.torch,
@@ -131,60 +127,10 @@ void add_bench(CLI::App& app, BenchOptions& options, Action& action) {
   command
       .add_option("--export", options.export_folder, "Write Google Benchmark's JSON for each side")
       ->type_name("FOLDER");
-  command.footer(
-      "Examples:\n"
-      "  torchrepro bench train.py --torch 2.10,2.14\n"
-      "  torchrepro bench partition_kwargs --torch 2.7 --compare broken,fixed\n"
-      "  torchrepro bench --torch nightly:latest");
-  command.callback([&] { action = [&] { return bench(options); }; });
-}
-
-void add_history(CLI::App& app, HistoryOptions& options, Action& action) {
-  CLI::App& command =
-      *app.add_subcommand("history", "Show the lasting shifts in what bench has measured");
-  command
-      .add_option("target", options.target,
-                  "A case's or a file's name, or -- COMMAND (default: all)")
-      ->type_name("");
-  add_list(command, "--only", options.only, "Only this benchmark; may be repeated")
-      ->type_name("NAME");
-  command.add_flag("--accept", options.accept, "Make each shift that is shown the new baseline");
-  add_json(command, options.json);
-  command.callback([&] { action = [&] { return history(options); }; });
-}
-
-void add_show(CLI::App& app, ShowOptions& options, Action& action) {
-  CLI::App& command = *app.add_subcommand(
-      "show", "Show a cell's failure, its logs and the command that repeats it");
-  CLI::Option* cell =
-      command.add_option("--cell", options.cell, "The number that run or show printed")
-          ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
-          ->type_name("N");
-  command
-      .add_option("target", options.target,
-                  "A case's name, a folder that holds a case or cases, or a file")
-      ->type_name("")
-      ->excludes(cell);
-  command.add_option("--variant", options.variant, "The variant")
-      ->type_name("NAME")
-      ->excludes(cell);
-  command
-      .add_option("--torch", options.torch, "2.8, 2.8.0, pip:2.8, a path or an environment's id")
-      ->type_name("VERSION")
-      ->excludes(cell);
-  CLI::Option* ranks = command.add_option("--ranks", options.ranks, "The rank count, on the CPU")
-                           ->check(CLI::Range(1, kMaxRanks).description(""))
-                           ->type_name("N")
-                           ->excludes(cell);
-  command.add_option("--gpus", options.gpus, "Or the GPU count")
-      ->check(CLI::Range(1, kMaxRanks).description(""))
-      ->type_name("N")
-      ->excludes(cell)
-      ->excludes(ranks);
-  command.add_option("--lines", options.lines, "Of each log; 0 is all of it (default: 60)")
-      ->check(CLI::Range(0, 1'000'000).description(""))
-      ->type_name("N");
-  command.callback([&] { action = [&] { return show(options); }; });
+  add_examples(command, {"bench train.py --torch 2.10,2.14",
+                         "bench partition_kwargs --torch 2.7 --compare broken,fixed",
+                         "bench --torch nightly:latest"});
+  act_in_project(command, options, bench, action);
 }
 
 struct EnvOptions {
@@ -200,14 +146,16 @@ void add_env(CLI::App& app, EnvOptions& options, Action& action) {
   env.callback([&] {
     if (!action) action = env_list;
   });
-  env.add_subcommand("list", "List them");
+  add_examples(env, {"env install 2.10,2.14", "env list", "env prune"});
+  add_examples(*env.add_subcommand("list", "List them"), {"env list"});
 
   CLI::App& install = *env.add_subcommand("install", "Install versions ahead of a run");
   install.add_option("versions", options.names, kTorchHelp)->type_name("");
   add_index_url(install, options.index_url);
   add_cuda(install, options.cuda, "CUDA builds, for a driver that has this version of CUDA");
-  install.callback([&] {
-    if (options.names.empty()) options.names = {config::kDefaultTorch};
+  add_examples(install, {"env install 2.10,2.14", "env install all --cuda 12.8"});
+  install.callback([&, project = add_project(install)] {
+    if (options.names.empty()) options.names = default_torch(project());
     action = [&] { return env_install(options.names, options.index_url, options.cuda); };
   });
 
@@ -215,12 +163,14 @@ void add_env(CLI::App& app, EnvOptions& options, Action& action) {
   remove.add_option("names", options.names, "Ids from `env list`, or 2.8, 2.8.0, pip:2.8")
       ->type_name("")
       ->required();
+  add_examples(remove, {"env remove 2.8 pip:2.11.0"});
   remove.callback([&] { action = [&] { return env_remove(options.names); }; });
 
   CLI::App& prune = *env.add_subcommand("prune", "Remove what is unfinished or has not been used");
   prune.add_option("--days", options.days, "Unused for this long (default: 30)")
       ->check(CLI::Range(0, 100'000).description(""))
       ->type_name("N");
+  add_examples(prune, {"env prune --days 7"});
   prune.callback([&] { action = [&] { return env_prune(options.days); }; });
 }
 
@@ -232,6 +182,10 @@ int parse_and_act(int argc, char** argv) {
       "performance, and bisects upgrades.",
       "torchrepro");
   app.require_subcommand(0, 1);
+  app.set_version_flag("--version", std::string("torchrepro ") + config::kVersion,
+                       "Print the version");
+  add_examples(app, {"run", "upgrade --from 2.7 --to 2.14", "bisect repro.py --good 2.6 --bad 2.14",
+                     "report --html site"});
   Action action;
   RunOptions run_options;
   BisectOptions bisect_options;
@@ -245,12 +199,15 @@ int parse_and_act(int argc, char** argv) {
   EnvOptions env_options;
   MergeOptions merge_options;
   DoctorOptions doctor_options;
+  ReportOptions report_options;
   std::string resource_file = "-";
+  std::string schema_name;
   add_run(app, run_options, action);
   add_upgrade(app, upgrade_options, action);
   add_match(app, match_options, action);
   add_bisect(app, bisect_options, action);
   add_bench(app, bench_options, action);
+  add_report(app, report_options, action);
   add_history(app, history_options, action);
   add_list_command(app, list_options, action);
   add_show(app, show_options, action);
@@ -259,6 +216,7 @@ int parse_and_act(int argc, char** argv) {
   add_merge(app, merge_options, action);
   add_doctor(app, doctor_options, action);
   add_resources(app, resource_file, action);
+  add_schema(app, schema_name, action);
   Strings commands;
   for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
   if (argc > 1 && argv[1][0] != '-' && !contains(commands, argv[1])) {

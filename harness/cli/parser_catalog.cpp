@@ -7,11 +7,12 @@ void add_list_command(CLI::App& app, ListOptions& options, Action& action) {
   CLI::App& command = *app.add_subcommand("list", "List cases and their variants");
   command
       .add_option("target", options.targets,
-                  "A case, or a folder of cases (default: the catalogue)")
+                  std::string("A case, or a folder of cases") + kWithoutATarget)
       ->type_name("");
   add_groups(command, options.groups, "all");
   add_json(command, options.json);
-  command.callback([&] { action = [&] { return list(options); }; });
+  add_examples(command, {"list", "list our_cases --json -"});
+  act_in_project(command, options, list, action);
 }
 
 void add_match(CLI::App& app, MatchOptions& options, Action& action) {
@@ -26,7 +27,7 @@ void add_match(CLI::App& app, MatchOptions& options, Action& action) {
       "Examples:\n"
       "  torchrepro match train.log\n"
       "  torchrun --nproc-per-node 2 train.py 2>&1 | torchrepro match");
-  command.callback([&] { action = [&] { return match(options); }; });
+  act_in_project(command, options, match, action);
 }
 
 void add_upgrade(CLI::App& app, UpgradeOptions& options, Action& action) {
@@ -47,11 +48,9 @@ void add_upgrade(CLI::App& app, UpgradeOptions& options, Action& action) {
   add_pace_options(command, options);
   add_target_options(command, options);
   add_junit(command, options.junit);
-  command.footer(
-      "Examples:\n"
-      "  torchrepro upgrade --from 2.7 --to 2.14\n"
-      "  torchrepro upgrade --from .venv --to 2.14 our_cases smoke_test.py");
-  command.callback([&] { action = [&] { return upgrade(options); }; });
+  add_examples(command, {"upgrade --from 2.7 --to 2.14",
+                         "upgrade --from .venv --to 2.14 our_cases smoke_test.py"});
+  act_in_project(command, options, upgrade, action);
 }
 
 void add_new(CLI::App& app, NewOptions& options, Action& action) {
@@ -78,12 +77,22 @@ void add_new(CLI::App& app, NewOptions& options, Action& action) {
       ->type_name("SECONDS")
       ->excludes("--fill");
   add_index_url(command, options.index_url);
-  command.footer(
-      "Examples:\n"
-      "  torchrepro new our_cases/lost_gradient\n"
-      "  torchrepro new our_cases/lost_gradient --from repro.py --torch all\n"
-      "  torchrepro new our_cases/lost_gradient --fill --torch 2.8..2.14");
-  command.callback([&] { action = [&] { return create(options); }; });
+  add_examples(command, {"new our_cases/lost_gradient",
+                         "new our_cases/lost_gradient --from repro.py --torch all",
+                         "new our_cases/lost_gradient --fill --torch 2.8..2.14"});
+  act_in_project(command, options, create, action);
+}
+
+void add_schema(CLI::App& app, std::string& name, Action& action) {
+  CLI::App& command = *app.add_subcommand("schema", "Print the JSON Schema of a file format");
+  command
+      .add_option("format", name,
+                  "case (case.toml), project (torchrepro.toml) or results (of run --json)")
+      ->check(CLI::IsMember({"case", "project", "results"}).description(""))
+      ->required()
+      ->type_name("");
+  add_examples(command, {"schema case > case.schema.json"});
+  command.callback([&] { action = [&] { return schema(name); }; });
 }
 
 }  // namespace torchrepro::cli

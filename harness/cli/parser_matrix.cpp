@@ -27,13 +27,12 @@ void add_executor(CLI::App& command, RunOptions& options) {
 void add_run(CLI::App& app, RunOptions& options, Action& action) {
   CLI::App& command =
       *app.add_subcommand("run", "Run cases, scripts or a command on torch versions");
-  options.torch = {config::kDefaultTorch};
-  command
-      .add_option("target", options.targets, std::string(kTargetHelp) + " (default: the catalogue)")
+  command.add_option("target", options.targets, std::string(kTargetHelp) + kWithoutATarget)
       ->type_name("");
   add_groups(command, options.groups, "default, or all of a target");
-  add_list(command, "--torch", options.torch,
-           std::string(kTorchHelp) + " (default: " + config::kDefaultTorch + ")");
+  add_list(
+      command, "--torch", options.torch,
+      std::string(kTorchHelp) + " (default: torchrepro.toml's, or " + config::kDefaultTorch + ")");
   add_list(command, "--ranks", options.ranks,
            "CPU rank counts (default: each case's own, on the CPU and on the GPUs that there are)");
   add_list(command, "--gpus", options.gpus, "GPU counts, for cells on CUDA with a rank on each");
@@ -54,14 +53,12 @@ void add_run(CLI::App& app, RunOptions& options, Action& action) {
       ->type_name("REGEX");
   command.add_flag("--find-fix", options.find_fix,
                    "With it: the failure is old, and a pass is new");
-  command.footer(
-      "Examples:\n"
-      "  torchrepro run strict_zip --torch 2.14 --ranks 2\n"
-      "  torchrepro run --group regressions,libtorch --torch all\n"
-      "  torchrepro run --gpus 1,2,4 --torch all --executor slurm --partition gpu\n"
-      "  torchrepro run repro.py --torch all\n"
-      "  torchrepro run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py");
-  command.callback([&] { action = [&] { return run(options); }; });
+  add_examples(
+      command,
+      {"run strict_zip --torch 2.14 --ranks 2", "run --group regressions,libtorch --torch all",
+       "run --gpus 1,2,4 --torch all --executor slurm --partition gpu", "run repro.py --torch all",
+       "run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py"});
+  act_in_project(command, options, run, action);
 }
 
 void add_merge(CLI::App& app, MergeOptions& options, Action& action) {
@@ -71,7 +68,7 @@ void add_merge(CLI::App& app, MergeOptions& options, Action& action) {
       ->required();
   add_json(command, options.json);
   add_junit(command, options.junit);
-  command.footer("Example:\n  torchrepro merge shard-*.json --junit junit.xml");
+  add_examples(command, {"merge shard-*.json --junit junit.xml"});
   command.callback([&] { action = [&] { return merge(options); }; });
 }
 
@@ -84,6 +81,7 @@ void add_doctor(CLI::App& app, DoctorOptions& options, Action& action) {
                "whatever GPUs there are)");
   command.add_flag("--cpu", options.cpu_only, "Leave the driver and the GPUs out")->excludes(gpus);
   add_json(command, options.json);
+  add_examples(command, {"doctor", "doctor --gpus 4"});
   command.callback([&] { action = [&] { return doctor(options); }; });
 }
 
@@ -91,6 +89,7 @@ void add_resources(CLI::App& app, std::string& destination, Action& action) {
   CLI::App& command =
       *app.add_subcommand("resources", "Write this machine's GPUs as a resource file for CTest");
   command.add_option("file", destination, "Default: standard output")->type_name("");
+  add_examples(command, {"resources gpus.json"});
   command.callback([&] { action = [&] { return resources(destination); }; });
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "cli/commands.hpp"
+#include "cli/defaults.hpp"
 
 namespace torchrepro::cli {
 
@@ -13,6 +14,7 @@ using Action = std::function<int()>;
 constexpr const char* kTargetHelp =
     "A case of the catalogue, a folder that holds a case or cases, a .py or .cpp file, or, last of "
     "all, -- COMMAND";
+constexpr const char* kWithoutATarget = " (default: torchrepro.toml's cases, or the catalogue)";
 constexpr const char* kTorchHelp =
     "Comma-separated: 2.8, 2.8.0, 2.8..2.13, all, conda:2.8, pip:2.11.0, nightly:DATE, or the path "
     "of an "
@@ -29,6 +31,28 @@ CLI::Option* add_optional(CLI::App& command, const char* name, std::optional<Val
                           const std::string& help) {
   return command.add_option_function<Value>(
       name, [&value](const Value& given) { value = given; }, help);
+}
+
+// Adds --no-project, and returns what finds the project once the call is parsed.
+inline std::function<Project()> add_project(CLI::App& command) {
+  const CLI::Option* ignored = command.add_flag("--no-project", "Read no torchrepro.toml");
+  return [ignored] { return ignored->count() > 0 ? Project() : find_project(fs::current_path()); };
+}
+
+// Makes `act` the action of a command that takes defaults from the project.
+template <typename Options>
+void act_in_project(CLI::App& command, Options& options, int (*act)(const Options&),
+                    Action& action) {
+  command.callback([&options, &action, act, project = add_project(command)] {
+    action = [&options, act, project] {
+      fill_in(project(), options);
+      return act(options);
+    };
+  });
+}
+
+inline void add_examples(CLI::App& command, const Strings& calls) {
+  command.footer("Examples:\n  torchrepro " + join(calls, "\n  torchrepro "));
 }
 
 inline void add_json(CLI::App& command, std::string& json) {
@@ -89,10 +113,16 @@ void add_merge(CLI::App& app, MergeOptions& options, Action& action);
 void add_doctor(CLI::App& app, DoctorOptions& options, Action& action);
 void add_resources(CLI::App& app, std::string& destination, Action& action);
 
+// Those that read the store, in parser_results.cpp.
+void add_report(CLI::App& app, ReportOptions& options, Action& action);
+void add_history(CLI::App& app, HistoryOptions& options, Action& action);
+void add_show(CLI::App& app, ShowOptions& options, Action& action);
+
 // Those of the catalogue, in parser_catalog.cpp.
 void add_list_command(CLI::App& app, ListOptions& options, Action& action);
 void add_match(CLI::App& app, MatchOptions& options, Action& action);
 void add_upgrade(CLI::App& app, UpgradeOptions& options, Action& action);
 void add_new(CLI::App& app, NewOptions& options, Action& action);
+void add_schema(CLI::App& app, std::string& name, Action& action);
 
 }  // namespace torchrepro::cli

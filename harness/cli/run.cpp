@@ -43,6 +43,9 @@ LocalRun run_here(const RunOptions& options, const RunSetup& setup,
     ++place;
   }
   progress.expect_cells(cells.size());
+  // A shard's cells count once they are merged.
+  if (!options.shard && !options.git_bisect && !options.is_a_trial)
+    runner.store().plan_matrix(runner.run_id(), cells.size());
   const auto show_progress = [&progress](size_t /*cell*/, const Result& result) {
     progress.finished(result);
   };

@@ -71,6 +71,7 @@ Matrix run_on_slurm(const RunOptions& options, const RunSetup& setup) {
   const std::vector<Cell> cells = prepare(grid, provider, runner);
 
   progress.expect_cells(cells.size());
+  runner.store().plan_matrix(runner.run_id(), cells.size());
   std::vector<Finished> finished(cells.size());
   const auto keep = [&](size_t place, Result result) {
     finished[place] = runner.keep(std::move(result));

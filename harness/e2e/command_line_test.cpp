@@ -121,7 +121,8 @@ TEST_F(CommandLine, CtestSelectsCasesAndAWhollySkippedOneFailsTheGate) {
   write_file(libtorch.path() / "lib/libtorch_cpu.so", "");
   write_file(home() / "CTestTestfile.cmake", "set(torchrepro [[" TORCHREPRO_PROGRAM
                                              "]])\nset(results results)\nset(test_root "
-                                             "\"${CMAKE_CURRENT_BINARY_DIR}\")\nset(torch_list [[" +
+                                             "[[" +
+                                                 home().string() + "]])\nset(torch_list [[" +
                                                  libtorch.path().string() + "]])\ninclude([[" +
                                                  (root / "ci/case_tests.cmake").string() + "]])\n");
   set_variable("TORCHREPRO_CACHE", home() / "cache");

@@ -15,6 +15,9 @@ class Nightly : public OnGpus {
  protected:
   Nightly() {
     set_variable("GITHUB_STEP_SUMMARY", home() / "step summary.md");
+    set_variable("TORCHREPRO_REPORT_PYTHON",
+                 trim(output_of({.arguments = {fs::path(config::kRoot) / "ci/report-python"}},
+                                "find Python")));
     offer_wheel("numpy", "1.0", "");
     make_folders(home() / "index");
     write_quick_case("[variants.fixed]", R"py(
@@ -59,6 +62,7 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
   EXPECT_EQ(gpu_night().status.code, 3);
   EXPECT_THAT(summary(), AllOf(HasSubstr("The matrix did not run"), HasSubstr("error 999")));
   EXPECT_FALSE(fs::exists(home() / "site/results.json"));
+  EXPECT_FALSE(fs::exists(home() / "site/html"));
 
   set_variable("STAND_IN_GPUS", "1");
   const Captured red = gpu_night();
@@ -66,6 +70,8 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
   EXPECT_THAT(summary(), AllOf(HasSubstr("Turned red: 1"), HasSubstr(R"(\<b\>broken)")));
   EXPECT_THAT(first_line(read_file(home() / "site/bisection-1.md")),
               AllOf(HasSubstr("dev20260102"), HasSubstr("dev20260103")));
+  EXPECT_THAT(read_file(home() / "site/html/index.html"),
+              AllOf(HasSubstr("1 turned red"), HasSubstr("Broke after 2.10.0.dev20260102")));
 
   EXPECT_EQ(gpu_night().status.code, 1);
   EXPECT_THAT(summary(), HasSubstr("Still red: 1"));

@@ -26,6 +26,7 @@ std::ostream& operator<<(std::ostream& stream, const Outputs& outputs) {
 Sandbox::Sandbox() : home_(folder_.path() / "Zoë's cases") {
   make_folders(home_);
   variables_.erase("TORCHREPRO_RESULTS");
+  variables_.erase("TORCHREPRO_BATCH");
   variables_.erase("NO_COLOR");
   variables_["CUDA_VISIBLE_DEVICES"] = "";  // or a run on a machine with GPUs would use them
 }

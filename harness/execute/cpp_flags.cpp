@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "config.hpp"
 #include "execute/cuda_flags.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/locations.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
@@ -25,6 +28,22 @@ Strings torch_includes(const Environment& environment) {
   return flags;
 }
 
+// A wheel can hold no link, so there the name does not tell. 6.0.N defines GLIBCXX_3.4.N.
+Version version_of_libstdcxx(const fs::path& file) {
+  static const Pattern in_full(R"(\.so\.(6\.\d+\.\d+)$)");
+  if (const auto named = in_full.groups_in(file.string()))
+    return Version::parse(named->front()).value_or(Version{});
+  constexpr std::string_view kMark = "GLIBCXX_3.4.";
+  const std::string content = read_file(file);
+  int newest = 0;
+  for (size_t at = content.find(kMark); at != std::string::npos; at = content.find(kMark, at + 1)) {
+    int number = 0;
+    std::from_chars(content.data() + at + kMark.size(), content.data() + content.size(), number);
+    newest = std::max(newest, number);
+  }
+  return {.release = {6, 0, newest}};
+}
+
 // A process loads one libstdc++, and it must satisfy LibTorch, our compiler and GoogleTest.
 fs::path newest_libstdcxx(const std::string& compiler, const fs::path& torch_libraries) {
   const fs::path compilers = trim(
@@ -35,8 +54,7 @@ fs::path newest_libstdcxx(const std::string& compiler, const fs::path& torch_lib
                                     googletest_library().replace_filename("libstdc++.so.6")}) {
     if (!candidate.is_absolute() || !fs::exists(candidate)) continue;
     const fs::path file = fs::canonical(candidate);
-    const Version version =
-        Version::parse(file.filename().string().substr(sizeof "libstdc++.so")).value_or(Version{});
+    const Version version = version_of_libstdcxx(file);
     if (newest.empty() || version > newest_version) {
       newest = file;
       newest_version = version;
@@ -56,12 +74,12 @@ void add_googletest(const Environment& environment, CppFlags& flags) {
                         googletest_library().parent_path()});
     return;
   }
-  const fs::path source = config::kGoogleTestSource;
-  if (source.empty() || !fs::exists(source)) {
+  const fs::path source = "/usr/src/googletest/googletest";
+  if (!fs::exists(source / "src/gtest-all.cc")) {
     throw Error(fmt::format(
         "this build of torch {0} has the old C++ string ABI, so GoogleTest must be compiled for "
         "it. "
-        "Use conda:{0}, or install GoogleTest's source (Debian: googletest) and configure again",
+        "Use conda:{0}, or install GoogleTest's source (Debian: googletest)",
         environment.version.text()));
   }
   append(flags.compile, {"-isystem", source / "include", "-isystem", source});

@@ -1,4 +1,5 @@
 #include <pugixml.hpp>
+#include <set>
 
 #include "output/junit.hpp"
 #include "output/markdown.hpp"
@@ -69,6 +70,22 @@ TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
           .child("failure");
   EXPECT_STREQ(failure.attribute("type").value(), "regressed");
   EXPECT_STREQ(failure.attribute("message").value(), "<why> & so\uFFFD");
+}
+
+TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
+  Result red = two_columns()[1];
+  red.command = "first " + std::string(20'000, '<') + " last";
+  const std::string xml = render_junit(std::vector(500, red), "results");
+  EXPECT_LT(xml.size(), 30'000'000U);
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(xml.c_str()));
+  std::set<std::string> names;
+  for (const pugi::xml_node test : document.child("testsuites").child("testsuite").children()) {
+    names.insert(test.attribute("name").value());
+    ASSERT_THAT(test.child("failure").text().get(),
+                testing::AllOf(testing::HasSubstr("first <"), testing::HasSubstr("< last")));
+  }
+  EXPECT_EQ(names.size(), 500U);
 }
 
 TEST(Markdown, TextStaysText) {

@@ -103,7 +103,20 @@ std::vector<Finished> Runner::run(const std::vector<Cell>& cells,
                                         supply(column, *provider_);
                                     }});
   batch.dispatcher.scheduler().run();
+  note_reuse(batch.finished);
   return std::move(batch.finished);
+}
+
+void Runner::note_reuse(const std::vector<Finished>& finished) {
+  std::vector<int64_t> reused;
+  for (const Finished& each : finished) {
+    if (each.result.cached) reused.push_back(each.id);
+  }
+  try {
+    store_.reuse(run_id_, reused);
+  } catch (const Error& problem) {
+    if (std::exchange(all_stored_, false)) status_->note(problem.what());
+  }
 }
 
 void Runner::admit(Batch& batch, Provider& provider,

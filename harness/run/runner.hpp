@@ -55,6 +55,7 @@ class Runner {
   void admit(Batch& batch, Provider& provider, const std::vector<std::pair<size_t, Cell>>& cells);
   Cell with_dependencies(const Cell& cell, Provider& provider);
   std::optional<StoredResult> newest_of(const Cell& cell);
+  void note_reuse(const std::vector<Finished>& finished);
   void record(Batch& batch, size_t index, Result result);
 
   Provider* provider_;

@@ -87,6 +87,16 @@ std::vector<Measurement> Ledger::measurements(const std::string& case_name) {
   return found;
 }
 
+Json Ledger::readings() {
+  Json all = Json::array();
+  for (const Strings& row : database_->query(
+           "SELECT json_set(json_remove(result, '$.sides[0].rounds', '$.sides[1].rounds'), "
+           "'$.id', measurements.id, '$.date', started) FROM measurements "
+           "JOIN runs ON run = runs.id WHERE series != '' ORDER BY measurements.id"))
+    all.push_back(Json::parse(row[0]));
+  return all;
+}
+
 Acceptances Ledger::acceptances() {
   Acceptances acceptances;
   for (const Strings& row : database_->query(

@@ -3,6 +3,7 @@
 
 #include "bench/history.hpp"
 #include "store/store.hpp"
+#include "util/json.hpp"
 
 namespace torchrepro {
 
@@ -20,6 +21,10 @@ class Ledger {
 
   // Of one case or of all (""), oldest first.
   std::vector<Measurement> measurements(const std::string& case_name);
+
+  // All of the history as `--json` writes it, without the rounds, and with each one's `id` and
+  // `date`.
+  Json readings();
 
   Acceptances acceptances();
 

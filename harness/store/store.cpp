@@ -4,6 +4,7 @@
 
 #include "store/result_json.hpp"
 #include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace torchrepro {
 namespace {
@@ -17,6 +18,14 @@ constexpr const char* kCellsTable = R"(
     case_name TEXT NOT NULL, folder TEXT NOT NULL, variant TEXT NOT NULL, torch TEXT NOT NULL,
     env TEXT NOT NULL, device TEXT NOT NULL, ranks INTEGER NOT NULL, verdict TEXT NOT NULL,
     result TEXT NOT NULL))";
+
+// These are made at first use, and change no other table.
+constexpr const char* kPlansTable = R"(
+  CREATE TABLE IF NOT EXISTS plans (
+    run INTEGER PRIMARY KEY REFERENCES runs, batch TEXT NOT NULL, cells INTEGER))";
+constexpr const char* kReusesTable = R"(
+  CREATE TABLE IF NOT EXISTS reuses (
+    run INTEGER NOT NULL REFERENCES runs, cell INTEGER NOT NULL REFERENCES cells))";
 
 fs::path file_in(const fs::path& folder) {
   // Only in a folder of our own making: the user's might hold files that git should see.
@@ -52,8 +61,26 @@ Store::Store(const fs::path& folder) : database_(file_in(folder)) {
 }
 
 int64_t Store::begin_run() {
-  return database_.insert(
-      "INSERT INTO runs (started) VALUES (strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))");
+  database_.query("BEGIN IMMEDIATE");
+  database_.query(kPlansTable);
+  database_.query(kReusesTable);
+  const int64_t run =
+      database_.insert("INSERT INTO runs (started) VALUES (strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))");
+  database_.query("INSERT INTO plans (run, batch) VALUES (?, ?)",
+                  {std::to_string(run), variable("TORCHREPRO_BATCH")});
+  database_.query("COMMIT");
+  return run;
+}
+
+void Store::plan_matrix(int64_t run, size_t cells) {
+  database_.query("UPDATE plans SET cells = ? WHERE run = ?",
+                  {std::to_string(cells), std::to_string(run)});
+}
+
+void Store::reuse(int64_t run, const std::vector<int64_t>& cells) {
+  if (cells.empty()) return;
+  database_.query("INSERT INTO reuses SELECT ?, value FROM json_each(?)",
+                  {std::to_string(run), dump_line(Json(cells))});
 }
 
 int64_t Store::add(int64_t run, const Result& result) {

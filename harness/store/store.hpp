@@ -28,7 +28,15 @@ class Store {
   // Makes the folder and the store if there are none. Refuses a newer format.
   explicit Store(const fs::path& folder);
 
+  // Runs that began under one TORCHREPRO_BATCH are one in a report.
   int64_t begin_run();
+
+  // Makes the run a matrix of that many cells. Any other run holds only probes, which no report
+  // shows.
+  void plan_matrix(int64_t run, size_t cells);
+
+  // Counts earlier cells as this run's too.
+  void reuse(int64_t run, const std::vector<int64_t>& cells);
 
   // Returns the cell's id. It is on disk by then.
   int64_t add(int64_t run, const Result& result);

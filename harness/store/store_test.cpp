@@ -44,7 +44,8 @@ TEST(Store, AResultComesBackWhole) {
                   R"(add/inputs={"files":[],"fingerprint":null})", "add/failure/native_stack=[]",
                   "add/failure/waiting=[]", "add/env/mkl=null", "add/failure/test=null",
                   "add/skipped_tests=[]", "add/env/packages={}", "add/failure/others=[]",
-                  "add/failure/ending=null", "add/failure/chain/0/handled=false"));
+                  "add/failure/other_tests=[]", "add/failure/ending=null",
+                  "add/failure/chain/0/handled=false"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
 }

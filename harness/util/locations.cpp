@@ -7,8 +7,8 @@
 namespace torchrepro {
 namespace {
 
-// The folder that ci/bundle made, if the harness runs from one.
-const std::optional<fs::path>& bundle() {
+// The folder that harness/cmake/install.cmake filled, if the harness runs from one.
+const std::optional<fs::path>& installation() {
   static const std::optional<fs::path> found = []() -> std::optional<fs::path> {
     fs::path prefix = beside_the_harness("..").lexically_normal();
     if (!fs::is_directory(prefix / "share/torchrepro/fixtures")) return std::nullopt;
@@ -17,24 +17,30 @@ const std::optional<fs::path>& bundle() {
   return found;
 }
 
-fs::path in_a_bundle_or(const fs::path& within, const fs::path& otherwise) {
-  const std::optional<fs::path>& prefix = bundle();
+fs::path installed_or(const fs::path& within, const fs::path& otherwise) {
+  const std::optional<fs::path>& prefix = installation();
   return prefix ? *prefix / within : otherwise;
 }
 
 fs::path library(const fs::path& built_with) {
-  return in_a_bundle_or("lib" / built_with.filename(), built_with);
+  return installed_or("lib" / built_with.filename(), built_with);
+}
+
+fs::path shipped(const char* folder) {
+  return installed_or("share/torchrepro", config::kRoot) / folder;
 }
 
 }  // namespace
 
-fs::path catalog_folder() { return in_a_bundle_or("share/torchrepro", config::kRoot) / "cases"; }
+fs::path catalog_folder() { return shipped("cases"); }
 
-fs::path fixtures_folder() {
-  return in_a_bundle_or("share/torchrepro", config::kRoot) / "fixtures";
-}
+fs::path fixtures_folder() { return shipped("fixtures"); }
 
-fs::path test_headers() { return in_a_bundle_or("include", config::kGoogleTestInclude); }
+fs::path reports_folder() { return shipped("reports"); }
+
+fs::path schemas_folder() { return shipped("docs/schemas"); }
+
+fs::path test_headers() { return installed_or("include", config::kGoogleTestInclude); }
 
 fs::path googletest_library() { return library(config::kGoogleTestLibrary); }
 
@@ -59,7 +65,7 @@ fs::path results_folder() {
 
 std::string cpp_compiler() {
   std::string own = variable("TORCHREPRO_CXX");
-  if (own.empty() && bundle()) own = find_program("g++") ? "g++" : "c++";
+  if (own.empty() && installation()) own = find_program("g++") ? "g++" : "c++";
   return own.empty() ? config::kCompiler : find_program(own).value_or(own).string();
 }
 

@@ -7,11 +7,13 @@ namespace torchrepro {
 
 fs::path catalog_folder();
 fs::path fixtures_folder();
+fs::path reports_folder();
+fs::path schemas_folder();
 
 // A program or library that is built with the harness.
 fs::path beside_the_harness(const char* name);
 
-// What C++ cases are built with: the build's own, or a bundle's copy of them.
+// What C++ cases are built with: the build's own, or an installation's copy of them.
 fs::path test_headers();
 fs::path googletest_library();
 fs::path benchmark_library();
@@ -22,7 +24,7 @@ fs::path cache_folder();
 // TORCHREPRO_RESULTS, or .torchrepro/ in the current folder.
 fs::path results_folder();
 
-// TORCHREPRO_CXX, or the compiler that built the harness; in a bundle, the machine's.
+// TORCHREPRO_CXX, or the compiler that built the harness; in an installation, the machine's.
 std::string cpp_compiler();
 
 }  // namespace torchrepro

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Cell:
     folder: str = ""
     source: str = ""
     path: str = ""
+    record: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # all its JSON
 
     @property
     def says_something(self) -> bool:
@@ -49,14 +50,15 @@ class Cell:
             return self.path
         if self.source == "nightly":
             return self.source
-        return f"{self.source}:{'.'.join(self.torch.split('.')[:2])}"
+        return f"{self.source}:{self.minor}"
+
+    @property
+    def minor(self) -> str:
+        return ".".join(self.torch.split(".")[:2])
 
     @property
     def age(self) -> tuple[tuple[int, ...], bool, tuple[int, ...]]:
-        """Sorts older versions first, and a nightly before its release."""
-        release, rest = re.findall(r"^([\d.]*\d)?(.*)", self.torch)[0]
-        numbers = [tuple(map(int, re.findall(r"\d+", text))) for text in (release, rest)]
-        return numbers[0], not rest, numbers[1]
+        return age_of(self.torch)
 
     @property
     def torch_argument(self) -> str:
@@ -72,13 +74,30 @@ class Cell:
         return self.folder if self.variant else str(Path(self.folder) / Path(self.case).name)
 
     @property
+    def place(self) -> str:
+        return place_of(self.device, self.ranks)
+
+    @property
     def title(self) -> str:
-        unit = "GPU" if self.device == "cuda" else "CPU rank"
-        count = f"{self.ranks} {unit}{'s' * (self.ranks != 1)}"
-        return f"{self.case} {self.variant}".strip() + f", {count}"
+        return f"{self.case} {self.variant}".strip() + f", {self.place}"
 
 
-def _cell(fields: dict[str, Any]) -> Cell:
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def place_of(device: str, ranks: int) -> str:
+    return count_of(ranks, "GPU" if device == "cuda" else "CPU rank")
+
+
+def age_of(torch: str) -> tuple[tuple[int, ...], bool, tuple[int, ...]]:
+    """Sorts older versions first, and a nightly before its release."""
+    release, rest = re.findall(r"^([\d.]*\d)?(.*)", torch)[0]
+    numbers = [tuple(map(int, re.findall(r"\d+", text))) for text in (release, rest)]
+    return numbers[0] or (10**9,), not rest, numbers[1]
+
+
+def cell_of(fields: dict[str, Any]) -> Cell:
     return Cell(
         **{
             name: fields[name]
@@ -88,14 +107,27 @@ def _cell(fields: dict[str, Any]) -> Cell:
         folder=fields["folder"],
         source=fields["env"]["source"] or "",
         path=fields["env"]["path"] or "",
+        record=fields,
     )
+
+
+def read_document(file: Path, key: str, writer: str) -> dict[str, Any]:
+    """Read what the command `writer` wrote, which has `key`."""
+    try:
+        document = json.loads(file.read_bytes())
+    except OSError as problem:
+        raise Unreadable(f"cannot read {file}: {problem.strerror}") from problem
+    except ValueError as problem:
+        raise Unreadable(f"{file} is not JSON: {problem}") from problem
+    if not isinstance(document, dict) or key not in document or "schema" not in document:
+        raise Unreadable(f"{file} is not what `{writer}` writes")
+    if document["schema"] != SCHEMA:
+        raise Unreadable(f"{file} has schema {document['schema']}; this release reads {SCHEMA}")
+    return document
 
 
 def read_cells(file: Path) -> list[Cell]:
     try:
-        document = json.loads(file.read_bytes())
-        if document["schema"] != SCHEMA:
-            raise Unreadable(f"{file} has schema {document['schema']}; this release reads {SCHEMA}")
-        return [_cell(fields) for fields in document["cells"]]
-    except (OSError, ValueError, KeyError, TypeError) as problem:
+        return [cell_of(fields) for fields in read_document(file, "cells", "run --json")["cells"]]
+    except (KeyError, TypeError) as problem:
         raise Unreadable(f"cannot read the results in {file}: {problem!r}") from problem

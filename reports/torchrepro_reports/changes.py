@@ -20,6 +20,23 @@ class Changes:
     turned_red: list[Change] = field(default_factory=list)
     turned_green: list[Change] = field(default_factory=list)
     still_red: list[Change] = field(default_factory=list)
+    now_skipped: list[Change] = field(default_factory=list)  # ran in the run just before
+    still_green: list[Change] = field(default_factory=list)  # with another verdict than before
+    new_green: int = 0
+    has_a_past: bool = False
+
+
+def _now_skipped(cells: list[Cell], earlier: list[Cell]) -> list[Change]:
+    """A skipped cell may have no environment, so its version stands for that."""
+    ran = {(cell.row, cell.minor): cell for cell in earlier if cell.says_something}
+    for cell in cells:
+        if cell.says_something:
+            ran.pop((cell.row, cell.minor), None)
+    return [
+        Change(cell, ran[cell.row, cell.minor])
+        for cell in cells
+        if cell.verdict == "skipped" and (cell.row, cell.minor) in ran
+    ]
 
 
 def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
@@ -27,7 +44,10 @@ def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
     telling = [cell for cell in cells if cell.says_something]
     wanted = {(cell.row, cell.column) for cell in telling}
     last: dict[object, list[Cell]] = {}
+    changes = Changes()
     for run in earlier_runs:
+        if not changes.has_a_past:
+            changes.has_a_past, changes.now_skipped = True, _now_skipped(cells, run)
         found: dict[object, list[Cell]] = defaultdict(list)
         for cell in run:
             if cell.says_something and (cell.row, cell.column) in wanted:
@@ -35,7 +55,6 @@ def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
         last = {**found, **last}
         if len(last) == len(wanted):
             break
-    changes = Changes()
     for cell in telling:
         # A run may hold several patches or nightlies: the same one, or else the newest.
         before = max(
@@ -48,6 +67,10 @@ def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
             (changes.still_red if was_red else changes.turned_red).append(Change(cell, before))
         elif was_red:
             changes.turned_green.append(Change(cell, before))
+        elif before is None:
+            changes.new_green += 1
+        elif before.verdict != cell.verdict:
+            changes.still_green.append(Change(cell, before))
     return changes
 
 

@@ -1,4 +1,4 @@
-"""For ci/nightly: plans a night's bisections, and writes its summary."""
+"""For ci/nightly: plans a night's bisections, lists the nights before it, and writes its summary."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from pathlib import Path
 
 from torchrepro_reports import markdown
 from torchrepro_reports.cells import Cell, Unreadable, read_cells
-from torchrepro_reports.changes import Change, Changes, bisections, compare
+from torchrepro_reports.changes import Changes, bisections, compare
+from torchrepro_reports.summary import changes_and_errors
 
 NIGHTS_LOOKED_AT = 60
+MOST_BYTES = 1_000_000  # GitHub drops a step's summary above 1 MiB
 ENDINGS = {0: "green", 1: "red", 2: "a wrong call"}
 
 
-def earlier_runs(night: Path) -> Iterator[list[Cell]]:
+def _earlier(night: Path) -> Iterator[tuple[Path, list[Cell]]]:
     """A night that was cut short has announced nothing, and so does not count."""
     files = [
         file
@@ -25,9 +27,13 @@ def earlier_runs(night: Path) -> Iterator[list[Cell]]:
     ]
     for file in sorted(files, reverse=True)[:NIGHTS_LOOKED_AT]:
         try:
-            yield read_cells(file)
+            yield file, read_cells(file)
         except Unreadable as problem:
             print(f"warning: {problem}", file=sys.stderr)
+
+
+def earlier_runs(night: Path) -> Iterator[list[Cell]]:
+    return (cells for _, cells in _earlier(night))
 
 
 def plan(night: Path, most: int) -> None:
@@ -39,24 +45,6 @@ def plan(night: Path, most: int) -> None:
 
 def _read(file: Path) -> str:
     return file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
-
-
-def _changes(title: str, changes: list[Change]) -> list[str]:
-    def before(cell: Cell | None) -> str:
-        return f"{cell.verdict} on {cell.torch}" if cell else "not run"
-
-    rows = [
-        [c.now.title, c.now.torch, c.now.verdict, before(c.before), c.now.reason] for c in changes
-    ]
-    heading = ["Cell", "torch", "Now", "Before", "Why"]
-    return [f"## {title}: {len(rows)}\n", markdown.table(heading, rows)] if rows else []
-
-
-def _errors(cells: list[Cell]) -> list[str]:
-    reasons = Counter(cell.reason for cell in cells if cell.verdict == "error")
-    rows = [[str(count), reason] for reason, count in reasons.most_common()]
-    title = "## Errors, which say nothing about torch\n"
-    return [title, markdown.table(["Cells", "Why"], rows)] if rows else []
 
 
 def _bisections(night: Path, changes: Changes, cells: list[Cell]) -> list[str]:
@@ -89,10 +77,7 @@ def summary(night: Path, status: int) -> str:
         totals = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
         quiet = "" if changes.turned_red or changes.turned_green else " None turned red or green."
         parts.append(f"{len(cells)} cells: {totals}.{quiet}\n")
-        parts += _changes("Turned red", changes.turned_red)
-        parts += _changes("Turned green", changes.turned_green)
-        parts += _changes("Still red", changes.still_red)
-        parts += _errors(cells)
+        parts += changes_and_errors(changes, cells, 50)
         parts += _bisections(night, changes, cells)
     else:
         parts.append("The matrix did not run, so this night says nothing about torch.\n")
@@ -100,13 +85,13 @@ def summary(night: Path, status: int) -> str:
             parts.append(markdown.block(log))
     for title, name in (("Matrix", "matrix"), ("Benchmarks", "bench"), ("Machine", "doctor")):
         if content := _read(night / f"{name}.txt"):
-            parts += [f"## {title}\n", markdown.block(content)]
-    return "\n".join(parts)
+            parts.append(f"## {title}\n\n{markdown.block(content)}")
+    return markdown.within(parts, MOST_BYTES)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["plan", "summarise"])
+    parser.add_argument("step", choices=["plan", "earlier", "summarise"])
     parser.add_argument("night", type=Path, help="its folder, beside those of earlier nights")
     parser.add_argument("--most", type=int, default=5, help="bisections")
     parser.add_argument("--status", type=int, default=0, help="the night's exit status")
@@ -114,6 +99,9 @@ def main() -> None:
     try:
         if options.step == "plan":
             plan(options.night, options.most)
+        elif options.step == "earlier":
+            for file, _ in _earlier(options.night):
+                sys.stdout.buffer.write(bytes(file) + b"\0")
         else:
             document = summary(options.night, options.status)
             (options.night / "summary.md").write_text(document, encoding="utf-8")

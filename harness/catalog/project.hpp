@@ -1,0 +1,33 @@
+// torchrepro.toml: a project's own cases, and its defaults. Every complaint is a UsageError.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "util/files.hpp"
+#include "util/text.hpp"
+
+namespace torchrepro {
+
+constexpr const char* kProjectName = "torchrepro.toml";
+
+// Whatever the file leaves out is empty. Paths are absolute.
+struct Project {
+  fs::path file;
+  std::vector<fs::path> cases;
+  Strings torch;
+  std::vector<int> ranks;
+  std::vector<int> gpus;
+
+  // `cases`, which must all exist.
+  [[nodiscard]] Strings targets() const;
+
+  [[nodiscard]] std::optional<fs::path> case_named(const std::string& name) const;
+};
+
+Project read_project(const fs::path& file);
+
+// The nearest in `folder` or above it, as far up as the top of its git repository; or an empty one.
+Project find_project(const fs::path& folder);
+
+}  // namespace torchrepro

@@ -1,0 +1,11 @@
+#include "cli/commands.hpp"
+#include "util/locations.hpp"
+
+namespace torchrepro::cli {
+
+int schema(const std::string& name) {
+  deliver("-", read_file(schemas_folder() / (name + ".schema.json")));
+  return 0;
+}
+
+}  // namespace torchrepro::cli

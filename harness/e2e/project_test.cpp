@@ -1,0 +1,136 @@
+// torchrepro.toml, and torchrepro_add_cases under real CMake and CTest.
+
+#include <fmt/format.h>
+
+#include "config.hpp"
+#include "e2e/quick_cases.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+using testing::AllOf;
+using testing::Not;
+
+class OwnProject : public QuickCases {
+ protected:
+  OwnProject() {
+    write_quick_case("ranks = [1, 2, 4]\n[variants.fixed]", "");
+    make_folders(home() / "ours");
+    fs::rename(home() / "demo", home() / "ours/strict_zip");
+    write_file(home() / "torchrepro.toml", "cases = 'ours'\ntorch = ['venv']\nranks = [2]\n");
+  }
+
+  // "CASE TORCH RANKS" of each cell.
+  [[nodiscard]] std::string cells_of(Strings arguments, const std::string& from = ".") const {
+    arguments.insert(arguments.end(), {"--json", "-"});
+    Command call = command(arguments);
+    call.folder /= from;
+    const nlohmann::json results = nlohmann::json::parse(output_of(call, "run"));
+    Strings cells;
+    for (const auto& cell : results.at("cells")) {
+      cells.push_back(fmt::format("{} {} {}", cell.value("case", ""), cell.value("torch", ""),
+                                  cell.value("ranks", 0)));
+    }
+    return join(cells, "; ");
+  }
+
+  // What CMake says if it fails, or else what CTest does.
+  [[nodiscard]] std::string under_ctest(const std::string& calls) const {
+    write_file(home() / "CMakeLists.txt",
+               fmt::format("cmake_minimum_required(VERSION 3.25)\nproject(own NONE)\n"
+                           "add_executable(torchrepro::torchrepro IMPORTED)\n"
+                           "set_property(TARGET torchrepro::torchrepro PROPERTY IMPORTED_LOCATION "
+                           "[[{}]])\ninclude([[{}/harness/cmake/add_cases.cmake]])\n"
+                           "enable_testing()\n{}\n",
+                           TORCHREPRO_PROGRAM, config::kRoot, calls));
+    Command call = command({"-B", "build", "-DCMAKE_MAKE_PROGRAM=true"});
+    call.arguments[0] = fs::path(TORCHREPRO_CTEST).replace_filename("cmake");
+    if (const Captured configured = capture(call); !configured.status.ok())
+      return configured.errors;
+    call.arguments = {TORCHREPRO_CTEST, "--test-dir", "build", "--output-on-failure"};
+    return capture(call).output;
+  }
+};
+
+TEST_F(OwnProject, GivesTheDefaultsFromAnyFolderBelowIt) {
+  EXPECT_EQ(cells_of({"run"}), "strict_zip 2.9.1 2");
+  EXPECT_EQ(cells_of({"run", "strict_zip", "--ranks", "1"}, "ours/strict_zip"),
+            "strict_zip 2.9.1 1");
+  EXPECT_THAT(torchrepro({"run"}).err,
+              HasSubstr("taking cases, torch, ranks from torchrepro.toml"));
+
+  // A script is not started as two ranks unasked.
+  write_file(home() / "script.py", "import os, torch\nassert 'RANK' not in os.environ");
+  EXPECT_EQ(cells_of({"run", "script.py"}), "script.py 2.9.1 1");
+
+  EXPECT_THAT(torchrepro({"list"}).out, Not(HasSubstr("partition_kwargs")));
+  EXPECT_THAT(torchrepro({"list", "--no-project"}).out, HasSubstr("partition_kwargs"));
+  make_folders(home() / "ours/.git");
+  Command inside = command({"list"});
+  inside.folder /= "ours";
+  EXPECT_THAT(output_of(inside, "list"), HasSubstr("partition_kwargs"));
+}
+
+TEST_F(OwnProject, ANewCaseGoesAmongItsCasesAndIsLookedUp) {
+  ASSERT_EQ(torchrepro({"new", "mine"}).status, 0);
+  write_file(home() / "ours/mine/case.toml",
+             "[variants.broken]\nfails = { type = 'KeyError', message = 'our own' }");
+  write_file(home() / "log", "KeyError: 'our own'\n");
+  EXPECT_THAT(torchrepro({"match", "log"}).out, HasSubstr("mine"));
+}
+
+TEST_F(OwnProject, AWrongFileIsRefusedWithItsLineAndTheCause) {
+  for (const auto& [text, cause] :
+       {std::pair{"\ntorch = 2.10",
+                  R"(:2: torch: must be text in quotes, not a number; write "2.10")"},
+        {"torch = '>=2.8'", ":1: torch: \">=2.8\" is not a torch version"},
+        {"gpu = [1]", R"(did you mean "gpus"?)"},
+        {"ranks = []", ":1: ranks: must not be empty"},
+        {"cases = 'gone'", "torchrepro.toml: cases: there is no folder"}}) {
+    write_file(home() / "torchrepro.toml", text);
+    const Outputs outputs = torchrepro({"run"});
+    EXPECT_EQ(outputs.status, 2);
+    EXPECT_THAT(outputs.err, HasSubstr(cause));
+  }
+}
+
+TEST_F(OwnProject, CtestTakesTheFilesDefaultsOrTheCallsOwn) {
+  EXPECT_THAT(
+      under_ctest("torchrepro_add_cases()\n"
+                  "torchrepro_add_cases(DIR ours PREFIX more/ TORCH ./venv RANKS 1 GPUS 2 4)"),
+      AllOf(HasSubstr("100% tests passed"), HasSubstr("out of 4"), HasSubstr("/ranks-2"),
+            HasSubstr("more/strict_zip/torch-._venv/gpus-4 (Skipped)")));
+}
+
+TEST_F(OwnProject, CtestIsNeverLeftWithoutTestsInSilence) {
+  EXPECT_THAT(under_ctest("torchrepro_add_cases(DIR gone)"), HasSubstr("there is no folder"));
+  EXPECT_THAT(under_ctest("torchrepro_add_cases(RANKS two)"), HasSubstr("takes counts or NONE"));
+  EXPECT_THAT(under_ctest("torchrepro_add_cases(RANKS 3)"),
+              AllOf(HasSubstr("no case runs at RANKS 3"), HasSubstr("1 tests failed")));
+  write_file(home() / "ours/strict_zip/case.toml", "rank = 1");
+  EXPECT_THAT(under_ctest("torchrepro_add_cases()"),
+              AllOf(HasSubstr(R"(did you mean "ranks")"), HasSubstr("1 tests failed")));
+}
+
+using Help = Sandbox;
+
+TEST_F(Help, EveryCommandHasAnExampleWhoseOptionsItKnows) {
+  EXPECT_EQ(torchrepro({"--version"}).out, std::string("torchrepro ") + config::kVersion + "\n");
+  const std::string help = torchrepro({"--help"}).out;
+  const Strings names = Pattern(R"((?m)^  ([a-z]+)  )").all_in(help);
+  ASSERT_GE(names.size(), 15U) << help;
+  for (const std::string& name : names) {
+    const std::string own = torchrepro({name, "--help"}).out;
+    const size_t examples = own.find("Example");
+    ASSERT_NE(examples, std::string::npos) << own;
+    EXPECT_THAT(own.substr(examples), HasSubstr("torchrepro " + name));
+    for (const std::string& call : Pattern("torchrepro (.*)").all_in(own.substr(examples))) {
+      for (const std::string& option : Pattern(R"( (--\w[\w-]*))").all_in(call))
+        EXPECT_THAT(own.substr(0, examples), HasSubstr(option)) << call;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace torchrepro

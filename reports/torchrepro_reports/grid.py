@@ -1,0 +1,101 @@
+"""The matrix: a column for each torch, and a row for each variant, device and count."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from torchrepro_reports.cells import Cell, age_of
+
+
+class Mark(NamedTuple):
+    word: str  # as in the terminal: red ones are in capitals
+    kind: str  # what the filter and the style go by
+    meaning: str
+
+
+WRONG = Mark("wrong", "known", "ran, and failed the documented check")
+MARKS = {
+    "passed": Mark("pass", "pass", "passed, as expected"),
+    "reproduced": Mark("fails", "known", "failed in the documented way"),
+    "skipped": Mark("-", "skip", "skipped"),
+    "regressed": Mark("REGRESSED", "red", "expected to pass, and did not"),
+    "not-reproduced": Mark("NOT-REPRO", "red", "expected to fail, and passed"),
+    "different-failure": Mark("DIFFERENT", "red", "failed, but not in the documented way"),
+    "flaky": Mark("FLAKY", "red", "its repeats disagree"),
+    "error": Mark("ERROR", "error", "the harness or the environment failed"),
+}
+
+
+def mark_of(cell: Cell) -> Mark:
+    if cell.verdict == "reproduced" and cell.record.get("outcome") == "wrong-result":
+        return WRONG
+    return MARKS[cell.verdict]
+
+
+class Column(NamedTuple):
+    torch: str
+    source: str
+    path: str  # of a torch of the user's own
+
+
+@dataclass
+class Slot:
+    cells: list[Cell]  # more than one only where environments cannot be told apart
+    changes_after: str = ""  # the version before it, if the case behaves otherwise there
+
+
+@dataclass
+class Row:
+    first: Cell
+    slots: list[Slot]
+
+
+def _column_of(cell: Cell) -> Column:
+    return Column(cell.torch, cell.source, cell.path if cell.source == "path" else "")
+
+
+def _behaviour(cell: Cell) -> tuple[object, ...]:
+    failure = cell.record["failure"] or {}
+    return cell.record["outcome"], *(failure.get(key) for key in ("type", "check", "signal"))
+
+
+def _mark_boundaries(slots: list[Slot]) -> None:
+    """A cell that says nothing about torch is passed over, and makes no boundary."""
+    previous = None
+    for slot in slots:
+        for cell in (cell for cell in slot.cells if cell.says_something):
+            if previous is not None and _behaviour(previous) != _behaviour(cell):
+                slot.changes_after = previous.torch
+            previous = cell
+
+
+class Grid:
+    def __init__(self, cells: list[Cell], variants: dict[str, list[str]]) -> None:
+        """`variants` has each case's in the order of its manifest."""
+        installed = sorted({_column_of(cell) for cell in cells if cell.source})
+        self._by_version = {column.torch: column for column in installed}
+        self._by_version.update({c.torch: c for c in installed if c.source != "path"})
+        self.columns = sorted(set(map(self.column_of, cells)), key=lambda c: (age_of(c.torch), c))
+        places = {column: place for place, column in enumerate(self.columns)}
+
+        def order(cell: Cell) -> tuple[object, ...]:
+            known = variants.get(cell.case, [])
+            place = known.index(cell.variant) if cell.variant in known else len(known)
+            return cell.case, place, cell.row
+
+        rows: dict[object, Row] = {}
+        self.cases: dict[str, list[Row]] = defaultdict(list)
+        for cell in sorted(cells, key=order):
+            if cell.row not in rows:
+                rows[cell.row] = Row(cell, [Slot([]) for _ in self.columns])
+                self.cases[cell.case].append(rows[cell.row])
+            rows[cell.row].slots[places[self.column_of(cell)]].cells.append(cell)
+        for row in rows.values():
+            _mark_boundaries(row.slots)
+
+    def column_of(self, cell: Cell) -> Column:
+        """A cell for which nothing was installed goes with those of its version."""
+        own = _column_of(cell)
+        return own if cell.source else self._by_version.get(cell.torch, own)

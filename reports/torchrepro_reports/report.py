@@ -1,0 +1,132 @@
+"""What a report says, in whichever form, from the material that `torchrepro report` gathers."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from torchrepro_reports.bisections import Bisection, read_bisections
+from torchrepro_reports.cells import Cell, cell_of, count_of, read_cells
+from torchrepro_reports.changes import Changes, compare
+from torchrepro_reports.performance import Contrast, Cost, Trend, contrasts_in, costs_in, trends_in
+from torchrepro_reports.text import moment
+
+
+@dataclass
+class Report:
+    version: str
+    results: Path
+    run: dict[str, Any] | None
+    cells: list[Cell]  # of the last run
+    older: list[Cell]  # that only earlier runs had
+    changes: Changes
+    cases: dict[str, dict[str, Any]]
+    contrasts: list[Contrast]
+    trends: list[Trend]
+    costs: list[Cost]
+    bisections: list[Bisection]
+
+    @property
+    def errors(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.verdict == "error"]
+
+    @property
+    def is_green(self) -> bool:
+        """A run that is cut short, or that skipped everything, has not shown that all is well."""
+        return (
+            self.run is not None
+            and self.run["is_whole"]
+            and any(cell.says_something for cell in self.cells)
+            and not any(cell.is_red or cell.verdict == "error" for cell in self.cells)
+        )
+
+    @property
+    def headline(self) -> str:
+        if self.run is None:
+            return "no matrix has run"
+        changes = self.changes
+        counts = {
+            "turned red" if changes.has_a_past else "red": len(changes.turned_red),
+            "still red": len(changes.still_red),
+            "could not run": len(self.errors),
+            "turned green": len(changes.turned_green),
+            "no longer run": len(changes.now_skipped),
+        }
+        news = [f"{count:,} {what}" for what, count in counts.items() if count]
+        if not self.run["is_whole"]:
+            news.insert(0, "the run is unfinished")
+        elif self.is_green:
+            news.insert(0, "all as expected")
+        elif all(cell.verdict == "skipped" for cell in self.cells):
+            news.insert(0, "every cell was skipped")
+        return ", ".join(news)
+
+    @property
+    def totals(self) -> str:
+        if self.run is None:
+            return "`torchrepro run` makes one."
+        verdicts = Counter(cell.verdict for cell in self.cells).most_common()
+        listed = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts)
+        cells = count_of(len(self.cells), "cell")
+        return f"The run of {moment(self.run['started'])} has {cells}{': ' * bool(listed)}{listed}."
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.run is None:
+            return []
+        remarks = []
+        if not self.run["is_whole"]:
+            remarks.append("It is under way, was stopped, or lacks a shard.")
+        if reused := sum(cell.record["cached"] for cell in self.cells):
+            remarks.append(f"Reused from earlier runs: {reused:,}.")
+        if not any(cell.device == "cuda" and cell.says_something for cell in self.cells):
+            remarks.append("None ran on a GPU.")
+        if not self.changes.has_a_past:
+            remarks.append("There is no earlier run to compare it with.")
+        elif self.changes.new_green:
+            remarks.append(f"Green on their first run: {self.changes.new_green:,}.")
+        if older_red := sum(cell.is_red for cell in self.older):
+            remarks.append(f"Red in an earlier run, and not tried in this one: {older_red:,}.")
+        return remarks
+
+
+def _earlier_runs(briefs: list[dict[str, Any]]) -> list[list[Cell]]:
+    batches: dict[str, list[Cell]] = defaultdict(list)
+    for brief in sorted(briefs, key=lambda each: each["run"], reverse=True):
+        batches[brief["batch"]].append(cell_of(brief))
+    return list(batches.values())
+
+
+def _not_superseded(older: list[Cell], cells: list[Cell]) -> list[Cell]:
+    """A cell gives way to a later one of its line of releases, or of the same path."""
+    later = {(cell.row, cell.column) for cell in cells}
+    later |= {(cell.row, cell.torch) for cell in cells if not cell.source}
+    kept = []
+    for cell in reversed(older):
+        if later.isdisjoint([(cell.row, cell.column), (cell.row, cell.torch)]):
+            kept.append(cell)
+            later.add((cell.row, cell.column))
+    return kept[::-1]
+
+
+def report_of(material: dict[str, Any], against: list[Path], bisections: list[Path]) -> Report:
+    results, run = Path(material["results"]), material["run"]
+    cells = sorted(map(cell_of, material["cells"]), key=lambda cell: (cell.row, cell.age))
+    earlier = map(read_cells, against) if against else _earlier_runs(material["earlier"])
+    contrasts = contrasts_in(material["readings"])
+    trends = trends_in(material["trends"], material["readings"])
+    return Report(
+        version=material["version"],
+        results=results,
+        run=run,
+        cells=cells,
+        older=_not_superseded([cell_of(each) for each in material["older"]], cells),
+        changes=compare(cells, earlier),
+        cases=material["cases"],
+        contrasts=contrasts,
+        trends=trends,
+        costs=costs_in(contrasts, trends, run["started"] if run else ""),
+        bisections=read_bisections(results / "bisections", bisections, run["id"] if run else 0),
+    )

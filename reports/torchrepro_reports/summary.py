@@ -1,0 +1,76 @@
+"""A report in Markdown, for a pull request or a job's summary."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from torchrepro_reports import markdown
+from torchrepro_reports.cells import Cell
+from torchrepro_reports.changes import Change, Changes
+from torchrepro_reports.grid import mark_of
+from torchrepro_reports.report import Report
+
+MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment
+
+
+def _section(title: str, heading: list[str], rows: list[list[str]], most: int) -> list[str]:
+    return [f"## {title}\n\n{markdown.table(heading, rows, most)}"] if rows else []
+
+
+def _changed(title: str, changes: list[Change], most: int) -> list[str]:
+    def before(cell: Cell | None) -> str:
+        return f"{cell.verdict} on {cell.torch}" if cell else "not run"
+
+    rows = [
+        [c.now.title, c.now.torch, c.now.verdict, before(c.before), c.now.reason] for c in changes
+    ]
+    return _section(f"{title}: {len(rows)}", ["Cell", "torch", "Now", "Before", "Why"], rows, most)
+
+
+def changes_and_errors(changes: Changes, cells: list[Cell], most: int) -> list[str]:
+    """Return a part for each table, which has up to `most` rows."""
+    reasons = Counter(cell.reason for cell in cells if cell.verdict == "error")
+    errors = [[str(count), reason] for reason, count in reasons.most_common()]
+    return [
+        *_changed("Turned red", changes.turned_red, most),
+        *_changed("Turned green", changes.turned_green, most),
+        *_changed("Still red", changes.still_red, most),
+        *_section("Errors, which say nothing about torch", ["Cells", "Why"], errors, most),
+        *_changed("No longer run", changes.now_skipped, most),
+        *_changed("Green, with another verdict", changes.still_green, most),
+    ]
+
+
+def _in_a_word(cells: list[Cell]) -> str:
+    ran = [cell for cell in cells if cell.verdict != "skipped"]
+    red = [cell for cell in ran if cell.is_red or cell.verdict == "error"]
+    words = dict.fromkeys(mark_of(cell).word for cell in red or ran)
+    return ", ".join(sorted(words.keys() - {"pass"})) or ("pass" if ran else "-")
+
+
+def _matrix(cells: list[Cell]) -> list[str]:
+    """A line for each case, since one for each variant and count would fill a comment."""
+    versions = list(dict.fromkeys(cell.torch for cell in sorted(cells, key=lambda c: c.age)))
+    rows: dict[tuple[str, str], dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for cell in cells:
+        rows[cell.case, cell.device][cell.torch].append(cell)
+    lines = [[*key, *(_in_a_word(rows[key][each]) for each in versions)] for key in sorted(rows)]
+    legend = (
+        "`fails` and `wrong` are documented failures that some variant reproduced, and `-` did "
+        "not run. Capitals are red.\n"
+    )
+    table = markdown.table(["Case", "Device", *versions], lines, 100)
+    return [f"## Matrix\n\n{table}\n{legend}"] if lines else []
+
+
+def summary(report: Report) -> str:
+    costs = [[cost.subject, cost.finding] for cost in report.costs]
+    bisected = [[each.record["target"], each.answer] for each in report.bisections if each.is_new]
+    parts = [
+        f"# torchrepro: {report.headline}\n\n{' '.join([report.totals, *report.remarks])}\n",
+        *changes_and_errors(report.changes, report.cells, 20),
+        *_section("Costs more", ["Benchmark", "Finding"], costs, 20),
+        *_section("Bisections", ["Target", "Answer"], bisected, 20),
+        *_matrix(report.cells),
+    ]
+    return markdown.within(parts, MOST_BYTES)
