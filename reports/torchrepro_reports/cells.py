@@ -74,6 +74,10 @@ class Cell:
         return self.folder if self.variant else str(Path(self.folder) / Path(self.case).name)
 
     @property
+    def reason_in_a_line(self) -> str:
+        return "; ".join(self.reason.splitlines())
+
+    @property
     def place(self) -> str:
         return place_of(self.device, self.ranks)
 

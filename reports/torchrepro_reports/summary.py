@@ -22,14 +22,15 @@ def _changed(title: str, changes: list[Change], most: int) -> list[str]:
         return f"{cell.verdict} on {cell.torch}" if cell else "not run"
 
     rows = [
-        [c.now.title, c.now.torch, c.now.verdict, before(c.before), c.now.reason] for c in changes
+        [c.now.title, c.now.torch, c.now.verdict, before(c.before), c.now.reason_in_a_line]
+        for c in changes
     ]
     return _section(f"{title}: {len(rows)}", ["Cell", "torch", "Now", "Before", "Why"], rows, most)
 
 
 def changes_and_errors(changes: Changes, cells: list[Cell], most: int) -> list[str]:
     """Return a part for each table, which has up to `most` rows."""
-    reasons = Counter(cell.reason for cell in cells if cell.verdict == "error")
+    reasons = Counter(cell.reason_in_a_line for cell in cells if cell.verdict == "error")
     errors = [[str(count), reason] for reason, count in reasons.most_common()]
     return [
         *_changed("Turned red", changes.turned_red, most),
@@ -44,7 +45,8 @@ def changes_and_errors(changes: Changes, cells: list[Cell], most: int) -> list[s
 def _in_a_word(cells: list[Cell]) -> str:
     ran = [cell for cell in cells if cell.verdict != "skipped"]
     red = [cell for cell in ran if cell.is_red or cell.verdict == "error"]
-    words = dict.fromkeys(mark_of(cell).word for cell in red or ran)
+    broken = [cell for cell in ran if cell.variant == "broken"]
+    words = dict.fromkeys(mark_of(cell).word for cell in red or broken or ran)
     return ", ".join(sorted(words.keys() - {"pass"})) or ("pass" if ran else "-")
 
 
@@ -56,8 +58,8 @@ def _matrix(cells: list[Cell]) -> list[str]:
         rows[cell.case, cell.device][cell.torch].append(cell)
     lines = [[*key, *(_in_a_word(rows[key][each]) for each in versions)] for key in sorted(rows)]
     legend = (
-        "`fails` and `wrong` are documented failures that some variant reproduced, and `-` did "
-        "not run. Capitals are red.\n"
+        "Capitals are red, in any variant. Otherwise it is the variant `broken` that is shown, if "
+        "there is one: `fails` and `wrong` are its documented failure. `-` did not run.\n"
     )
     table = markdown.table(["Case", "Device", *versions], lines, 100)
     return [f"## Matrix\n\n{table}\n{legend}"] if lines else []
