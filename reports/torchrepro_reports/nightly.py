@@ -1,4 +1,4 @@
-"""For ci/nightly: plans a night's bisections, lists the nights before it, and writes its summary."""
+"""For ci/nightly: plans a night's bisections, lists earlier nights, and writes its summary."""
 
 from __future__ import annotations
 
