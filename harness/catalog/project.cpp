@@ -1,13 +1,12 @@
 #include "catalog/project.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "catalog/catalog.hpp"
 #include "catalog/toml_table.hpp"
 #include "envs/request.hpp"
 #include "util/contains.hpp"
+#include "util/locations.hpp"
 #include "util/process.hpp"
 
 namespace torchrepro {
@@ -39,14 +38,6 @@ Strings read_torch(const TomlTable& table, const fs::path& folder) {
   }
   if (table.has("torch") && all.empty()) table.reject("torch", "must not be empty");
   return all;
-}
-
-// As in /tmp, where anyone could have left a file that names a program to run.
-bool is_a_strangers(const fs::path& file) {
-  struct stat own = {};
-  struct stat folder = {};
-  return lstat(file.c_str(), &own) == 0 && stat(file.parent_path().c_str(), &folder) == 0 &&
-         (folder.st_mode & S_ISVTX) != 0 && own.st_uid != geteuid();
 }
 
 }  // namespace
@@ -99,14 +90,9 @@ Project read_project(const fs::path& file) {
   return project;
 }
 
-Project find_project(const fs::path& folder) {
-  std::error_code unreadable;
-  for (fs::path here = absolute_path(folder);; here = here.parent_path()) {
-    const fs::path file = here / kProjectName;
-    if (fs::exists(fs::symlink_status(file, unreadable)) && !is_a_strangers(file))
-      return read_project(file);
-    if (fs::exists(here / ".git", unreadable) || !here.has_relative_path()) return {};
-  }
+Project find_project() {
+  const std::optional<fs::path> file = project_file();
+  return file ? read_project(*file) : Project();
 }
 
 }  // namespace torchrepro

@@ -9,8 +9,6 @@
 
 namespace torchrepro {
 
-constexpr const char* kProjectName = "torchrepro.toml";
-
 // Whatever the file leaves out is empty. Paths are absolute.
 struct Project {
   fs::path file;
@@ -27,7 +25,7 @@ struct Project {
 
 Project read_project(const fs::path& file);
 
-// The nearest in `folder` or above it, as far up as the top of its git repository; or an empty one.
-Project find_project(const fs::path& folder);
+// The current folder's, or an empty one.
+Project find_project();
 
 }  // namespace torchrepro

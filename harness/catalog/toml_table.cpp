@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "catalog/project.hpp"
 #include "util/contains.hpp"
+#include "util/locations.hpp"
 #include "util/pattern.hpp"
 #include "version/version.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "bisect/git_bisect.hpp"
 #include "cli/parser.hpp"
+#include "cli/refusal.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 
@@ -35,6 +36,7 @@ int main(int argc, char** argv) {
     status = torchrepro::cli::parse_and_act(argc, argv);
   } catch (const torchrepro::UsageError& problem) {
     status = complain(problem, for_git ? torchrepro::kGitAbort : torchrepro::kExitUsage);
+    torchrepro::cli::note_refusal({argv, argv + argc});
   } catch (const std::exception& problem) {
     status = complain(problem, for_git ? torchrepro::kGitAbort : torchrepro::kExitError);
   }

@@ -1,6 +1,5 @@
 // Gathers what a report shows, and hands it to reports/.
 
-#include <algorithm>
 #include <map>
 
 #include "catalog/manifest.hpp"
@@ -76,6 +75,12 @@ int report(const ReportOptions& options) {
   if (!Store::exists_in(results_folder())) {
     throw UsageError("nothing is stored in " + results_folder().string() +
                      "; run `torchrepro run` first, or set TORCHREPRO_RESULTS");
+  }
+  for (const Strings& inputs : {options.against, options.bisections}) {
+    for (const std::string& file : inputs) {
+      if (std::error_code absent; fs::equivalent(file, options.markdown, absent))
+        throw UsageError(file + " is both read and written; give the output another name");
+    }
   }
   require_writable(options.markdown);
 

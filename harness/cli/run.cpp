@@ -29,6 +29,9 @@ LocalRun run_here(const RunOptions& options, const RunSetup& setup,
     progress.note("warning: no cell runs on a GPU: " + setup.gpus.limit);
   Provider provider(Cache(cache_folder()), progress, setup.supply);
   Runner runner(provider, progress, setup.settings);
+  // A shard's cells count once they are merged.
+  const bool is_a_matrix = !options.shard && !options.git_bisect && !options.is_a_trial;
+  if (is_a_matrix) runner.store().plan_matrix(runner.run_id(), 1);
   const std::vector<Choice> columns = setup.columns(provider);
   if (vet) vet(columns);
   Grid grid(setup.cases, columns, setup.selections);
@@ -43,9 +46,7 @@ LocalRun run_here(const RunOptions& options, const RunSetup& setup,
     ++place;
   }
   progress.expect_cells(cells.size());
-  // A shard's cells count once they are merged.
-  if (!options.shard && !options.git_bisect && !options.is_a_trial)
-    runner.store().plan_matrix(runner.run_id(), cells.size());
+  if (is_a_matrix) runner.store().plan_matrix(runner.run_id(), cells.size());
   const auto show_progress = [&progress](size_t /*cell*/, const Result& result) {
     progress.finished(result);
   };

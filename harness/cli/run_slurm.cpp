@@ -59,11 +59,12 @@ std::vector<Cell> prepare(Grid& grid, Provider& provider, Runner& runner) {
 }  // namespace
 
 Matrix run_on_slurm(const RunOptions& options, const RunSetup& setup) {
-  if (!find_program("sbatch")) throw Error("--executor slurm needs Slurm's sbatch on PATH");
   Progress progress;
   note_what_is_left_out(setup.cases, progress);
   Provider provider(Cache(cache_folder()), progress, setup.supply);
   Runner runner(provider, progress, setup.settings);
+  runner.store().plan_matrix(runner.run_id(), 1);
+  if (!find_program("sbatch")) throw Error("--executor slurm needs Slurm's sbatch on PATH");
   const Bookmark bookmark(results_folder() / "slurm",
                           fingerprint({fs::current_path(), shell_words(options.arguments)}));
   Submission submission = submission_for(setup, bookmark, provider, progress);

@@ -37,18 +37,17 @@ function(torchrepro_add_test kind count)
   set(test "${given_PREFIX}${name}/${torch_name}/${kind}-${count}")
   set(command "${torchrepro}" run "${folder}" --no-project --torch "${torch}" --${kind} ${count})
   set(device cuda)
-  set(status_without_gpus 77)
   if(kind STREQUAL "ranks")
     set(device cpu)
     list(APPEND command --jobs 1)
   elseif(given_REQUIRE_GPUS)
-    set(status_without_gpus 3)
     list(APPEND command --require-gpus)
   endif()
   if(kind STREQUAL "gpus" AND count GREATER torchrepro_listed_gpus)
-    # CTest fails a test that asks for more than the file has, and never starts it.
-    add_test("${test}" sh -c "echo 'GPUs needed: ${count}; in the resource file: ${torchrepro_listed_gpus}'
-                              exit ${status_without_gpus}")
+    # CTest fails a test that asks for more than the file has, and never starts it. So this one
+    # asks for none, and the harness, which is shown none, stores its cells as not run.
+    add_test("${test}" sh -c [[echo "$0" && exec env CUDA_VISIBLE_DEVICES= "$@"]]
+             "GPUs needed: ${count}; in the resource file: ${torchrepro_listed_gpus}" ${command})
   else()
     add_test("${test}" ${command} ${given_OPTIONS})
     set_tests_properties("${test}" PROPERTIES PROCESSORS ${count})
@@ -70,9 +69,12 @@ endfunction()
 # In place of a silently empty list of tests, under the labels that they might have had.
 function(torchrepro_add_failing_test why)
   set(test "${given_PREFIX}cases/cannot-be-listed")
-  add_test("${test}" sh -c [[printf '%s\n' "$0" && exit 2]] "${why}")
+  # The harness refuses the call, and so the report says that the run is unfinished.
+  add_test("${test}" sh -c [[printf '%s\n' "$0"; "$1" run --refused 2>/dev/null; exit 2]] "${why}"
+           "${torchrepro}")
   set(labels cases cpu cuda ${given_LABELS})
-  set_tests_properties("${test}" PROPERTIES LABELS "${labels}")
+  set_tests_properties("${test}" PROPERTIES LABELS "${labels}"
+    ENVIRONMENT "TORCHREPRO_RESULTS=${given_RESULTS};TORCHREPRO_BATCH=${torchrepro_batch}")
 endfunction()
 
 function(torchrepro_discover)

@@ -62,7 +62,7 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
   EXPECT_EQ(gpu_night().status.code, 3);
   EXPECT_THAT(summary(), AllOf(HasSubstr("The matrix did not run"), HasSubstr("error 999")));
   EXPECT_FALSE(fs::exists(home() / "site/results.json"));
-  EXPECT_FALSE(fs::exists(home() / "site/html"));
+  EXPECT_FALSE(fs::exists(home() / "site/html/index.html"));
 
   set_variable("STAND_IN_GPUS", "1");
   const Captured red = gpu_night();

@@ -60,6 +60,8 @@ TEST_F(OwnProject, GivesTheDefaultsFromAnyFolderBelowIt) {
   EXPECT_THAT(torchrepro({"run"}).err,
               HasSubstr("taking cases, torch, ranks from torchrepro.toml"));
 
+  EXPECT_FALSE(fs::exists(home() / "ours/strict_zip/.torchrepro"));
+
   // A script is not started as two ranks unasked.
   write_file(home() / "script.py", "import os, torch\nassert 'RANK' not in os.environ");
   EXPECT_EQ(cells_of({"run", "script.py"}), "script.py 2.9.1 1");
@@ -105,12 +107,27 @@ TEST_F(OwnProject, CtestTakesTheFilesDefaultsOrTheCallsOwn) {
 
 TEST_F(OwnProject, CtestIsNeverLeftWithoutTestsInSilence) {
   EXPECT_THAT(under_ctest("torchrepro_add_cases(DIR gone)"), HasSubstr("there is no folder"));
+  EXPECT_THAT(under_ctest(R"cmake(torchrepro_add_cases(DIR "${UNSET}"))cmake"),
+              HasSubstr("DIR is empty"));
   EXPECT_THAT(under_ctest("torchrepro_add_cases(RANKS two)"), HasSubstr("takes counts or NONE"));
   EXPECT_THAT(under_ctest("torchrepro_add_cases(RANKS 3)"),
               AllOf(HasSubstr("no case runs at RANKS 3"), HasSubstr("1 tests failed")));
   write_file(home() / "ours/strict_zip/case.toml", "rank = 1");
   EXPECT_THAT(under_ctest("torchrepro_add_cases()"),
               AllOf(HasSubstr(R"(did you mean "ranks")"), HasSubstr("1 tests failed")));
+}
+
+TEST_F(OwnProject, ATestThatFailsWithoutACellLeavesNoGreenReport) {
+  for (const auto& [arguments, headline] : {std::pair{"GPUS 1 REQUIRE_GPUS", "1 could not run"},
+                                            {"TORCH ./venv ./gone", "the run is unfinished"},
+                                            {"GROUP misspelt", "the run is unfinished"},
+                                            {"GPUS 1", "all as expected"}}) {
+    const std::string tests = under_ctest(fmt::format("torchrepro_add_cases({})", arguments));
+    Command report = command({"report", "--markdown", "-"});
+    report.variables["TORCHREPRO_RESULTS"] = "build/torchrepro-results";
+    EXPECT_EQ(first_line(output_of(report, "report")), std::string("# torchrepro: ") + headline)
+        << tests;
+  }
 }
 
 using Help = Sandbox;

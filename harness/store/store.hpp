@@ -32,7 +32,7 @@ class Store {
   int64_t begin_run();
 
   // Makes the run a matrix of that many cells. Any other run holds only probes, which no report
-  // shows.
+  // shows. Until it holds them all it is unfinished, so plan one cell as soon as it is meant to be.
   void plan_matrix(int64_t run, size_t cells);
 
   // Counts earlier cells as this run's too.

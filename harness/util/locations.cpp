@@ -1,5 +1,8 @@
 #include "util/locations.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "config.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -30,6 +33,14 @@ fs::path shipped(const char* folder) {
   return installed_or("share/torchrepro", config::kRoot) / folder;
 }
 
+// As in /tmp, where anyone could have left a file that names a program to run.
+bool is_a_strangers(const fs::path& file) {
+  struct stat own = {};
+  struct stat folder = {};
+  return lstat(file.c_str(), &own) == 0 && stat(file.parent_path().c_str(), &folder) == 0 &&
+         (folder.st_mode & S_ISVTX) != 0 && own.st_uid != geteuid();
+}
+
 }  // namespace
 
 fs::path catalog_folder() { return shipped("cases"); }
@@ -58,9 +69,22 @@ fs::path cache_folder() {
   throw Error("there is no folder for the cache: set TORCHREPRO_CACHE or HOME");
 }
 
+std::optional<fs::path> project_file() {
+  std::error_code unreadable;
+  for (fs::path here = absolute_path(".");; here = here.parent_path()) {
+    fs::path file = here / kProjectName;
+    if (fs::exists(fs::symlink_status(file, unreadable)) && !is_a_strangers(file)) return file;
+    if (fs::exists(here / ".git", unreadable) || !here.has_relative_path()) return std::nullopt;
+  }
+}
+
 fs::path results_folder() {
-  const std::string own = variable("TORCHREPRO_RESULTS");
-  return absolute_path(own.empty() ? ".torchrepro" : own);
+  if (const std::string own = variable("TORCHREPRO_RESULTS"); !own.empty())
+    return absolute_path(own);
+  // Found once, since a target may write or remove such a file.
+  static const fs::path usual =
+      absolute_path(project_file().value_or("").parent_path() / ".torchrepro");
+  return usual;
 }
 
 std::string cpp_compiler() {

@@ -21,7 +21,12 @@ fs::path benchmark_library();
 // TORCHREPRO_CACHE, or torchrepro/ in the XDG cache folder.
 fs::path cache_folder();
 
-// TORCHREPRO_RESULTS, or .torchrepro/ in the current folder.
+constexpr const char* kProjectName = "torchrepro.toml";
+
+// The nearest in the current folder or above it, as far up as the top of its git repository.
+std::optional<fs::path> project_file();
+
+// TORCHREPRO_RESULTS, or .torchrepro/ beside the project's file, or else in the current folder.
 fs::path results_folder();
 
 // TORCHREPRO_CXX, or the compiler that built the harness; in an installation, the machine's.

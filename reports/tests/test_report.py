@@ -33,7 +33,7 @@ class Runs(Sandbox):
         self.write("trouble", "oops")
         self.run_demo(status=1)
         self.run_demo("--variant", "broken")
-        self.assertEqual(self.headline(), "all as expected")
+        self.assertEqual(self.headline(), "all as expected, 4 red before and not tried again")
         self.assertIn("Red in an earlier run, and not tried in this one: 4", self.summary())
         self.assertNotIn("Red in", self.summary("--last-run"))
 
@@ -45,6 +45,27 @@ class Runs(Sandbox):
         self.run_demo("--variant", "broken")
         self.assertEqual(self.headline(), "4 turned red")
         self.assertIn("has 8 cells", self.summary())
+        (self.home / "trouble").unlink()
+        self.run_demo()
+        self.assertEqual(self.headline(), "4 turned red")
+        del self.variables["TORCHREPRO_BATCH"]
+        self.run_demo()
+        self.assertEqual(self.headline(), "all as expected, 4 turned green")
+
+    def test_a_run_that_could_not_start_does_not_show_the_green_before_it(self):
+        for options in (["--no-such-option"], ["--torch", "./gone"], ["--variant", "misspelt"]):
+            self.run_demo()
+            self.run_demo(*options, status=2)
+            self.assertEqual(self.headline(), "the run is unfinished")
+
+    def test_a_namesake_has_no_past_and_a_moved_checkout_keeps_its_own(self):
+        self.write("trouble", "oops")
+        self.run_demo(status=1)
+        for folder, news in ((f"job/{self.home.name}/demo", ", 4 turned green"), ("b/demo", "")):
+            shutil.copytree(self.home / "demo", self.home / folder)
+            self.run_demo(status=1)
+            self.call("run", folder, "--torch", "./old,./new")
+            self.assertEqual(self.headline(), "all as expected" + news)
 
     def test_a_run_that_was_cut_short_is_not_green_and_announces_nothing(self):
         self.run_demo()
@@ -72,11 +93,14 @@ class Runs(Sandbox):
 
     def test_skips_and_errors_are_not_green(self):
         self.run_demo()
+        self.run_demo("--variant", "fixed")
         self.write(
             "demo/case.toml", 'unsupported = { reason = "no" }\n' + self.read("demo/case.toml")
         )
         self.run_demo(status=77)
         self.assertEqual(self.headline(), "every cell was skipped, 8 no longer run")
+        self.run_demo(status=77)
+        self.assertEqual(self.headline(), "every cell was skipped")
         self.write("demo/case.toml", "[variants.fixed]")
         shutil.rmtree(self.home / "new/lib")
         self.run_demo(status=3)

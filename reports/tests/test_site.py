@@ -175,6 +175,7 @@ class Site(Sandbox):
         self.run_demo()
         self.measure([0.01] * 12 + [0.02] * 8)
         page = self.open()
+        expect(page.locator(".bad h1")).to_contain_text("2 benchmarks costing more")
         expect(page.locator("#changes")).to_contain_text("20 ms, above its baseline of 10 ms")
         expect(page.locator("#changes")).to_contain_text("on 2.9.1: time 1.5")
         page.get_by_role("link", name="Performance").click()

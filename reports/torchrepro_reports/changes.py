@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from torchrepro_reports.cells import Cell
 
@@ -20,48 +21,79 @@ class Changes:
     turned_red: list[Change] = field(default_factory=list)
     turned_green: list[Change] = field(default_factory=list)
     still_red: list[Change] = field(default_factory=list)
-    now_skipped: list[Change] = field(default_factory=list)  # ran in the run just before
+    now_skipped: list[Change] = field(default_factory=list)
     still_green: list[Change] = field(default_factory=list)  # with another verdict than before
+    untried: list[Cell] = field(default_factory=list)  # the run just before had them
     new_green: int = 0
     has_a_past: bool = False
 
+    @property
+    def red_title(self) -> str:
+        return "Turned red" if self.has_a_past else "Red"
 
-def _now_skipped(cells: list[Cell], earlier: list[Cell]) -> list[Change]:
+
+def _release_of(cell: Cell) -> object:
     """A skipped cell may have no environment, so its version stands for that."""
-    ran = {(cell.row, cell.minor): cell for cell in earlier if cell.says_something}
-    for cell in cells:
-        if cell.says_something:
-            ran.pop((cell.row, cell.minor), None)
-    return [
-        Change(cell, ran[cell.row, cell.minor])
-        for cell in cells
-        if cell.verdict == "skipped" and (cell.row, cell.minor) in ran
-    ]
+    return cell.row, cell.minor
+
+
+def _is_a_namesake(cell: Cell, other: Cell) -> bool:
+    """Whether it is another case of that name, and not the same one in another checkout."""
+    ours, theirs = (Path(each.folder).parts[-2 if each.variant else -1 :] for each in (cell, other))
+    return ours != theirs and os.path.isdir(other.folder)
+
+
+class _Past:
+    """For each of a run's cells, the earlier ones that it is held against."""
+
+    def __init__(self, cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> None:
+        self.previous_run: list[Cell] | None = None
+        self.of_line: dict[object, list[Cell]] = {}
+        self.of_skipped: dict[object, list[Cell]] = {}
+        lines = {(cell.row, cell.column) for cell in cells if cell.says_something}
+        skipped = {_release_of(cell) for cell in cells if cell.verdict == "skipped"}
+        skipped -= {_release_of(cell) for cell in cells if cell.says_something}
+        for run in earlier_runs:
+            self.previous_run = run if self.previous_run is None else self.previous_run
+            for cell in run:
+                if cell.says_something and (cell.row, cell.column) in lines:
+                    self.of_line.setdefault((cell.row, cell.column), []).append(cell)
+                if cell.verdict != "error" and _release_of(cell) in skipped:
+                    self.of_skipped.setdefault(_release_of(cell), []).append(cell)
+            lines -= self.of_line.keys()
+            skipped -= self.of_skipped.keys()
+            if not lines and not skipped:
+                break
+
+    def before(self, cell: Cell) -> Cell | None:
+        if cell.verdict == "skipped":
+            earlier = self.of_skipped.get(_release_of(cell), [])
+        else:
+            earlier = self.of_line.get((cell.row, cell.column), [])
+        # A run may hold several patches or nightlies: the same one, or else the newest.
+        return max(
+            (each for each in earlier if each.says_something and not _is_a_namesake(cell, each)),
+            key=lambda each: (each.torch == cell.torch, each.age),
+            default=None,
+        )
 
 
 def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
     """`earlier_runs` has the newest first. A night of errors neither hides nor repeats a change."""
-    telling = [cell for cell in cells if cell.says_something]
-    wanted = {(cell.row, cell.column) for cell in telling}
-    last: dict[object, list[Cell]] = {}
-    changes = Changes()
-    for run in earlier_runs:
-        if not changes.has_a_past:
-            changes.has_a_past, changes.now_skipped = True, _now_skipped(cells, run)
-        found: dict[object, list[Cell]] = defaultdict(list)
-        for cell in run:
-            if cell.says_something and (cell.row, cell.column) in wanted:
-                found[cell.row, cell.column].append(cell)
-        last = {**found, **last}
-        if len(last) == len(wanted):
-            break
-    for cell in telling:
-        # A run may hold several patches or nightlies: the same one, or else the newest.
-        before = max(
-            last.get((cell.row, cell.column), []),
-            key=lambda each: (each.torch == cell.torch, each.age),
-            default=None,
-        )
+    past = _Past(cells, earlier_runs)
+    tried = {key for cell in cells for key in (_release_of(cell), (cell.row, cell.column))}
+    changes = Changes(has_a_past=past.previous_run is not None)
+    changes.untried = [
+        cell
+        for cell in past.previous_run or []
+        if cell.says_something and tried.isdisjoint([_release_of(cell), (cell.row, cell.column)])
+    ]
+    for cell in cells:
+        before = past.before(cell)
+        if not cell.says_something:
+            if cell.verdict == "skipped" and before is not None:
+                changes.now_skipped.append(Change(cell, before))
+            continue
         was_red = before is not None and before.is_red
         if cell.is_red:
             (changes.still_red if was_red else changes.turned_red).append(Change(cell, before))

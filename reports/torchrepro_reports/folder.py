@@ -43,5 +43,11 @@ class SiteFolder:
         shutil.copyfile(source, self._root / name)
 
 
+def remove_site(root: Path) -> None:
+    if (root / LISTING).is_file():
+        SiteFolder(root, set())
+        (root / LISTING).unlink()
+
+
 def _exists(path: Path) -> bool:
     return path.exists() or path.is_symlink()

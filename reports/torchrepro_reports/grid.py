@@ -75,8 +75,11 @@ class Grid:
     def __init__(self, cells: list[Cell], variants: dict[str, list[str]]) -> None:
         """`variants` has each case's in the order of its manifest."""
         installed = sorted({_column_of(cell) for cell in cells if cell.source})
-        self._by_version = {column.torch: column for column in installed}
-        self._by_version.update({c.torch: c for c in installed if c.source != "path"})
+        self._by_name = {
+            name: column
+            for column in sorted(installed, key=lambda c: (not c.path, age_of(c.torch)))
+            for name in (column.torch, column.torch.rpartition(".")[0], column.path)
+        }
         self.columns = sorted(set(map(self.column_of, cells)), key=lambda c: (age_of(c.torch), c))
         places = {column: place for place, column in enumerate(self.columns)}
 
@@ -96,6 +99,6 @@ class Grid:
             _mark_boundaries(row.slots)
 
     def column_of(self, cell: Cell) -> Column:
-        """A cell for which nothing was installed goes with those of its version."""
+        """A cell for which nothing was installed goes with those of the version that it names."""
         own = _column_of(cell)
-        return own if cell.source else self._by_version.get(cell.torch, own)
+        return own if cell.source else self._by_name.get(cell.torch, own)

@@ -12,7 +12,7 @@ def text(value: str, longest: int = 300) -> str:
     line = " ".join(printable(value).split())
     line = line if len(line) <= longest else line[:longest] + "..."
     # A mention or an issue's number would notify someone, and an address be a link, even escaped.
-    line = re.sub(r"[@#](?=\w)|:(?=//)|\bwww(?=\.)", "\\g<0>\u200b", line)
+    line = re.sub(r"(?i)[@#](?=\w)|\bgh-(?=\d)|:(?=//)|\bwww(?=\.)", "\\g<0>\u200b", line)
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", line)
 
 

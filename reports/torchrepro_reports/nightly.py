@@ -11,6 +11,7 @@ from pathlib import Path
 from torchrepro_reports import markdown
 from torchrepro_reports.cells import Cell, Unreadable, read_cells
 from torchrepro_reports.changes import Changes, bisections, compare
+from torchrepro_reports.folder import Occupied, remove_site
 from torchrepro_reports.summary import changes_and_errors
 
 NIGHTS_LOOKED_AT = 60
@@ -91,21 +92,24 @@ def summary(night: Path, status: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["plan", "earlier", "summarise"])
+    parser.add_argument("step", choices=["plan", "earlier", "summarise", "remove-site"])
     parser.add_argument("night", type=Path, help="its folder, beside those of earlier nights")
+    parser.add_argument("--site", type=Path, help="the folder of an HTML report")
     parser.add_argument("--most", type=int, default=5, help="bisections")
     parser.add_argument("--status", type=int, default=0, help="the night's exit status")
     options = parser.parse_args()
     try:
         if options.step == "plan":
             plan(options.night, options.most)
+        elif options.step == "remove-site":
+            remove_site(options.site)
         elif options.step == "earlier":
             for file, _ in _earlier(options.night):
                 sys.stdout.buffer.write(bytes(file) + b"\0")
         else:
             document = summary(options.night, options.status)
             (options.night / "summary.md").write_text(document, encoding="utf-8")
-    except (Unreadable, OSError) as problem:
+    except (Unreadable, Occupied, OSError) as problem:
         sys.exit(f"torchrepro: {problem}")
 
 

@@ -38,6 +38,7 @@ class Report:
         return (
             self.run is not None
             and self.run["is_whole"]
+            and not self.costs
             and any(cell.says_something for cell in self.cells)
             and not any(cell.is_red or cell.verdict == "error" for cell in self.cells)
         )
@@ -48,13 +49,16 @@ class Report:
             return "no matrix has run"
         changes = self.changes
         counts = {
-            "turned red" if changes.has_a_past else "red": len(changes.turned_red),
+            changes.red_title.lower(): len(changes.turned_red),
             "still red": len(changes.still_red),
             "could not run": len(self.errors),
             "turned green": len(changes.turned_green),
             "no longer run": len(changes.now_skipped),
+            "red before and not tried again": sum(cell.is_red for cell in changes.untried),
         }
         news = [f"{count:,} {what}" for what, count in counts.items() if count]
+        if self.costs:
+            news.append(f"{count_of(len(self.costs), 'benchmark')} costing more")
         if not self.run["is_whole"]:
             news.insert(0, "the run is unfinished")
         elif self.is_green:
@@ -78,7 +82,9 @@ class Report:
             return []
         remarks = []
         if not self.run["is_whole"]:
-            remarks.append("It is under way, was stopped, or lacks a shard.")
+            remarks.append(
+                "It is under way, was stopped, lacks a shard, or a call of it was wrong."
+            )
         if reused := sum(cell.record["cached"] for cell in self.cells):
             remarks.append(f"Reused from earlier runs: {reused:,}.")
         if not any(cell.device == "cuda" and cell.says_something for cell in self.cells):
@@ -87,16 +93,20 @@ class Report:
             remarks.append("There is no earlier run to compare it with.")
         elif self.changes.new_green:
             remarks.append(f"Green on their first run: {self.changes.new_green:,}.")
+        if self.changes.untried:
+            remarks.append(
+                f"In the run before, and not in this one: {len(self.changes.untried):,}."
+            )
         if older_red := sum(cell.is_red for cell in self.older):
             remarks.append(f"Red in an earlier run, and not tried in this one: {older_red:,}.")
         return remarks
 
 
 def _earlier_runs(briefs: list[dict[str, Any]]) -> list[list[Cell]]:
-    batches: dict[str, list[Cell]] = defaultdict(list)
+    runs: dict[int, list[Cell]] = defaultdict(list)
     for brief in sorted(briefs, key=lambda each: each["run"], reverse=True):
-        batches[brief["batch"]].append(cell_of(brief))
-    return list(batches.values())
+        runs[brief["run"]].append(cell_of(brief))
+    return list(runs.values())
 
 
 def _not_superseded(older: list[Cell], cells: list[Cell]) -> list[Cell]:

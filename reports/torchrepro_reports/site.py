@@ -69,7 +69,7 @@ def _templates(report: Report, grid: Grid, pages: dict[str, str]) -> jinja2.Envi
         case_pages=pages,
         marks=[*list(MARKS.values())[:2], WRONG, *list(MARKS.values())[2:]],
         older={cell.record["id"] for cell in report.older},
-        changed={change.now.record["id"]: change.before for change in changed if change.before},
+        changed={each.now.record["id"]: each.before for each in changed if changes.has_a_past},
         errors=[Change(cell, None) for cell in report.errors],
         plots=plots,
         count_of=count_of,

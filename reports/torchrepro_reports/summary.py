@@ -33,7 +33,7 @@ def changes_and_errors(changes: Changes, cells: list[Cell], most: int) -> list[s
     reasons = Counter(cell.reason_in_a_line for cell in cells if cell.verdict == "error")
     errors = [[str(count), reason] for reason, count in reasons.most_common()]
     return [
-        *_changed("Turned red", changes.turned_red, most),
+        *_changed(changes.red_title, changes.turned_red, most),
         *_changed("Turned green", changes.turned_green, most),
         *_changed("Still red", changes.still_red, most),
         *_section("Errors, which say nothing about torch", ["Cells", "Why"], errors, most),

@@ -24,7 +24,11 @@ function linkAfter(link, key) {
 for (const table of tables) {
   for (const link of table.querySelectorAll("a")) link.tabIndex = -1;
   makeTheStop(table, table.querySelector("a"));
-  table.addEventListener("focusin", (event) => makeTheStop(table, event.target));
+  table.addEventListener("focusin", ({ target }) => {
+    makeTheStop(table, target);
+    // Out from under the rows' headings; but not under a pointer that is about to click.
+    if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
   table.addEventListener("keydown", (event) => {
     const isModified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
     if (isModified || !/^(Arrow|Home$|End$)/.test(event.key)) return;
