@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "catalog/catalog.hpp"
+#include "catalog/remedy.hpp"
 #include "cli/conclude.hpp"
 #include "output/known.hpp"
 #include "output/matrix.hpp"
@@ -26,7 +27,8 @@ bool installs_packages(const Case& each) {
 }
 
 bool documents_no_failure(const Case& each) {
-  return std::ranges::all_of(each.variants, [](const Variant& one) { return one.fails.empty(); });
+  const Variant* broken = each.variant_named(kBroken);
+  return broken == nullptr || broken->fails.empty();
 }
 
 std::vector<Case> own_cases(const UpgradeOptions& options) {
