@@ -35,7 +35,8 @@ Json cases_in(const Json& overview) {
   std::map<std::string, fs::path> folders;
   for (const char* list : {"older", "cells"}) {
     for (const Json& cell : overview.at(list)) {
-      if (cell.at("variant") != "") folders[cell.at("case")] = cell.at("folder").get<std::string>();
+      if (!cell.at("variant").get<std::string>().empty())
+        folders[cell.at("case")] = cell.at("folder").get<std::string>();
     }
   }
   Json cases = Json::object();

@@ -61,6 +61,16 @@ void restate_native(std::vector<LogLine>& stream) {
   }
 }
 
+// From what follows a type's name; none if that name is no exception's.
+std::optional<std::string> message_in(std::string_view rest, bool is_source) {
+  if (rest.empty() || rest == ":") return "";
+  if (rest.starts_with(": ")) return trim(rest.substr(1));
+  // As `%r` prints it, which a line of source would pass for.
+  if (!is_source && (rest.starts_with("(\"") || rest.starts_with("('")))
+    return trim(rest.substr(2));
+  return std::nullopt;
+}
+
 // Each "module.Type: message" in the line. A wrapper quotes the one inside it in this form.
 std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
@@ -75,14 +85,13 @@ std::vector<Exception> exceptions_in(const std::string& line, const std::set<std
       const std::string_view rest = std::string_view(line).substr(at + type.size());
       const unsigned char before = at == 0 ? ' ' : line[at - 1];
       if (std::isalnum(before) != 0 || before == '_') continue;
-      // As `%r` prints it, which a line of source would pass for.
-      const bool is_repr = (rest.starts_with("(\"") || rest.starts_with("('")) && !is_source;
-      if (!rest.empty() && !rest.starts_with(": ") && rest != ":" && !is_repr) continue;
+      const std::optional<std::string> message = message_in(rest, is_source);
+      if (!message) continue;
       const size_t start = at - std::min(at, kLongestModule);
       const Strings names = module.all_in(std::string_view(line).substr(start, at - start));
       found.push_back({.type = type,
                        .module = names.empty() ? "builtins" : names.front(),
-                       .message = rest.empty() ? "" : trim(rest.substr(is_repr ? 2 : 1))});
+                       .message = *message});
       ++count;
     }
   }
