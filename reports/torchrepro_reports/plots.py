@@ -27,7 +27,7 @@ class Axis:
     @property
     def ticks(self) -> list[float]:
         if self.is_logarithmic and self.high / self.low > 3:
-            factor = 2.0 ** math.ceil(math.log2(self.high / self.low) / 4)
+            factor = 2.0 ** math.ceil(math.log2(self.high / self.low) / 5)
             powers = (factor**power for power in range(-5, 6))
             return [tick for tick in powers if self.low <= tick <= self.high]
         rough = (self.high - self.low) / 4
