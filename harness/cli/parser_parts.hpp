@@ -36,7 +36,7 @@ CLI::Option* add_optional(CLI::App& command, const char* name, std::optional<Val
 // Adds --no-project, and returns what finds the project once the call is parsed.
 inline std::function<Project()> add_project(CLI::App& command) {
   const CLI::Option* ignored =
-      command.add_flag("--no-project", "Take no defaults from torchrepro.toml");
+      command.add_flag("--no-project")->description("Take no defaults from torchrepro.toml");
   return [ignored] { return ignored->count() > 0 ? Project() : find_project(); };
 }
 
