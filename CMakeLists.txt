@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(torchrepro VERSION 0.1.0 LANGUAGES NONE)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
-  include(harness/cmake/subproject.cmake)
+  include(packaging/cmake/subproject.cmake)
   return()
 endif()
 

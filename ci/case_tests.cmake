@@ -6,7 +6,7 @@
 
 cmake_policy(VERSION 3.25)
 set(torchrepro_test_root "${test_root}")
-include("${CMAKE_CURRENT_LIST_DIR}/../harness/cmake/discover.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../packaging/cmake/discover.cmake")
 
 if(NOT require_gpus)
   set(require_gpus OFF)

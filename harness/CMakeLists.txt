@@ -84,7 +84,7 @@ if(TARGET gpu_check)
   add_dependencies(torchrepro gpu_check)
 endif()
 
-include(cmake/install.cmake)
+include("${PROJECT_SOURCE_DIR}/packaging/cmake/install.cmake")
 
 if(BUILD_TESTING)
   include(GoogleTest)

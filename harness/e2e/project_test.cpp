@@ -41,7 +41,7 @@ class OwnProject : public QuickCases {
                fmt::format("cmake_minimum_required(VERSION 3.25)\nproject(own NONE)\n"
                            "add_executable(torchrepro::torchrepro IMPORTED)\n"
                            "set_property(TARGET torchrepro::torchrepro PROPERTY IMPORTED_LOCATION "
-                           "[[{}]])\ninclude([[{}/harness/cmake/add_cases.cmake]])\n"
+                           "[[{}]])\ninclude([[{}/packaging/cmake/add_cases.cmake]])\n"
                            "enable_testing()\n{}\n",
                            TORCHREPRO_PROGRAM, config::kRoot, calls));
     Command call = command({"-B", "build", "-DCMAKE_MAKE_PROGRAM=true"});

@@ -10,7 +10,7 @@
 namespace torchrepro {
 namespace {
 
-// The folder that harness/cmake/install.cmake filled, if the harness runs from one.
+// The folder that packaging/cmake/install.cmake filled, if the harness runs from one.
 const std::optional<fs::path>& installation() {
   static const std::optional<fs::path> found = []() -> std::optional<fs::path> {
     fs::path prefix = beside_the_harness("..").lexically_normal();
