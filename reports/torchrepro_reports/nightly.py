@@ -1,117 +1,200 @@
-"""For ci/nightly: plans a night's bisections, lists earlier nights, and writes its summary."""
+"""The steps of ci/nightly: check the machine, run the matrix, bisect, and publish a report."""
 
 from __future__ import annotations
 
-import argparse
-import sys
-from collections import Counter
-from collections.abc import Iterator
+import json
+import os
+import shlex
+import subprocess
+import traceback
 from pathlib import Path
 
-from torchrepro_reports import markdown
-from torchrepro_reports.cells import Cell, Unreadable, read_cells
-from torchrepro_reports.changes import Changes, bisections, compare
+from torchrepro_reports.cells import Unreadable
+from torchrepro_reports.changes import bisections
 from torchrepro_reports.folder import Occupied, remove_site
-from torchrepro_reports.summary import changes_and_errors
+from torchrepro_reports.nightly_history import (
+    History,
+    HistoryInUse,
+    WrongFolder,
+    earlier_results,
+    read_night,
+)
+from torchrepro_reports.nightly_options import Options, options_for_bisect, parse_options
+from torchrepro_reports.nightly_processes import STDERR, CommandRunner, copying_stderr_to, say
+from torchrepro_reports.nightly_summary import night_summary
 
-NIGHTS_LOOKED_AT = 60
-MOST_BYTES = 1_000_000  # GitHub drops a step's summary above 1 MiB
-ENDINGS = {0: "green", 1: "red", 2: "a wrong call"}
-
-
-def _earlier(night: Path) -> Iterator[tuple[Path, list[Cell]]]:
-    """A night that was cut short has announced nothing, and so does not count."""
-    files = [
-        file
-        for file in night.parent.glob("*/results.json")
-        if file.parent.name < night.name and not file.with_name("unfinished").exists()
-    ]
-    for file in sorted(files, reverse=True)[:NIGHTS_LOOKED_AT]:
-        try:
-            yield file, read_cells(file)
-        except Unreadable as problem:
-            print(f"warning: {problem}", file=sys.stderr)
+# These are the harness's exit statuses. Only `bench` can be inconclusive.
+GREEN, RED, WRONG_CALL, ERROR, INCONCLUSIVE = range(5)
+# A nightly build of torch takes several gigabytes. Those of the last week are kept for bisections.
+MAX_IDLE_DAYS = 7
 
 
-def earlier_runs(night: Path) -> Iterator[list[Cell]]:
-    return (cells for _, cells in _earlier(night))
+def _has_content(file: Path) -> bool:
+    return file.exists() and file.stat().st_size > 0
 
 
-def plan(night: Path, most: int) -> None:
-    cells = read_cells(night / "results.json")
-    planned = bisections(compare(cells, earlier_runs(night)), cells)
-    for number, arguments in enumerate(planned[:most], start=1):
-        (night / f"bisection-{number}.arguments").write_bytes("\0".join([*arguments, ""]).encode())
+class Night:
+    def __init__(self, checkout: Path, options: Options) -> None:
+        self._checkout = checkout
+        self._program = checkout / "build/bin/torchrepro"
+        self._options = options
+        self._commands = CommandRunner()
+        self._history = History(options.history, options.publish)
+        self._folder = self._history.add_night()
 
+    def run(self) -> int:
+        """Return the night's exit status. After a signal, the night stays unfinished."""
+        # Publish at once, so that a night that is killed leaves no older green report on show.
+        for site in self._history.sites:
+            remove_site(site)
+        self._history.publish(self._folder, night_summary(self._folder, ERROR))
+        with copying_stderr_to(self._folder / "progress.txt"):
+            try:
+                status = self._run_steps()
+            except OSError as problem:
+                say(f"the night cannot go on: {problem}")
+                status = ERROR
+        self._commands.exit_if_signalled()
+        self._finish(status)
+        return status
 
-def _read(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
+    def _run_steps(self) -> int:
+        if not self._build_the_harness():
+            return ERROR
+        os.environ["TORCHREPRO_RESULTS"] = str(self._history.store)
+        os.environ.pop("TORCHREPRO_BATCH", None)
+        if not self._options.gpus:
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
+        if not self._remove_old_nightlies():
+            say("some old nightlies could not be removed")
+        if not self._check_the_machine():
+            return ERROR
+        status = self._run_the_matrix()
+        if status == WRONG_CALL:
+            return WRONG_CALL
+        if not _has_content(self._folder / "results.json"):
+            return ERROR
+        # A run that skipped everything, or that was killed, has not shown that all is well.
+        if status not in (GREEN, RED):
+            status = ERROR
+        self._bisect_what_turned_red()
+        if self._options.bench_torch:
+            status = max(status, self._run_the_benchmarks(self._options.bench_torch))
+        if not self._write_the_sites():
+            say("warning: this night has its summary, but no HTML report")
+        return status
 
-def _bisections(night: Path, changes: Changes, cells: list[Cell]) -> list[str]:
-    parts = []
-    planned = len(bisections(changes, cells))
-    started = len(list(night.glob("bisection-*.arguments")))
-    for number in range(1, started + 1):
-        report = _read(night / f"bisection-{number}.md")
-        if len(report) > 50_000:
-            report = f"## Bisection {number}\n\nIts report is bisection-{number}.md.\n"
-        parts.append(report or f"## Bisection {number} did not finish\n\nprogress.txt says why.\n")
-    if planned > started:
-        parts.append(f"Bisections left out, over the night's limit: {planned - started}.\n")
-    if changes.turned_red and not planned:
-        parts.append(
-            "Nothing was bisected: torch is the same as when those cells were green, "
-            "or no older version is known to behave otherwise.\n"
+    def _build_the_harness(self) -> bool:
+        """The checkout's `torchrepro` script builds the harness before it runs any command."""
+        command = [str(self._checkout / "torchrepro"), "--version"]
+        return self._commands.run(command, stdout=subprocess.DEVNULL).returncode == 0
+
+    def _remove_old_nightlies(self) -> bool:
+        listing = self._commands.run(
+            [self._program, "env", "list", "--json"], stdout=subprocess.PIPE
         )
-    return parts
+        if listing.returncode != 0:
+            return False
+        old = [
+            environment["id"]
+            for environment in json.loads(listing.stdout)["environments"]
+            if environment["id"].startswith("nightly-")
+            and int(environment["idle_days"]) > MAX_IDLE_DAYS
+        ]
+        return not old or self._commands.run([self._program, "env", "remove", *old]).returncode == 0
+
+    def _launcher(self, ranks: int) -> list[str]:
+        """Return the words that start a command on a machine with room for `ranks` ranks."""
+        if not self._options.slurm:
+            return []
+        resources = ["--nodes=1", "--ntasks=1", f"--cpus-per-task={ranks}"]
+        if self._options.gpus:
+            resources.append(f"--gres=gpu:{ranks}")
+        return ["srun", *resources, *self._options.slurm_options]
+
+    def _check_the_machine(self) -> bool:
+        ranks = max(self._options.gpus, default=1)
+        command = [*self._launcher(ranks), str(self._program), "doctor"]
+        command += ["--gpus", str(ranks)] if self._options.gpus else ["--cpu"]
+        return self._commands.run_logged(command, self._folder / "doctor.txt") == 0
+
+    def _run_the_matrix(self) -> int:
+        options = self._options
+        command: list[str | Path] = [self._program, "run", *options.targets]
+        command += ["--group", options.groups, "--torch", options.torch, *options.index_options]
+        if options.gpus:
+            command += ["--gpus", ",".join(map(str, options.gpus)), "--require-gpus"]
+        if options.slurm:
+            command += ["--executor", "slurm", *options.slurm_options]
+        command += ["--json", self._folder / "results.json", "--junit", self._folder / "junit.xml"]
+        command += options.run_options
+        return self._commands.run_logged(command, self._folder / "matrix.txt")
+
+    def _bisect_what_turned_red(self) -> None:
+        cells, changes = read_night(self._folder)
+        planned = bisections(changes, cells)[: self._options.max_bisections]
+        for number, arguments in enumerate(planned, start=1):
+            self._bisect(number, arguments)
+
+    def _bisect(self, number: int, arguments: list[str]) -> None:
+        """The summary says how the bisection ended, and the night's status does not change."""
+        stem = self._folder / f"bisection-{number}"
+        stem.with_suffix(".arguments").write_bytes(os.fsencode("\0".join([*arguments, ""])))
+        command: list[str | Path] = [*self._launcher(ranks=int(arguments[-1]))]
+        command += [self._program, "bisect", *arguments, *self._options.index_options]
+        command += options_for_bisect(self._options.run_options)
+        command += ["--report", stem.with_suffix(".md"), "--json", stem.with_suffix(".json")]
+        # Each bisection has a store of its own, because Slurm may run it on another machine.
+        store = str(self._history.folder / "bisections" / f"{self._folder.name}-{number}")
+        self._commands.run_logged(command, stem.with_suffix(".txt"), TORCHREPRO_RESULTS=store)
+        say(f"to show that bisection's cells, set TORCHREPRO_RESULTS={shlex.quote(store)}")
+
+    def _run_the_benchmarks(self, torch: str) -> int:
+        command: list[str | Path] = [self._program, "bench", *self._options.targets]
+        command += ["--torch", torch, *self._options.index_options]
+        if self._options.gpus:
+            command += ["--gpus", "1"]
+        command += ["--json", self._folder / "bench.json"]
+        status = self._commands.run_logged(command, self._folder / "bench.txt")
+        return {GREEN: GREEN, INCONCLUSIVE: GREEN, RED: RED}.get(status, ERROR)
+
+    def _write_the_sites(self) -> bool:
+        """The HTML report compares with the same nights as the summary does."""
+        inputs: list[str | Path] = []
+        for file, _ in earlier_results(self._folder):
+            inputs += ["--against", file]
+        for file in filter(_has_content, sorted(self._folder.glob("bisection-*.json"))):
+            inputs += ["--bisection", file]
+        for site in self._history.sites:
+            command: list[str | Path] = [self._program, "report", "--last-run", "--html", site]
+            if self._commands.run(command + inputs, stdout=STDERR).returncode != 0:
+                return False
+        return True
+
+    def _finish(self, status: int) -> None:
+        (self._folder / "unfinished").unlink()
+        summary = night_summary(self._folder, status)
+        self._history.publish(self._folder, summary)
+        if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(job_summary, "a", encoding="utf-8") as file:
+                file.write(summary)
+        store = shlex.quote(str(self._history.store))
+        report = self._folder / "summary.md"
+        say(f"the report is {report}; to show cells, set TORCHREPRO_RESULTS={store}")
 
 
-def summary(night: Path, status: int) -> str:
-    if (night / "unfinished").exists():
-        return f"# torchrepro, {night.name}: unfinished\n\nIt is under way, or was stopped.\n"
-    parts = [f"# torchrepro, {night.name}: {ENDINGS.get(status, 'error')}\n"]
-    if (night / "results.json").exists():
-        cells = read_cells(night / "results.json")
-        changes = compare(cells, earlier_runs(night))
-        counts = Counter(cell.verdict for cell in cells)
-        totals = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-        quiet = "" if changes.turned_red or changes.turned_green else " None turned red or green."
-        parts.append(f"{len(cells)} cells: {totals}.{quiet}\n")
-        parts += changes_and_errors(changes, cells, 50)
-        parts += _bisections(night, changes, cells)
-    else:
-        parts.append("The matrix did not run, so this night says nothing about torch.\n")
-        if log := _read(night / "progress.txt")[-2000:]:
-            parts.append(markdown.block(log))
-    for title, name in (("Matrix", "matrix"), ("Benchmarks", "bench"), ("Machine", "doctor")):
-        if content := _read(night / f"{name}.txt"):
-            parts.append(f"## {title}\n\n{markdown.block(content)}")
-    return markdown.within(parts, MOST_BYTES)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["plan", "earlier", "summarise", "remove-site"])
-    parser.add_argument("night", type=Path, help="its folder, beside those of earlier nights")
-    parser.add_argument("--site", type=Path, help="the folder of an HTML report")
-    parser.add_argument("--most", type=int, default=5, help="bisections")
-    parser.add_argument("--status", type=int, default=0, help="the night's exit status")
-    options = parser.parse_args()
+def main(checkout: Path, arguments: list[str]) -> int:
+    options = parse_options(arguments)
     try:
-        if options.step == "plan":
-            plan(options.night, options.most)
-        elif options.step == "remove-site":
-            remove_site(options.site)
-        elif options.step == "earlier":
-            for file, _ in _earlier(options.night):
-                sys.stdout.buffer.write(bytes(file) + b"\0")
-        else:
-            document = summary(options.night, options.status)
-            (options.night / "summary.md").write_text(document, encoding="utf-8")
+        return Night(checkout, options).run()
+    except WrongFolder as problem:
+        say(str(problem))
+        return WRONG_CALL
+    except HistoryInUse as problem:
+        say(str(problem))
     except (Unreadable, Occupied, OSError) as problem:
-        sys.exit(f"torchrepro: {problem}")
-
-
-if __name__ == "__main__":
-    main()
+        say(f"the report could not be published: {problem}")
+    except Exception:  # Python's own status for a crash is 1, which would mean a red night.
+        traceback.print_exc()
+    return ERROR
