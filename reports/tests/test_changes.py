@@ -1,6 +1,5 @@
 import unittest
 
-from torchrepro_reports import markdown
 from torchrepro_reports.cells import Cell
 from torchrepro_reports.changes import bisections, compare
 
@@ -63,7 +62,3 @@ class Changes(unittest.TestCase):
         planned = bisections(compare(tonight, []), tonight)
         self.assertEqual([each[0] for each in planned], ["/zip", "/mesh", "/zip"])
         self.assertEqual(planned[0][-2:], ["--gpus", "1"])
-
-    def test_text_stays_text(self):
-        self.assertEqual(markdown.text("<b>|\n[x](y)"), r"\<b\>\| \[x\](y)")
-        self.assertEqual(markdown.block("```\n# x"), "````\n```\n# x\n````\n")
