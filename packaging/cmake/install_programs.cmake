@@ -1,7 +1,9 @@
-# Read while installing. Copies the programs in `built`, and `case_libraries`, into `home`, with
-# every library that they load. Each is a file and no link, since a wheel can hold none.
+# This script runs while installing, with variables that install.cmake sets. It copies the programs
+# in `built`, the `case_libraries` and every library that they load into `home`, with the notices
+# of their third-party code. It copies files and makes no links, because a wheel cannot hold links.
 
 cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/install_notices.cmake")
 
 function(install_binary file folder name)
   file(REAL_PATH "${file}" real)
@@ -14,27 +16,44 @@ function(install_binary file folder name)
   return(PROPAGATE copy CMAKE_INSTALL_MANIFEST_FILES)
 endfunction()
 
+function(install_library file name)
+  install_binary("${file}" lib "${name}")
+  install_notice("lib/${name}" "${file}")
+  return(PROPAGATE notices_index without_notice CMAKE_INSTALL_MANIFEST_FILES)
+endfunction()
+
 set(loaders "")
 foreach(name torchrepro cell-keeper gpu-list native-stack.so)
   install_binary("${built}/${name}" bin ${name})
-  # The toolchain's own folder must not be searched: it may be gone, and someone else's by then.
+  # The program must not search the toolchain's folder, which may later be gone or someone else's.
   file(RPATH_SET FILE "${copy}" NEW_RPATH "$ORIGIN/../lib")
   list(APPEND loaders "${built}/${name}")
+  install_notice(bin/${name} "${compiler_runtime}")
 endforeach()
-# It takes NCCL from the machine, or from the torch that is checked.
+foreach(file IN LISTS compiled_in)
+  install_notice(bin/torchrepro "${file}")
+endforeach()
+# gpu-check loads NCCL from the machine, or from the torch that is checked, so NCCL is not copied.
 if(EXISTS "${built}/gpu-check")
   install_binary("${built}/gpu-check" bin gpu-check)
+  install_notice(bin/gpu-check "${cuda_runtime}")
 endif()
+
+foreach(header IN LISTS case_headers)
+  cmake_path(GET header PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  install_notice("include/${name}" "${header}")
+endforeach()
 
 foreach(library IN LISTS case_libraries)
   cmake_path(GET library FILENAME name)
-  install_binary("${library}" lib "${name}")
+  install_library("${library}" "${name}")
   if(NOT name MATCHES "\\.a$")
     list(APPEND loaders "${library}")
     execute_process(COMMAND env LC_ALL=C "${readelf}" -d "${library}" OUTPUT_VARIABLE dynamic
                     COMMAND_ERROR_IS_FATAL ANY)
     if(dynamic MATCHES "soname: \\[([^]]+)\\]")
-      install_binary("${library}" lib "${CMAKE_MATCH_1}")
+      install_library("${library}" "${CMAKE_MATCH_1}")
     endif()
   endif()
 endforeach()
@@ -49,9 +68,11 @@ foreach(line IN LISTS lines)
   endif()
   set(name "${CMAKE_MATCH_1}")
   set(path "${CMAKE_MATCH_2}")
-  # The C library has to be the machine's own.
+  # The C library is not copied, because it has to match the loader of the machine that runs it.
   if(NOT name IN_LIST copied AND NOT name MATCHES "^lib(c|m|dl|pthread|rt|resolv|util)\\.so|/")
-    install_binary("${path}" lib "${name}")
+    install_library("${path}" "${name}")
     list(APPEND copied "${name}")
   endif()
 endforeach()
+
+finish_notices()
