@@ -1,0 +1,4 @@
+import signal
+
+print("giving up")
+signal.raise_signal(signal.SIGTERM)

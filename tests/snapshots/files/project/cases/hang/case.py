@@ -1,0 +1,8 @@
+import time
+
+
+def wait_for_peer():
+    time.sleep(600)
+
+
+wait_for_peer()

@@ -1,0 +1,4 @@
+import torch
+
+print("pairing")
+torch.pair(["a", "b"], [0.5])

@@ -1,0 +1,3 @@
+import torch
+
+print("half:", torch.scale(2))

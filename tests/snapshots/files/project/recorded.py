@@ -1,0 +1,5 @@
+import torch
+
+import torchrepro
+
+torchrepro.record("half", torch.scale(2))

@@ -1,0 +1,4 @@
+import torch
+
+torch.unwind(500)
+torch.pair(["a", "b"], [0.5])

@@ -1,0 +1,3 @@
+import torch
+
+torch.unwind(500)

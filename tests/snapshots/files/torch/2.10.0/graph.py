@@ -1,0 +1,2 @@
+def unwind(depth):
+    return depth

@@ -1,0 +1,1 @@
+STEP_SECONDS = 0.125

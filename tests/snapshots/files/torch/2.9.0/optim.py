@@ -1,0 +1,5 @@
+def pair(groups, rates):
+    pairs = []
+    for group, rate in zip(groups, rates, strict=True):
+        pairs.append((group, rate))
+    return pairs

@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+prepare 0 env install 2.9.1
+record run cases/crash --torch 2.9.1 --json out.json
+record_files out.json
+record show cases/crash --variant undocumented

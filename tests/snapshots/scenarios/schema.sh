@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+record schema case
+record schema project
+record schema results
