@@ -43,6 +43,10 @@ PYTHON = [
     # A log's traceback begins in runpy and the fixtures, whose lines are no part of the output.
     (r'^ *File "<frozen runpy>".*\n', ""),
     (r'^ *File "[^"]*(/runpy\.py|/fixtures/[^"]*)", line .*\n.*\n', ""),
+    # A shard's file has the same tracebacks inside JSON strings.
+    (r"(?<=\\n) *[~^]+\\n", ""),
+    (r'  File \\"<frozen runpy>\\".*?\\n', ""),
+    (r'  File \\"[^"]*(/runpy\.py|/fixtures/[^"]*)\\", line .*?\\n.*?\\n', ""),
     (r"(/fixtures/\S+\.py):\d+", r"\1:<line>"),
     (r'(/fixtures/\S+\.py",\s*"line": ?)\d+', r"\1<line>"),
     (r"^( *)(Its native stack:)\n(\1  .*\n)+", r"\1\2 <frames>\n"),
