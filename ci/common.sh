@@ -98,7 +98,7 @@ build() {
 }
 
 # install_for_tests BUILD_FOLDER
-# So that the tests themselves need no network. harness/e2e/pytest_test.cpp names the same pytest.
+# So that the tests themselves need no network. tests/e2e/pytest_test.cpp names the same pytest.
 install_for_tests() {
   "$root/ci/report-python" >/dev/null
   "$1/bin/torchrepro" env install --no-project

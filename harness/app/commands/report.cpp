@@ -1,0 +1,114 @@
+// Gathers what a report shows, and hands it to reports/.
+
+#include <map>
+
+#include "catalog/manifest.hpp"
+#include "commands/commands.hpp"
+#include "config.hpp"
+#include "host/find_program.hpp"
+#include "host/locations.hpp"
+#include "reporters/trends.hpp"
+#include "store/benchmark_store.hpp"
+#include "store/overview.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro::cli {
+namespace {
+
+// As the case is now: the store has neither its manifest nor its README.
+Json described(const fs::path& folder) {
+  try {
+    const Case target = read_case(folder);
+    Json variants = Json::object();
+    for (const Variant& variant : target.variants) variants[variant.name] = variant.about;
+    const fs::path readme = folder / "README.md";
+    return {{"title", target.title},
+            {"links", target.links},
+            {"variants", variants},
+            {"readme", fs::is_regular_file(readme) ? join(lines_of(read_file(readme)), "\n") : ""}};
+  } catch (const std::runtime_error& problem) {
+    return {{"problem", problem.what()}};
+  }
+}
+
+Json cases_in(const Json& overview) {
+  std::map<std::string, fs::path> folders;
+  for (const char* list : {"older", "cells"}) {
+    for (const Json& cell : overview.at(list)) {
+      if (!cell.at("variant").get<std::string>().empty())
+        folders[cell.at("case")] = cell.at("folder").get<std::string>();
+    }
+  }
+  Json cases = Json::object();
+  for (const auto& [name, folder] : folders) cases[name] = described(folder);
+  return cases;
+}
+
+Json material_for(const ReportOptions& options) {
+  Store store(results_folder());
+  Json material = overview_of(store, !options.last_run);
+  material["cases"] = cases_in(material);
+  material["version"] = config::kVersion;
+  material["results"] = results_folder().string();
+  BenchmarkStore benchmarks(store);
+  const std::vector<Measurement> measurements = benchmarks.measurements("");
+  material["trends"] = trends_to_json(trends_in(measurements, benchmarks.acceptances()));
+  material["readings"] = benchmarks.readings();
+  return material;
+}
+
+fs::path python_for_reports() {
+  for (const char* name : {"TORCHREPRO_REPORT_PYTHON", "TORCHREPRO_PYTHON"}) {
+    if (variable(name).empty()) continue;
+    if (const auto named = find_program(variable(name))) return absolute_path(*named);
+    throw Error(std::string(name) + " names no program: " + variable(name));
+  }
+  if (const auto usual = find_program("python3")) return absolute_path(*usual);
+  throw Error("a report needs Python 3.10: put python3 on PATH, or set TORCHREPRO_REPORT_PYTHON");
+}
+
+}  // namespace
+
+int report(const ReportOptions& options) {
+  if (options.html.empty() && options.markdown.empty())
+    throw UsageError("give --html FOLDER, --markdown FILE, or both");
+  if (options.html == "-") throw UsageError("--html takes a folder");
+  if (!Store::exists_in(results_folder())) {
+    throw UsageError("nothing is stored in " + results_folder().string() +
+                     "; run `torchrepro run` first, or set TORCHREPRO_RESULTS");
+  }
+  for (const Strings& inputs : {options.against, options.bisections}) {
+    for (const std::string& file : inputs) {
+      if (std::error_code absent; fs::equivalent(file, options.markdown, absent))
+        throw UsageError(file + " is both read and written; give the output another name");
+    }
+  }
+  require_writable(options.markdown);
+
+  // In a folder of its own, where no module of the user's can take part.
+  const TempFolder scratch;
+  write_file(scratch.path() / "material.json", dump_line(material_for(options)));
+  Command command{.arguments = {python_for_reports(), "-B", "-m", "torchrepro_reports",
+                                "material.json", "--cache", cache_folder() / "reports"},
+                  .folder = scratch.path()};
+  command.variables["PYTHONPATH"] = reports_folder();
+  if (!options.html.empty()) append(command.arguments, {"--html", absolute_path(options.html)});
+  if (!options.markdown.empty()) append(command.arguments, {"--markdown", "summary.md"});
+  for (const std::string& file : options.against)
+    append(command.arguments, {"--against", absolute_path(file)});
+  for (const std::string& file : options.bisections)
+    append(command.arguments, {"--bisection", absolute_path(file)});
+
+  const Captured made = capture(command);
+  if (made.status.code == kExitUsage) throw UsageError(trim(made.errors));
+  if (made.status.code == kExitError) throw Error(trim(made.errors));
+  if (!made.status.ok()) throw Error("the report's Python " + made.complaint());
+  if (!options.markdown.empty())
+    deliver(options.markdown, read_file(scratch.path() / "summary.md"));
+  print_for_people(printable(made.errors), true);
+  print_for_people(printable(made.output), options.markdown == "-");
+  return 0;
+}
+
+}  // namespace torchrepro::cli

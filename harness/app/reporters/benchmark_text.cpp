@@ -1,0 +1,125 @@
+#include "reporters/benchmark_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "compare/comparison.hpp"
+#include "compare/format_measure.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string render_obstacle(const BenchmarkRun& benchmark_run, Style style) {
+  const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
+  const bool is_documented = side.verdict == Verdict::kReproduced;
+  const std::string who =
+      benchmark_run.sides.size() > 1 && (side.failure || side.verdict == Verdict::kSkipped)
+          ? benchmark_run.labels()[*benchmark_run.obstacle] + ": "
+          : "";
+  std::string text = fmt::format(
+      "  not measured; {}{}\n{}\n", printable(who),
+      style.paint(name_of(side.verdict), side.verdict),
+      printable(indent(is_documented ? "it fails here as documented, and only work that passes is "
+                                       "timed; `torchrepro list` says where it does"
+                                     : side.reason,
+                       4)));
+  if (side.verdict == Verdict::kRegressed && !side.benchmarks.empty())
+    text += "    If it passes under `run`, its step may not be fit to be called many times.\n";
+  if (benchmark_run.obstacle_cell != 0 && !is_documented)
+    text += fmt::format("    torchrepro show --cell {}\n", benchmark_run.obstacle_cell);
+  return text;
+}
+
+std::string why_none(const BenchmarkRun& benchmark_run) {
+  Strings reached;
+  for (const Result& side : benchmark_run.sides) {
+    for (const std::string& name : side.benchmarks) add_once(reached, "\"" + name + "\"");
+  }
+  if (reached.empty()) {
+    return "it has no benchmark; mark one step of the work, as in torchrepro.bench(\"step\", "
+           "function)";
+  }
+  return "no benchmark was chosen that every side reaches; it has " + join(reached, ", ");
+}
+
+Strings row_of(const Reading& reading, Style style) {
+  const Unit unit = reading.measure->unit;
+  Strings row = {reading.measure->name};
+  for (const double value : reading.values) row.push_back(quantity_text(value, unit));
+  if (!reading.estimate) return row;
+  const Estimate& estimate = *reading.estimate;
+  if (reading.values.size() == 1) {
+    const auto bound = [&](double logarithm) {
+      return quantity_text(std::max(0.0, std::exp(logarithm) - reading.measure->offset), unit);
+    };
+    row.back() = bound(estimate.value);
+    row.push_back(interval_text(estimate) == "unbounded"
+                      ? "unbounded"
+                      : bound(estimate.low) + " to " + bound(estimate.high));
+    return row;
+  }
+  // The ratio of two counts or of two trifles would say less than they do themselves.
+  const bool is_trifling =
+      std::max(reading.values.front(), reading.values.back()) < reading.measure->slack;
+  const bool shows_ratio = unit != Unit::kCount && !is_trifling;
+  const std::string instead =
+      is_trifling ? "both under " + quantity_text(reading.measure->slack, unit) : "";
+  const Verdict colour = reading.change == Change::kUp ? Verdict::kRegressed : Verdict::kPassed;
+  append(row, {shows_ratio ? ratio_text(estimate.value) : "",
+               shows_ratio ? interval_text(estimate) : instead,
+               reading.change == Change::kInconclusive ? reading.verdict()
+                                                       : style.paint(reading.verdict(), colour)});
+  return row;
+}
+
+std::string render_table(const BenchmarkRun& benchmark_run, Style style) {
+  const bool alone = benchmark_run.sides.size() == 1;
+  std::vector<Strings> rows = {{"  benchmark", "steps", "measure"}};
+  for (const std::string& label : alone ? Strings{"value"} : benchmark_run.labels())
+    rows.front().push_back(printable(label));
+  append(rows.front(), alone ? Strings{"interval"} : Strings{"ratio", "interval", "verdict"});
+  for (size_t i = 0; const Comparison& comparison : benchmark_run.comparisons) {
+    const Samples& samples = benchmark_run.samples[i++];
+    std::string steps = std::to_string(samples.steps * std::ssize(samples.sides[0][0].turns));
+    std::string name = "  " + replace_all(printable(comparison.benchmark), "\n", " ");
+    for (const Reading& reading : comparison.readings) {
+      rows.push_back({std::exchange(name, ""), std::exchange(steps, "")});
+      append(rows.back(), row_of(reading, style));
+    }
+  }
+  return align(rows);
+}
+
+}  // namespace
+
+std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style) {
+  const Strings labels = benchmark_run.labels();
+  std::string text = style.bold(
+      printable(benchmark_run.title() +
+                (labels.size() > 1 ? ": " + labels.back() + " against " + labels.front() : "")));
+  if (benchmark_run.obstacle) return text + "\n" + render_obstacle(benchmark_run, style);
+  if (benchmark_run.comparisons.empty()) {
+    text += "\n  not measured; " + printable(why_none(benchmark_run)) + "\n";
+  } else {
+    text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(benchmark_run.rounds(), "round"),
+                        benchmark_run.seconds, render_table(benchmark_run, style));
+    if (benchmark_run.rounds() < kLeastSamples ||
+        (labels.size() > 1 && !is_decided(benchmark_run.comparisons))) {
+      text += benchmark_run.rounds() < kLeastSamples
+                  ? fmt::format(
+                        "  An interval and a place in the history take {} rounds. Leave out "
+                        "--budget, or give it about {:.0f}.\n",
+                        kLeastSamples,
+                        std::ceil(benchmark_run.seconds * 10 /
+                                  static_cast<double>(benchmark_run.rounds() + 1)))
+                  : "  The time ran out first. Raise --budget or --tolerance, or quieten the "
+                    "machine.\n";
+    }
+  }
+  for (const std::string& note : benchmark_run.notes) text += "  " + printable(note) + "\n";
+  return text;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,153 @@
+#include "reporters/cell_detail.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "host/files.hpp"
+#include "reporters/style.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string describe(const EnvironmentFacts& facts) {
+  Strings parts = {"torch " + facts.version};
+  for (const auto& [name, version] : facts.companions()) {
+    if (!version.empty()) parts.push_back(fmt::format("{} {}", name, version));
+  }
+  return facts.id + ": " + join(parts, ", ");
+}
+
+// The innermost frames. The log has them all.
+std::string render_frames(const std::vector<Frame>& frames) {
+  constexpr size_t kShown = 8;
+  const size_t hidden = frames.size() > kShown ? frames.size() - kShown : 0;
+  std::string text = hidden > 0 ? fmt::format("    ({})\n", count_of(hidden, "outer frame")) : "";
+  for (size_t i = hidden; i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    text += fmt::format("    {}{} in {}\n", frame.file,
+                        frame.line > 0 ? fmt::format(":{}", frame.line) : "", frame.function);
+  }
+  return text;
+}
+
+std::string render_stacks(const std::vector<Frame>& stack, const std::vector<Frame>& native) {
+  return render_frames(stack) +
+         (native.empty() ? "" : "  Its native stack:\n" + render_frames(native));
+}
+
+std::string place_of(const Frame& frame) {
+  std::string function = frame.function.substr(0, frame.function.find('('));
+  if (frame.line == 0) return function;
+  return fmt::format("{} ({}:{})", function, fs::path(frame.file).filename().string(), frame.line);
+}
+
+// The innermost frame, and the case's own innermost if that is another.
+std::string place_of(const std::vector<Frame>& stack, const std::string& folder) {
+  if (stack.empty()) return "a place that it did not report";
+  const auto own = std::find_if(stack.rbegin(), stack.rend(), [&folder](const Frame& frame) {
+    return frame.file.starts_with(folder + "/");
+  });
+  return place_of(stack.back()) +
+         (own == stack.rbegin() || own == stack.rend() ? "" : ", from " + place_of(*own));
+}
+
+std::string render_failure(const Failure& failure) {
+  std::string text = failure.rank ? fmt::format("\nRoot cause, on rank {}:\n", *failure.rank)
+                                  : "\nThe compiler said:\n";
+  if (!failure.check.empty()) text += "  A check failed.\n";
+  if (failure.chain.empty())
+    return text + indent(trim(failure.message), 2) + "\n" +
+           render_stacks(failure.stack, failure.native_stack);
+  for (const Exception& link : failure.chain) {
+    text += indent(fmt::format("{}{}: {}", &link == failure.chain.data() ? "" : "behind it, ",
+                               link.type, trim(link.message)),
+                   2);
+    text += "\n" + render_frames(link.frames);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_waiting(const Failure& failure, const std::string& folder) {
+  std::map<std::string, Strings> ranks_at;
+  Strings places;
+  for (const Waiting& each : failure.waiting) {
+    const std::string place = place_of(each.stack, folder);
+    add_once(places, place);
+    ranks_at[place].push_back(std::to_string(each.rank));
+  }
+  std::string text;
+  for (const std::string& place : places) {
+    const Strings& ranks = ranks_at.at(place);
+    text += fmt::format("{} {} {} in {}\n", ranks.size() > 1 ? "ranks" : "rank", join(ranks, ", "),
+                        ranks.size() > 1 ? "wait" : "waits", place);
+  }
+  return text;
+}
+
+std::string render_detail(const Result& result) {
+  std::vector<Strings> facts = {{"verdict", name_of(result.verdict)}};
+  if (result.outcome) {
+    facts.push_back({"outcome", fmt::format("{}, in {:.1f} s, after {}", name_of(*result.outcome),
+                                            result.seconds, count_of(result.checks, "check"))});
+    facts.push_back(
+        {"expected", result.expected.empty() ? "a pass" : join(result.expected, ", or ")});
+  }
+  if (result.runs > 1)
+    facts.push_back({"repeats", fmt::format("{} of {} failed", result.failed_runs, result.runs)});
+  if (result.forked)
+    facts.push_back(
+        {"started", result.confirmed ? "forked, and confirmed in a new process" : "forked"});
+  if (!result.environment.id.empty())
+    facts.push_back({"environment", describe(result.environment)});
+  if (const GpuFacts& gpus = result.gpus; !gpus.devices.empty()) {
+    facts.push_back({"GPUs", fmt::format("{}: {}, with a driver for CUDA {}",
+                                         join(gpus.devices, ","), gpus.model, gpus.driver)});
+  }
+  if (!result.job.empty()) facts.push_back({"Slurm job", result.job});
+  for (const Record& record : result.records) {
+    facts.push_back({"recorded", fmt::format("{} = {} (rank {})", record.name,
+                                             shortened(record.value, 2000), record.rank)});
+  }
+  std::string text = align(facts);
+  if (!result.outcome) text += "\n" + result.reason + "\n";
+  if (result.failure) {
+    text += render_failure(*result.failure);
+    for (const Waiting& each : result.failure->waiting) {
+      if (each.rank == result.failure->rank && result.failure->chain.empty() &&
+          result.failure->check.empty())
+        continue;
+      text += fmt::format("\nRank {} was stopped in:\n{}", each.rank,
+                          render_stacks(each.stack, each.native_stack));
+    }
+  }
+  if (!result.command.empty())
+    text += "\nTo repeat it without the harness:\n  " + result.command + "\n";
+  return printable(text);
+}
+
+std::string render_logs(const Result& result, const fs::path& results_folder, size_t lines) {
+  constexpr size_t kBytesALine = 1000;
+  std::string text;
+  for (size_t rank = 0; rank < result.logs.size(); ++rank) {
+    const fs::path file = results_folder / result.logs[rank];
+    text += fmt::format("\nRank {}, {}:\n", rank, file.string());
+    if (!fs::exists(file)) {
+      text += "  (the file is gone)\n";
+      continue;
+    }
+    const std::string read = lines == 0 ? read_file(file) : read_tail(file, lines * kBytesALine);
+    const std::string shown = last_lines(read, lines);
+    if (read.size() < fs::file_size(file) || trim(shown).size() < trim(read).size()) {
+      text += "  (only its end)\n";
+    }
+    text += shown.empty() ? "  (empty)\n" : indent(shown, 2) + "\n";
+  }
+  return printable(text);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,99 @@
+#include <pugixml.hpp>
+#include <set>
+
+#include "commands/run_setup.hpp"
+#include "fakes/test_support.hpp"
+#include "reporters/junit.hpp"
+#include "reporters/markdown.hpp"
+#include "reporters/matrix_text.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::vector<Result> two_columns() {
+  std::vector<Result> results;
+  const auto add_row = [&results](int ranks, Verdict old_torch, Verdict new_torch) {
+    for (const auto& [torch, verdict] : {std::pair{"2.7.1", old_torch}, {"2.14.1", new_torch}}) {
+      results.push_back({.case_name = "zip",
+                         .variant = "broken",
+                         .torch = torch,
+                         .device = "cpu",
+                         .ranks = ranks,
+                         .environment = {.source = "conda"},
+                         .verdict = verdict,
+                         .reason = "<why> & \x1b[31m\x01so\xFF",
+                         .command = "python"});
+    }
+  };
+  add_row(1, Verdict::kSkipped, Verdict::kRegressed);
+  add_row(2, Verdict::kPassed, Verdict::kReproduced);
+  add_row(4, Verdict::kPassed, Verdict::kReproduced);
+  add_row(8, Verdict::kError, Verdict::kError);
+  return results;
+}
+
+TEST(Matrix, RankCountsShareARowOnlyWhereTheyAgree) {
+  EXPECT_THAT(render_matrix(two_columns(), 2, {}),
+              testing::StartsWith("          cpu    2.7.1  2.14.1\n"
+                                  "          ranks  conda  conda\n"
+                                  "zip\n"
+                                  "  broken  1      -      REGRESSED\n"
+                                  "  broken  2,4    pass   fails\n"
+                                  "  broken  8      ERROR  ERROR\n\n"));
+}
+
+TEST(Matrix, ColourMovesNoColumn) {
+  const std::string coloured = render_matrix(two_columns(), 2, {.colour = true});
+  EXPECT_THAT(coloured, HasSubstr("\x1b["));
+  EXPECT_EQ(printable(coloured), render_matrix(two_columns(), 2, {}));
+}
+
+TEST(Summary, TellsEachCauseOnceAndPointsAtTheCell) {
+  EXPECT_THAT(render_summary(two_columns(), {1, 2, 3, 4, 5, 6, 7, 8}, {}),
+              AllOf(HasSubstr("regressed: zip broken, torch 2.14.1, cpu, 1 rank\n  <why> & so"),
+                    HasSubstr("show --cell 2\n"), HasSubstr("8 ranks, and 1 more cell\n"),
+                    Not(HasSubstr("\x1b")),
+                    HasSubstr("8 cells: 2 passed, 2 reproduced, 1 skipped, 1 regressed, 2 error")));
+}
+
+TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
+  const std::string xml = render_junit(two_columns(), "results");
+  EXPECT_EQ(printable(xml), xml);
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(xml.c_str()));
+  const pugi::xml_node suite = document.child("testsuites").child("testsuite");
+  EXPECT_EQ(suite.attribute("tests").as_int(), 8);
+  EXPECT_EQ(suite.attribute("failures").as_int(), 1);
+  EXPECT_EQ(suite.attribute("errors").as_int(), 2);
+  EXPECT_EQ(suite.attribute("skipped").as_int(), 1);
+  const pugi::xml_node failure =
+      suite.find_child_by_attribute("name", "broken, torch 2.14.1 (conda), cpu, 1 rank")
+          .child("failure");
+  EXPECT_STREQ(failure.attribute("type").value(), "regressed");
+  EXPECT_STREQ(failure.attribute("message").value(), "<why> & so\uFFFD");
+}
+
+TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
+  Result red = two_columns()[1];
+  red.command = "first " + std::string(20'000, '<') + " last";
+  const std::string xml = render_junit(std::vector(500, red), "results");
+  EXPECT_LT(xml.size(), 30'000'000U);
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(xml.c_str()));
+  std::set<std::string> names;
+  for (const pugi::xml_node test : document.child("testsuites").child("testsuite").children()) {
+    names.insert(test.attribute("name").value());
+    ASSERT_THAT(test.child("failure").text().get(),
+                testing::AllOf(testing::HasSubstr("first <"), testing::HasSubstr("< last")));
+  }
+  EXPECT_EQ(names.size(), 500U);
+}
+
+TEST(Markdown, TextStaysText) {
+  EXPECT_EQ(markdown::text("<b>|*a*\n@me #1"), R"(\<b\>\|\*a\* @&#8288;me \#1)");
+  EXPECT_EQ(markdown::code("`a``"), "``` `a`` ```");
+  EXPECT_EQ(markdown::block("", "```\n\x1b[31m# out"), "````\n```\n# out\n````\n");
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,102 @@
+#include "reporters/sweep_report.hpp"
+
+#include <fmt/format.h>
+
+namespace torchrepro {
+namespace {
+
+std::string letter_of(size_t group) {
+  constexpr size_t kLetters = 26;
+  return (group < kLetters ? "" : letter_of((group / kLetters) - 1)) +
+         static_cast<char>('A' + (group % kLetters));
+}
+
+Strings versions_of(const FailureGroup& group, const std::vector<Result>& results) {
+  Strings versions;
+  for (const size_t index : group.results) versions.push_back(results[index].torch);
+  return versions;
+}
+
+std::string render_groups(const Sweep& sweep, const std::vector<Result>& results,
+                          const std::vector<int64_t>& ids) {
+  std::string text;
+  for (size_t i = 0; const FailureGroup& group : sweep.groups) {
+    text += fmt::format("  {}  {}\n     on {}\n", letter_of(i++), printable(group.signature),
+                        join(versions_of(group, results), ", "));
+    if (const int64_t id = ids[group.results.front()]; id != 0) {
+      text += fmt::format("     see: torchrepro show --cell {}\n", id);
+    }
+  }
+  return text;
+}
+
+std::string render_transitions(const Sweep& sweep, const std::vector<Result>& results,
+                               const BisectHint& hint) {
+  std::vector<Strings> rows;
+  std::string hints;
+  for (const Transition& transition : sweep.transitions) {
+    const Result& before = results[transition.before];
+    const Result& after = results[transition.after];
+    Strings letters;
+    for (const std::optional<size_t>& group : {transition.from_group, transition.to_group}) {
+      if (group) letters.push_back(letter_of(*group));
+    }
+    rows.push_back({"  " + replace_all(name_of(transition.kind), "-", " "),
+                    fmt::format("after {}, by {}", before.torch, after.torch),
+                    join(letters, " to ")});
+    if (!hint) continue;
+    if (transition.kind == Transition::Kind::kBroke) hints += "    " + hint(before, after) + "\n";
+    if (transition.kind == Transition::Kind::kFixed) hints += "    " + hint(after, before) + "\n";
+  }
+  if (rows.empty()) return "";
+  return "\n" + align(rows) +
+         (hints.empty() ? "" : "\n  To see what changed:\n" + printable(hints));
+}
+
+}  // namespace
+
+std::string render_sweeps(const std::vector<Sweep>& sweeps, const std::vector<Result>& results,
+                          const std::vector<int64_t>& ids, const BisectHint& hint, Style style) {
+  std::string text;
+  for (const Sweep& sweep : sweeps) {
+    if (sweep.groups.empty()) continue;
+    const Result& first = results[sweep.first_result];
+    text += fmt::format("\n{}, {}, fails in {}:\n{}{}", style.bold(printable(first.case_name)),
+                        count_of(first.ranks, first.device == "cuda" ? "GPU" : "rank"),
+                        count_of(sweep.groups.size(), "way"), render_groups(sweep, results, ids),
+                        render_transitions(sweep, results, hint));
+  }
+  return text;
+}
+
+Json sweeps_to_json(const std::vector<Sweep>& sweeps, const std::vector<Result>& results) {
+  const auto index_or_null = [](std::optional<size_t> index) {
+    return index ? Json(*index) : Json();
+  };
+  Json all = Json::array();
+  for (const Sweep& sweep : sweeps) {
+    Json failures = Json::array();
+    for (const FailureGroup& group : sweep.groups) {
+      failures.push_back({{"signature", group.signature},
+                          {"torch", versions_of(group, results)},
+                          {"cells", group.results}});
+    }
+    Json transitions = Json::array();
+    for (const Transition& transition : sweep.transitions) {
+      transitions.push_back({{"kind", name_of(transition.kind)},
+                             {"after", results[transition.before].torch},
+                             {"by", results[transition.after].torch},
+                             {"from", index_or_null(transition.from_group)},
+                             {"to", index_or_null(transition.to_group)}});
+    }
+    const Result& first = results[sweep.first_result];
+    all.push_back({{"case", first.case_name},
+                   {"device", first.device},
+                   {"ranks", first.ranks},
+                   {"failures", failures},
+                   {"transitions", transitions}});
+  }
+  return all;
+}
+
+}  // namespace torchrepro

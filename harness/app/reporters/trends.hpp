@@ -1,0 +1,15 @@
+// The history of benchmarks, for people and as JSON.
+#pragma once
+
+#include "compare/history.hpp"
+#include "reporters/style.hpp"
+#include "util/json.hpp"
+
+namespace torchrepro {
+
+// Each series with its step's time, and any other measure that has shifted.
+std::string render_trends(const std::vector<Trend>& trends, Style style);
+
+Json trends_to_json(const std::vector<Trend>& trends);
+
+}  // namespace torchrepro

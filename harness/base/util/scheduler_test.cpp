@@ -1,0 +1,106 @@
+#include "util/scheduler.hpp"
+
+#include <atomic>
+#include <latch>
+
+#include "fakes/test_support.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+// The most that the tasks held at once.
+class CostProber {
+ public:
+  std::function<void()> holding(int amount) {
+    return [this, amount] {
+      change(amount);
+      pause_briefly();
+      change(-amount);
+    };
+  }
+  [[nodiscard]] int most() const { return most_; }
+
+ private:
+  void change(int by) {
+    const std::scoped_lock lock(mutex_);
+    most_ = std::max(most_, now_ += by);
+  }
+  std::mutex mutex_;
+  int now_ = 0;
+  int most_ = 0;
+};
+
+TEST(Scheduler, UsesEveryCoreAndNoMore) {
+  CostProber cost_prober;
+  Scheduler scheduler(3);
+  for (const int cores : {1, 2, 8, 1, 2, 1, 3})
+    scheduler.add({.cores = cores, .work = cost_prober.holding(std::min(cores, 3))});
+  scheduler.run();
+  EXPECT_EQ(cost_prober.most(), 3);
+
+  std::latch together(4);  // would never open if the tasks ran in turn
+  for (const int cores : {1, 1, 1, 0})
+    scheduler.add({.cores = cores, .work = [&] { together.arrive_and_wait(); }});
+  scheduler.run();
+}
+
+TEST(Scheduler, KeepsWithinMemoryAndRunsWhatIsTooLargeAlone) {
+  CostProber cost_prober;
+  Scheduler scheduler(8, 10);
+  for (const int bytes : {6, 6, 11, 4, 5, 6})
+    scheduler.add({.bytes = static_cast<double>(bytes), .work = cost_prober.holding(bytes)});
+  scheduler.run();
+  EXPECT_EQ(cost_prober.most(), 11);
+}
+
+TEST(Scheduler, StartsNoTaskThatWouldOnlyWaitForGpus) {
+  CostProber cost_prober;
+  Scheduler scheduler(16, 1, 4);
+  for (const int gpus : {1, 2, 4, 1, 2, 1})
+    scheduler.add({.cores = gpus, .gpus = gpus, .work = cost_prober.holding(gpus)});
+  scheduler.run();
+  EXPECT_EQ(cost_prober.most(), 4);
+}
+
+TEST(Scheduler, StartsTheLongestFirstAndTakesTasksFromTasks) {
+  Scheduler scheduler(1);
+  std::string order;
+  const auto named = [&order](char name) { return [&order, name] { order += name; }; };
+  scheduler.add({.seconds = 1, .work = named('d')});
+  scheduler.add({.seconds = 1, .work = named('e')});
+  scheduler.add({.cores = 2, .seconds = 9, .work = named('b')});
+  scheduler.add({.seconds = kUrgent, .work = [&] {
+                   order += 'a';
+                   scheduler.add({.seconds = 5, .work = named('c')});
+                 }});
+  scheduler.run();
+  EXPECT_EQ(order, "abcde");
+}
+
+TEST(Scheduler, NarrowTasksDoNotStarveALongerWideOne) {
+  Scheduler scheduler(3);
+  std::atomic<int> long_ones_ended = 0;
+  std::atomic<int> seen_by_the_short = -1;
+  const auto long_one = [&] {
+    pause_briefly();
+    ++long_ones_ended;
+  };
+  scheduler.add({.cores = 2, .seconds = 9, .work = long_one});
+  scheduler.add({.cores = 2, .seconds = 8, .work = long_one});
+  scheduler.add({.seconds = 1, .work = [&] { seen_by_the_short = long_ones_ended.load(); }});
+  scheduler.run();
+  EXPECT_GE(seen_by_the_short, 1);
+}
+
+TEST(Scheduler, StopsAtAnExceptionAndRethrowsIt) {
+  std::atomic<bool> ran_on = false;
+  Scheduler scheduler(1);
+  scheduler.add({.work = [] { throw Error("first"); }});
+  scheduler.add({.work = [&] { ran_on = true; }});
+  EXPECT_EQ(error_message_of<Error>([&] { scheduler.run(); }), "first");
+  EXPECT_FALSE(ran_on);
+}
+
+}  // namespace
+}  // namespace torchrepro

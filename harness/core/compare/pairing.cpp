@@ -1,0 +1,73 @@
+#include "compare/pairing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/planner.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+const Variant* variant_named(const Case& target, const std::string& name) {
+  const auto found = std::find_if(target.variants.begin(), target.variants.end(),
+                                  [&name](const Variant& each) { return each.name == name; });
+  return found == target.variants.end() ? nullptr : &*found;
+}
+
+std::vector<const Variant*> variants_of(const Case& target, const Pairing& pairing) {
+  if (target.plain && (!pairing.compared.empty() || !pairing.variant.empty())) {
+    throw UsageError(target.name +
+                     " has no variants; give it a case.toml, or compare two versions");
+  }
+  if (target.plain || (pairing.compared.empty() && pairing.variant.empty())) {
+    const Variant* fixed = variant_named(target, "fixed");
+    return {fixed != nullptr ? fixed : target.variants.data()};
+  }
+  std::vector<const Variant*> variants;
+  for (const std::string& name :
+       pairing.compared.empty() ? Strings{pairing.variant} : pairing.compared) {
+    if (variants.emplace_back(variant_named(target, name)) != nullptr) continue;
+    Strings known;
+    for (const Variant& each : target.variants) known.push_back(each.name);
+    throw UsageError(
+        fmt::format(R"({} has no variant "{}"{})", target.name, name, suggestion(name, known)));
+  }
+  return variants;
+}
+
+void add_against_first(const std::vector<Cell>& cells,
+                       std::vector<std::vector<Cell>>& benchmark_runs) {
+  if (cells.size() == 1) benchmark_runs.push_back(cells);
+  for (size_t i = 1; i < cells.size(); ++i) benchmark_runs.push_back({cells.front(), cells[i]});
+}
+
+}  // namespace
+
+std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
+                                       const std::vector<PreparedEnvironment>& environments,
+                                       const Pairing& pairing) {
+  std::vector<std::vector<Cell>> benchmark_runs;
+  for (const Case& target : cases) {
+    const std::vector<const Variant*> variants = variants_of(target, pairing);
+    const std::vector<int> counts = pairing.ranks.empty()
+                                        ? std::vector{fewest_ranks(target, *variants.front())}
+                                        : pairing.ranks;
+    for (const int ranks : counts) {
+      std::vector<Cell> cells;
+      for (const PreparedEnvironment& torch : environments) {
+        for (const Variant* variant : variants) {
+          cells.push_back(moved_to(
+              {.target = &target, .variant = variant, .gpus = pairing.gpus, .ranks = ranks},
+              torch));
+        }
+        if (variants.size() > 1) add_against_first(std::exchange(cells, {}), benchmark_runs);
+      }
+      add_against_first(cells, benchmark_runs);
+    }
+  }
+  return benchmark_runs;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,57 @@
+#include "impact/failure_changes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "judge/failure_signature.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::vector<Result> one_by_one(const Result& result) {
+  if (!result.failure) return {};
+  const Failure& whole = *result.failure;
+  Failure first = whole;
+  first.others.clear();
+  first.other_tests.clear();
+  std::vector<Result> failures = {result};
+  failures.front().failure = first;
+  for (size_t i = 0; i < whole.others.size(); ++i) {
+    const Chain& chain = whole.others[i];
+    if (chain.empty()) continue;
+    failures.push_back(failures.front());
+    failures.back().failure =
+        Failure{.type = chain.front().type,
+                .message = chain.front().message,
+                .chain = chain,
+                .test = i < whole.other_tests.size() ? whole.other_tests[i] : ""};
+  }
+  return failures;
+}
+
+std::string test_of(const Result& failed) { return failed.failure ? failed.failure->test : ""; }
+
+}  // namespace
+
+FailureChanges failure_changes(const Result& before, const Result& after) {
+  std::map<std::string, std::vector<FailureSignature>> old;
+  for (const Result& each : one_by_one(before)) old[test_of(each)].emplace_back(each);
+  // After a file that cannot be collected, pytest runs no test.
+  const bool tests_ran = std::ranges::all_of(
+      old, [](const auto& each) { return each.first.find("::") != std::string::npos; });
+  FailureChanges changes;
+  for (Result& each : one_by_one(after)) {
+    const std::string test = test_of(each);
+    const auto same = old.find(test);
+    const FailureSignature signature(each);
+    const auto resembles = [&signature](const FailureSignature& was) {
+      return was.is_seen_in(signature);
+    };
+    if (same != old.end() && std::ranges::any_of(same->second, resembles)) continue;
+    const bool is_new = old.empty() || (same == old.end() && tests_ran && !test.empty());
+    (is_new ? changes.started : changes.changed).push_back(std::move(each));
+  }
+  return changes;
+}
+
+}  // namespace torchrepro

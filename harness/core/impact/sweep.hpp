@@ -1,0 +1,43 @@
+// What a plain target's results say when they are read from the oldest torch to the newest.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "types/case.hpp"
+#include "types/result.hpp"
+
+namespace torchrepro {
+
+// Results are known by their index in the run's.
+struct FailureGroup {
+  std::string signature;
+  std::vector<size_t> results;
+};
+
+struct Transition {
+  enum class Kind { kBroke, kFixed, kFailsDifferently };
+
+  Kind kind = Kind::kBroke;
+  size_t before = 0;
+  size_t after = 0;
+  std::optional<size_t> from_group;
+  std::optional<size_t> to_group;
+};
+
+// "broke", "fixed" or "fails-differently".
+std::string name_of(Transition::Kind kind);
+
+// Of one target at one rank count.
+struct Sweep {
+  size_t first_result = 0;
+  std::vector<FailureGroup> groups;
+  std::vector<Transition> transitions;
+};
+
+// `results` is in the planner's order, with `columns` environments. Cells that did not run are
+// stepped over.
+std::vector<Sweep> sweeps_in(const std::vector<Result>& results, size_t columns);
+
+}  // namespace torchrepro

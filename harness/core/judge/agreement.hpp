@@ -1,0 +1,30 @@
+// One result from several runs of a cell. Pure functions.
+#pragma once
+
+#include <map>
+
+#include "types/result.hpp"
+
+namespace torchrepro {
+
+// A forked run's red result, held against a new process's. If the two differ it is an `error`.
+Result confirmed(Result forked, const Result& fresh);
+
+class Repeats {
+ public:
+  // Returns whether the run is the first of its verdict, and so may be the one that is shown.
+  bool add(Result run);
+
+  [[nodiscard]] int runs() const { return runs_; }
+
+  // `flaky` if the verdicts disagree, with the failure and the logs of a run that failed.
+  [[nodiscard]] Result result() const;
+
+ private:
+  int runs_ = 0;
+  int failures_ = 0;
+  std::map<Verdict, int> counts_;
+  std::map<Verdict, Result> first_;
+};
+
+}  // namespace torchrepro

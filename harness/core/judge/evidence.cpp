@@ -1,0 +1,136 @@
+#include "judge/evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "judge/root_cause.hpp"
+#include "logs/stack.hpp"
+#include "logs/traceback.hpp"
+#include "util/contains.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr std::string_view kFatal = "Fatal Python error: ";
+
+// It says only that another process failed.
+bool is_about_a_child(const Chain& chain) {
+  static const Pattern type("^(ChildFailedError|CalledProcessError|ProcessExitedException)$");
+  return chain.size() == 1 && type.found_in(chain.front().type);
+}
+
+// The signal that faulthandler names, or 0.
+int fatal_signal_in(std::string_view fatal) {
+  static const std::map<std::string, int> signals = {{"Segmentation", SIGSEGV},
+                                                     {"Aborted", SIGABRT},
+                                                     {"Bus error", SIGBUS},
+                                                     {"Floating", SIGFPE},
+                                                     {"Illegal", SIGILL}};
+  for (const auto& [words, number] : signals) {
+    if (fatal.starts_with(std::string(kFatal) + words)) return number;
+  }
+  return 0;
+}
+
+// "" if it is only the end of one of the exceptions, or of unittest's summary.
+std::string last_line_of(const std::string& text, const Chain& chain) {
+  static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\[Gloo\] |^\s*$|^  )");
+  static const Pattern prefix(R"(^(\[(rank|default)\d+\]: ?)+)");
+  const Strings lines = lines_of(printable(last_lines(text, 50)));
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
+    return !warning.found_in(prefix.erase_from(line));
+  });
+  const std::string line = last == lines.rend() ? "" : trim(prefix.erase_from(*last));
+  const bool is_known = std::any_of(chain.begin(), chain.end(), [&line](const Exception& link) {
+    return fmt::format("{}.{}: {}", link.module, link.type, link.message).find(line) !=
+               std::string::npos ||
+           line.starts_with("FAILED (");
+  });
+  return is_known ? "" : shortened(line, 200);
+}
+
+// Either stream may hold the reason, and the other only what was going on.
+std::string last_words_in(const std::string& errors, const std::string& output,
+                          const Chain& chain) {
+  Strings lines = {last_line_of(errors, chain), last_line_of(output, chain)};
+  std::erase(lines, "");
+  return join(lines, " | ");
+}
+
+// Of failed tests the first, and of processes the last, is the one that a person would look at.
+void choose_among(std::vector<Raised> raised, RankReport& report) {
+  const auto in_test = [](const Raised& each) { return !each.test.empty(); };
+  if (report.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
+    std::erase_if(raised, std::not_fn(in_test));
+    report.chain = raised.front().chain;
+    report.raised_at = raised.front().time;
+    report.failed_test = raised.front().test;
+    for (size_t i = 1; i < raised.size(); ++i) {
+      report.other_failures.push_back(raised[i].chain);
+      report.other_failed_tests.push_back(raised[i].test);
+    }
+    return;
+  }
+  if (report.chain.empty()) {
+    report.chain = raised.back().chain;
+    report.raised_at = raised.back().time;
+    report.chain_is_inferred = report.exit.has_value();
+    raised.pop_back();
+  }
+  if (!is_about_a_child(report.chain)) return;
+  // torchrun's workers fail together; a script's subprocesses, one after another.
+  if (report.chain.front().type == "CalledProcessError") std::reverse(raised.begin(), raised.end());
+  const auto cause = std::find_if(raised.begin(), raised.end(), [](const Raised& each) {
+    return !mentions_lost_peer(each.chain) && !is_about_a_child(each.chain);
+  });
+  if (cause != raised.end()) append(report.chain, cause->chain);
+}
+
+bool unittest_skipped_all(const std::string& errors) {
+  static const Pattern summary(
+      R"(Ran (\d+) tests? in \S+\s+(?:OK|NO TESTS RAN) \(skipped=(\d+)\))");
+  const std::optional<Strings> counts = summary.groups_in(printable(last_lines(errors, 20)));
+  return counts && (counts->front() == "0" || counts->front() == counts->back());
+}
+
+void read_tracebacks(const std::string& log, RankReport& report) {
+  report.other_failures = tracebacks_in(log);
+  if (report.other_failures.empty()) return;
+  report.chain = report.other_failures.back();
+  report.raised_at = report.exited_at;
+  report.chain_is_inferred = report.exit.has_value();
+  report.other_failures.pop_back();
+}
+
+}  // namespace
+
+void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {
+  if (unittest_skipped_all(errors)) report.skipped_tests.emplace_back("all of unittest's");
+  const bool failed = report.reported_failure || (report.exit && !report.exit->ok());
+  const bool failed_a_check = std::any_of(report.checks.begin(), report.checks.end(),
+                                          [](const Check& check) { return !check.ok; });
+  if (!failed || failed_a_check) return;
+  const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
+  if (report.exit && report.exit->signal != 0 && !report.reported_failure) {
+    if (report.stack.empty()) report.stack = crash_stack_in(fatal);
+    return;
+  }
+  if (!report.raised.empty()) choose_among(report.raised, report);
+  // A shell or torchrun turns a crash into an exit status.
+  if (fatal_signal_in(fatal) != 0 && (report.chain.empty() || is_about_a_child(report.chain))) {
+    report.chain.clear();
+    report.reported_failure = false;
+    report.exit = ExitStatus{.signal = fatal_signal_in(fatal)};
+    report.stack = crash_stack_in(fatal);
+    return;
+  }
+  if (report.chain.empty()) read_tracebacks(output + "\n" + errors, report);
+  if (report.chain.empty() || report.chain_is_inferred)
+    report.last_words = last_words_in(errors, output, report.chain);
+}
+
+}  // namespace torchrepro

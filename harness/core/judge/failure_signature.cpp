@@ -1,0 +1,164 @@
+#include "judge/failure_signature.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/normalize_message.hpp"
+#include "logs/traceback.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool says_little(const std::string& normalized) {
+  static const Pattern filler(
+      R"(\b(assert|[Tt]rue|[Ff]alse|None|is|not|in|tensor)\b|^(Tensor-likes|Scalars) are not \w+!)");
+  static const Pattern word(R"(\pL\pL)");
+  return !word.found_in(filler.erase_from(normalized));
+}
+
+// Lines move in a library from one version to the next, and not in the user's own files.
+std::string place_of(const Exception& exception) {
+  static const Pattern checker("/(torch/testing|numpy/testing|unittest|_pytest)/");
+  static const Pattern library(R"(/torch/|-packages/|/lib/python\d)");
+  for (const Frame& frame : std::vector(exception.frames.rbegin(), exception.frames.rend())) {
+    if (checker.found_in(frame.file)) continue;
+    if (frame.line == 0 || library.found_in(frame.file)) return frame.function;
+    return fmt::format("{}:{}", fs::path(frame.file).filename().string(), frame.line);
+  }
+  return "";
+}
+
+// "KeyError: 'x'", or a phrase that is the whole of another's message.
+bool quotes(const Exception& wrapper, const Exception& inner) {
+  const std::string line = first_line(inner.message);
+  const bool is_phrase = line.find(' ') != std::string::npos;
+  return !line.empty() &&
+         wrapper.message.find(is_phrase ? line : inner.type + ": " + line) != std::string::npos;
+}
+
+Chain causes_in(const Chain& chain) {
+  Chain causes;
+  for (const Exception& link : chain) {
+    if (causes.empty() || !link.handled || quotes(causes.back(), link)) causes.push_back(link);
+  }
+  // What a message quotes in full came from another process, and stands in no chain.
+  const std::vector<Chain> quoted =
+      causes.empty() ? std::vector<Chain>() : tracebacks_in(causes.back().message);
+  if (!quoted.empty()) append(causes, causes_in(quoted.front()));
+  return causes;
+}
+
+// The status is the one number that does matter.
+std::string gist_of_ending(const std::string& ending) {
+  const size_t words = std::min(ending.find(':'), ending.size());
+  return ending.substr(0, words) + normalize_message(ending.substr(words));
+}
+
+}  // namespace
+
+Chain causes_of(const Failure& failure) {
+  // In front of the failure there may be what it led to, such as the loss of a peer.
+  const auto is_own = [&failure](const Exception& link) {
+    return link.type == failure.type && link.message == failure.message;
+  };
+  const auto own = std::find_if(failure.chain.begin(), failure.chain.end(), is_own);
+  return causes_in(own == failure.chain.end() ? failure.chain : Chain(own, failure.chain.end()));
+}
+
+bool FailureSignature::Mark::resembles(const Mark& other) const {
+  if (type != other.type || place != other.place) return false;
+  if (normalized == other.normalized) return true;
+  // Releases add hints to a message, and put words in front of it.
+  const auto [shorter, longer] =
+      std::minmax(normalized, other.normalized,
+                  [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  constexpr int kFewestSpaces = 3;
+  const size_t at = longer.find(shorter);
+  if (type.empty() || at == std::string::npos ||
+      std::count(shorter.begin(), shorter.end(), ' ') < kFewestSpaces) {
+    return false;
+  }
+  static const Pattern splits_a_word(R"(^\w\w)");
+  return !splits_a_word.found_in(longer.substr(at + shorter.size() - 1));
+}
+
+FailureSignature::Mark FailureSignature::mark_of(const Exception& exception) {
+  const std::string normalized = normalize_message(exception.message);
+  return {.type = exception.type,
+          .normalized = normalized,
+          .place = says_little(normalized) ? place_of(exception) : ""};
+}
+
+FailureSignature::FailureSignature(const Result& result) {
+  const Failure& failure = result.failure.value();
+  text_ = failure.summary();
+  if (!failure.chain.empty()) {
+    const Chain causes = causes_of(failure);
+    for (const Exception& link : causes) causes_.push_back(mark_of(link));
+    for (const Chain& other : failure.others) {
+      for (const Exception& link : causes_in(other)) others_.push_back(mark_of(link));
+    }
+    const std::string opening = opening_of(causes.back().message);
+    const std::string& place = causes_.back().place;
+    text_ = causes.back().type + (opening.empty() ? "" : ": " + opening) +
+            (place.empty() ? "" : " (in " + place + ")");
+    if (failure.ending.find(':') != std::string::npos) text_ += "; then " + failure.ending;
+    ending_ = gist_of_ending(failure.ending);
+  } else if (result.outcome == Outcome::kWrongResult) {
+    causes_ = {{.type = failure.type, .normalized = failure.check, .place = "a check"}};
+  } else if (result.outcome == Outcome::kCrashed) {
+    causes_ = {{.normalized = failure.signal}};
+  } else if (result.outcome == Outcome::kTimedOut) {
+    causes_ = {{.normalized = "still running"}};
+  } else if (result.outcome == Outcome::kBuildFailed) {
+    static const Pattern where(R"(^.*?(error: |undefined ))");
+    text_ = opening_of(text_);
+    causes_ = {{.normalized = normalize_message(where.replace_in(text_, "\\1"))}};
+  } else {
+    text_ = opening_of(failure.message);
+    ending_ = gist_of_ending(failure.message);
+  }
+}
+
+std::string FailureSignature::text() const { return shortened(text_, 300); }
+
+bool FailureSignature::is_seen_in(const FailureSignature& other) const {
+  if (causes_.empty() || other.causes_.empty())
+    return causes_.size() == other.causes_.size() && ending_ == other.ending_;
+  if (!ending_.empty() && !other.ending_.empty() && ending_ != other.ending_) return false;
+  const auto holds = [](const std::vector<Mark>& marks, const Mark& wanted) {
+    return std::any_of(marks.begin(), marks.end(),
+                       [&wanted](const Mark& mark) { return mark.resembles(wanted); });
+  };
+  return holds(other.causes_, causes_.back()) || holds(causes_, other.causes_.back()) ||
+         holds(other.others_, causes_.back());
+}
+
+std::string FailureSignature::as_pattern() const {
+  if (causes_.empty()) return pattern_for(ending_);
+  const Mark& core = causes_.back();
+  std::string pattern = core.type + (core.type.empty() || core.normalized.empty() ? "" : ": .*") +
+                        pattern_for(core.normalized);
+  if (!core.place.empty() && core.place != "a check")
+    pattern += ".*" + pattern_for("(in " + core.place + ")");
+  return ending_.find(':') == std::string::npos ? pattern : pattern + ".*" + pattern_for(ending_);
+}
+
+bool is_found_in(const Pattern& pattern, const Result& failed, const std::string& log) {
+  const Failure& failure = failed.failure.value();
+  Chain all = failure.chain;
+  for (const Chain& other : failure.others) append(all, other);
+  all.push_back({.type = failure.type, .message = failure.message});
+  const auto is_in = [&pattern](const Exception& link) {
+    return pattern.found_in(link.message) || pattern.found_in(link.type + ": " + link.message) ||
+           pattern.found_in(link.type + ": " + opening_of(link.message));
+  };
+  const bool was_reported = !failure.chain.empty() && failure.ending.empty();
+  return std::any_of(all.begin(), all.end(), is_in) ||
+         pattern.found_in(FailureSignature(failed).whole_text()) ||
+         (!was_reported && !log.empty() && pattern.found_in(log));
+}
+
+}  // namespace torchrepro

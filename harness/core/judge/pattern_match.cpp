@@ -1,0 +1,66 @@
+#include "judge/pattern_match.hpp"
+
+#include <algorithm>
+
+namespace torchrepro {
+namespace {
+
+bool passes_through(const std::vector<Frame>& frames, const std::string& function) {
+  return std::any_of(frames.begin(), frames.end(), [&function](const Frame& frame) {
+    const std::string name = bare_name(frame.function);
+    return name == function || name.ends_with("::" + function);
+  });
+}
+
+bool is_raised(const Raises& wanted, const Exception& link) {
+  const bool same_type = wanted.type == link.type || wanted.type == link.module + "." + link.type ||
+                         wanted.type == link.module + "::" + link.type;
+  return same_type && wanted.message.found_in(link.message) &&
+         (wanted.raised_in.empty() || passes_through(link.frames, wanted.raised_in));
+}
+
+struct Matcher {
+  const Fault* fault;
+
+  bool operator()(const Raises& wanted) const {
+    const Chain& chain = fault->failure.chain;
+    return std::any_of(chain.begin(), chain.end(),
+                       [&wanted](const Exception& link) { return is_raised(wanted, link); });
+  }
+  bool operator()(const FailsCheck& wanted) const {
+    return fault->outcome == Outcome::kWrongResult && fault->failure.check == wanted.check;
+  }
+  bool operator()(const Crashes& wanted) const {
+    return fault->outcome == Outcome::kCrashed && fault->failure.signal == wanted.signal &&
+           (!wanted.prints || wanted.prints->found_in(fault->failure.last_output));
+  }
+  bool operator()(const Hangs& wanted) const {
+    return fault->outcome == Outcome::kTimedOut &&
+           passes_through(fault->failure.stack, wanted.waits_in);
+  }
+  bool operator()(const FailsToBuild& wanted) const {
+    return fault->outcome == Outcome::kBuildFailed &&
+           wanted.diagnostic.found_in(fault->failure.message);
+  }
+};
+
+}  // namespace
+
+std::string bare_name(const std::string& function) {
+  if (function.starts_with('<')) return function;  // <module>, <lambda>
+  std::string name;
+  int depth = 0;
+  for (const char c : function) {
+    if (c == '(' && depth == 0) break;
+    depth += c == '<' || c == '[' ? 1 : 0;
+    if (depth == 0) name += c;
+    depth -= c == '>' || c == ']' ? 1 : 0;
+  }
+  return name.substr(name.rfind(' ') + 1);
+}
+
+bool matches(const FailurePattern& signature, const Fault& fault) {
+  return std::visit(Matcher{&fault}, signature);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,128 @@
+#include "judge/root_cause.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool is_transport_error(const Exception& link) {
+  static const Pattern type("^Dist(Network|Store)Error$");
+  static const Pattern message(
+      "Connection (closed|reset) by peer|Broken pipe|gloo/transport/|Socket Timeout|"
+      "Timed out waiting [0-9]+ms for|failed to pass monitoredBarrier|"
+      "NCCL communicator was aborted|remote process exited|"
+      "[Ff]ailed to recv, got 0 bytes");
+  return type.found_in(link.type) || message.found_in(link.message);
+}
+
+std::string ending_of(const RankReport& report) {
+  return "the process " + report.exit->describe() +
+         (report.last_words.empty() ? "" : ": " + report.last_words);
+}
+
+Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
+  const Chain& chain = report.chain;
+  const Exception* own = &chain.front();
+  SecondaryFailure secondary = SecondaryFailure::kNo;
+  if (has_peers && mentions_lost_peer(chain)) {
+    // What lies behind the oldest transport error was raised before it, as when a barrier in a
+    // `finally` fails too.
+    const auto behind = std::find_if(chain.rbegin(), chain.rend(), is_transport_error).base();
+    secondary = behind == chain.end() ? SecondaryFailure::kYes : SecondaryFailure::kPerhaps;
+    if (behind != chain.end()) own = &*behind;
+  }
+  return {.outcome = Outcome::kFailed,
+          .failure = {.type = own->type,
+                      .message = own->message,
+                      .rank = rank,
+                      .chain = chain,
+                      .others = report.other_failures,
+                      .other_tests = report.other_failed_tests,
+                      .test = report.failed_test,
+                      .ending = report.chain_is_inferred ? ending_of(report) : ""},
+          .time = report.raised_at,
+          .secondary = secondary};
+}
+
+// A rank that the harness had to stop, and that had not said why it was ending.
+Fault hang_fault(const RankReport& report, int rank, const Observation& observation) {
+  const std::string when = observation.timed_out_after
+                               ? fmt::format("after {} s", *observation.timed_out_after)
+                               : "after another rank had failed";
+  return {.outcome = Outcome::kTimedOut,
+          .failure = {.message = "still running " + when,
+                      .rank = rank,
+                      .stack = report.stack,
+                      .native_stack = report.native_stack},
+          .time = std::numeric_limits<double>::infinity()};
+}
+
+void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vector<Fault>& faults) {
+  const size_t before = faults.size();
+  for (const Check& check : report.checks) {
+    if (check.ok) continue;
+    const std::string message =
+        check.detail.empty() ? check.name : check.name + ": " + check.detail;
+    faults.push_back(
+        {.outcome = Outcome::kWrongResult,
+         .failure = {.type = "CheckFailed", .message = message, .rank = rank, .check = check.name},
+         .time = check.time});
+  }
+  if (!report.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
+  // Once a rank has said why it is giving up, how its process then ends adds nothing.
+  if (!report.exit || report.exit->ok() || report.reported_failure) return;
+  const bool crashed = report.exit->signal != 0;
+  if (report.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
+  faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
+                    .failure = {.message = ending_of(report),
+                                .rank = rank,
+                                .signal = crashed ? signal_name(report.exit->signal) : "",
+                                .last_output = report.output_before_crash,
+                                .stack = report.stack,
+                                .native_stack = report.native_stack},
+                    .time = report.exited_at});
+}
+
+}  // namespace
+
+bool mentions_lost_peer(const Chain& chain) {
+  return std::any_of(chain.begin(), chain.end(), is_transport_error);
+}
+
+bool is_importing_torch(const Failure& failure) {
+  static const Pattern torchs(R"(/torch/__init__\.py$|-packages/torch/)");
+  return failure.signal.empty() &&
+         std::any_of(failure.stack.begin(), failure.stack.end(), [](const Frame& frame) {
+           return frame.function == "<module>" && torchs.found_in(frame.file);
+         });
+}
+
+std::vector<Fault> faults_in(const Observation& observation) {
+  if (observation.build_failure) {
+    return {{.outcome = Outcome::kBuildFailed, .failure = {.message = *observation.build_failure}}};
+  }
+  std::vector<Fault> faults;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    add_faults_of(report, rank, observation.ranks.size() > 1, faults);
+    if (!report.exit && !report.reported_failure)
+      faults.push_back(hang_fault(report, rank, observation));
+    ++rank;
+  }
+  // Peers often exit before the rank that failed, so order by when each raised. A rank that
+  // hangs is to blame only if all that the others did was to lose it.
+  std::stable_sort(faults.begin(), faults.end(), [](const Fault& a, const Fault& b) {
+    return std::tuple(a.secondary == SecondaryFailure::kYes, a.outcome == Outcome::kTimedOut,
+                      a.secondary, a.time) < std::tuple(b.secondary == SecondaryFailure::kYes,
+                                                        b.outcome == Outcome::kTimedOut,
+                                                        b.secondary, b.time);
+  });
+  return faults;
+}
+
+}  // namespace torchrepro

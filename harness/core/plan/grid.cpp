@@ -1,0 +1,67 @@
+#include "plan/grid.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <tuple>
+
+#include "resolve/cuda_compatibility.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+
+Grid::Grid(const std::vector<Case>& cases, const std::vector<ResolvedTorch>& columns,
+           const std::vector<Selection>& selections)
+    : environments(columns.size() * selections.size()) {
+  for (const Selection& selection : selections) {
+    const auto block = std::span(environments).subspan(choices.size(), columns.size());
+    append(cells, plan(cases, block, selection));
+    append(choices, selection.gpus != nullptr ? for_gpus(columns) : columns);
+  }
+}
+
+size_t Grid::column_of(const Cell& cell) const {
+  return static_cast<size_t>(cell.torch - environments.data());
+}
+
+std::string Grid::identity(const std::function<Strings(const Case&)>& sources_of) const {
+  Strings parts;
+  const Case* previous = nullptr;
+  for (const Cell& cell : cells) {
+    if (std::exchange(previous, cell.target) != cell.target) {
+      append(parts, {cell.target->name, cell.target->manifest_fingerprint});
+      append(parts, sources_of(*cell.target));
+    }
+    parts.push_back(fmt::format("{} {} {} {}", cell.variant->name, choices[column_of(cell)].label,
+                                cell.device(), cell.ranks));
+  }
+  return fingerprint(parts);
+}
+
+std::vector<CellIndexes> Grid::bundles() const {
+  // The cases lie in one vector, so their addresses are in their order.
+  std::map<std::tuple<size_t, const Case*, int>, CellIndexes> by_key;
+  for (size_t place = 0; const Cell& cell : cells)
+    by_key[{column_of(cell), cell.target, cell.ranks}].push_back(place++);
+  std::vector<CellIndexes> all;
+  all.reserve(by_key.size());
+  for (auto& [key, places] : by_key) all.push_back(std::move(places));
+  return all;
+}
+
+std::vector<int> Grid::shard_of_each(int count) const {
+  // Not by what will be skipped or by past times: every machine must come to the same answer.
+  size_t total = 0;
+  for (const Cell& cell : cells) total += cell.ranks;
+  std::vector<int> shards(cells.size());
+  size_t before = 0;
+  for (const CellIndexes& bundle : bundles()) {
+    const size_t weight = bundle.size() * cells[bundle.front()].ranks;
+    const size_t shard = ((2 * before) + weight) * count / std::max<size_t>(2 * total, 1);
+    for (const size_t place : bundle) shards[place] = static_cast<int>(shard) + 1;
+    before += weight;
+  }
+  return shards;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,167 @@
+#include "plan/planner.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "resolve/cuda_compatibility.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+void require_known_variants(const std::vector<Case>& cases, const Strings& wanted) {
+  Strings known;
+  std::set<std::string> seen;
+  for (const Case& each : cases) {
+    for (const Variant& variant : each.variants) {
+      if (!each.plain && seen.insert(variant.name).second) known.push_back(variant.name);
+    }
+  }
+  for (const std::string& name : wanted) {
+    if (contains(known, name)) continue;
+    throw UsageError(
+        fmt::format("no selected case has a variant \"{}\"{}", name, suggestion(name, known)));
+  }
+}
+
+const std::vector<int>& own_ranks(const Case& target, const Variant& variant) {
+  return variant.ranks.empty() ? target.ranks : variant.ranks;
+}
+
+std::set<int> counts_for(const Case& target, const Variant& variant, const Selection& selection) {
+  if (!selection.ranks.empty()) return {selection.ranks.begin(), selection.ranks.end()};
+  std::set<int> counts;
+  for (const int ranks : own_ranks(target, variant)) {
+    if (selection.gpus == nullptr || (!target.plain && ranks <= selection.gpus->count()))
+      counts.insert(ranks);
+  }
+  return counts;
+}
+
+// False if nothing stands in the way.
+bool lacks_gpus(Cell& cell, const std::string& why) {
+  if (why.empty()) return false;
+  (cell.gpus->required ? cell.error : cell.skip_reason) = why;
+  return true;
+}
+
+void decide(Cell& cell) {
+  const Variant& variant = *cell.variant;
+  // Whatever the case lists, or a dead driver could pass unseen.
+  if (cell.gpus != nullptr && cell.gpus->required &&
+      lacks_gpus(cell, cell.gpus->shortage(cell.ranks)))
+    return;
+  if (const std::vector<int>& ranks = own_ranks(*cell.target, variant);
+      !contains(ranks, cell.ranks)) {
+    cell.skip_reason = fmt::format("it lists only ranks = [{}]", fmt::join(ranks, ", "));
+    return;
+  }
+  if (!variant.devices.empty() && !contains(variant.devices, cell.device())) {
+    cell.skip_reason = "it runs only on " + join(variant.devices, ", ");
+    return;
+  }
+  if (cell.gpus != nullptr && lacks_gpus(cell, cell.gpus->shortage(cell.ranks))) return;
+  if (cell.torch->suits_no_gpu && cell.gpus != nullptr && lacks_gpus(cell, cell.torch->skip_reason))
+    return;
+  if (!cell.torch->environment) {
+    cell.skip_reason = cell.torch->skip_reason;
+    cell.error = cell.torch->error;
+    return;
+  }
+  const Environment& environment = cell.environment();
+  if (cell.target->language != Language::kCpp && environment.interpreter.empty()) {
+    cell.skip_reason = "only C++ can run on a bare LibTorch";
+    return;
+  }
+  if (cell.gpus != nullptr && lacks_gpus(cell, why_unfit(environment, *cell.gpus))) return;
+  for (const Unsupported& entry : variant.unsupported) {
+    if (!entry.when.holds(environment.version, cell.device(), cell.ranks)) continue;
+    cell.skip_reason = entry.reason;
+    return;
+  }
+  for (const ExpectedFailure& entry : variant.fails) {
+    if (entry.when.holds(environment.version, cell.device(), cell.ranks)) {
+      cell.expected.push_back(entry.signature);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Cell> plan(const std::vector<Case>& cases,
+                       std::span<const PreparedEnvironment> environments,
+                       const Selection& selection) {
+  require_known_variants(cases, selection.variants);
+  std::vector<Cell> cells;
+  for (const Case& target : cases) {
+    for (const Variant& variant : target.variants) {
+      const bool selected =
+          selection.variants.empty() || contains(selection.variants, variant.name);
+      if (!selected && !target.plain) continue;
+      for (const int ranks : counts_for(target, variant, selection)) {
+        for (const PreparedEnvironment& torch : environments) {
+          cells.push_back({.target = &target,
+                           .variant = &variant,
+                           .torch = &torch,
+                           .gpus = selection.gpus,
+                           .ranks = ranks});
+          decide(cells.back());
+        }
+        if (cells.size() > kMaxCells) {
+          throw UsageError(fmt::format(
+              "that is more than {} cells; choose fewer with --torch, --ranks or --variant",
+              kMaxCells));
+        }
+      }
+    }
+  }
+  return cells;
+}
+
+Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
+  if (cases.size() != 1 || selection.variants.size() > 1 || selection.ranks.size() > 1) {
+    throw UsageError("a bisection takes one case, file or command, at one variant and rank count");
+  }
+  require_known_variants(cases, selection.variants);
+  const Case& target = cases.front();
+  const std::string wanted = selection.variants.empty() ? "broken" : selection.variants.front();
+  const Variant* variant = target.variants.size() == 1 ? target.variants.data() : nullptr;
+  Strings names;
+  for (const Variant& each : target.variants) {
+    if (each.name == wanted) variant = &each;
+    names.push_back(each.name);
+  }
+  if (variant == nullptr)
+    throw UsageError("give one of these with --variant: " + join(names, ", "));
+  if (!target.plain) selection.variants = {variant->name};
+  if (selection.ranks.empty()) selection.ranks = {fewest_ranks(target, *variant)};
+  return selection;
+}
+
+int fewest_ranks(const Case& target, const Variant& variant) {
+  std::set<std::pair<bool, int>> by_preference;
+  for (const int ranks : own_ranks(target, variant)) {
+    const auto excuses = [ranks](const Unsupported& entry) {
+      return contains(entry.when.ranks, ranks);
+    };
+    by_preference.emplace(
+        std::any_of(variant.unsupported.begin(), variant.unsupported.end(), excuses), ranks);
+  }
+  return by_preference.begin()->second;
+}
+
+Cell moved_to(const Cell& cell, const PreparedEnvironment& torch) {
+  Cell moved{.target = cell.target,
+             .variant = cell.variant,
+             .torch = &torch,
+             .gpus = cell.gpus,
+             .ranks = cell.ranks};
+  decide(moved);
+  return moved;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,69 @@
+#include "plan/planner.hpp"
+
+#include "fakes/test_support.hpp"
+
+namespace torchrepro {
+namespace {
+
+PreparedEnvironment torch(int minor, const char* interpreter = "python") {
+  return {.environment =
+              Environment{.version = {.release = {2, minor, 0}}, .interpreter = interpreter}};
+}
+
+std::vector<Case> demo() {
+  const Variant broken{.name = "broken",
+                       .fails = {{.when = {.torch = VersionRange(">=2.12"), .ranks = {2}},
+                                  .signature = FailsCheck{"loss"}}},
+                       .unsupported = {{.when = {.torch = VersionRange("<2.12"), .ranks = {1}},
+                                        .reason = "too old"}}};
+  return {{.name = "demo",
+           .ranks = {1, 2},
+           .variants = {broken, {.name = "gpu", .devices = {"cuda"}}}}};
+}
+
+Strings fates(const std::vector<PreparedEnvironment>& environments, const Selection& selection) {
+  const std::vector<Case> cases = demo();
+  Strings fates;
+  for (const Cell& cell : plan(cases, environments, selection)) {
+    const char* expectation = cell.expected.empty() ? "pass" : "fail";
+    fates.push_back(cell.runs() ? expectation : cell.skip_reason + cell.error);
+  }
+  return fates;
+}
+
+TEST(Planner, ExpectationsFollowVersionAndRanks) {
+  EXPECT_THAT(fates({torch(9), torch(12)}, {.variants = {"broken"}}),
+              ElementsAre("too old", "pass", "pass", "fail"));
+}
+
+TEST(Planner, WhatCannotRunSaysWhy) {
+  EXPECT_THAT(fates({torch(12)}, {.ranks = {3, 2, 2}}),
+              ElementsAre("fail", "it lists only ranks = [1, 2]", "it runs only on cuda",
+                          "it lists only ranks = [1, 2]"));
+  EXPECT_THAT(fates({torch(12, ""), {.error = "no torch"}}, {.variants = {"broken"}, .ranks = {2}}),
+              ElementsAre("only C++ can run on a bare LibTorch", "no torch"));
+}
+
+TEST(Planner, KnowsBeforeAnyInstallWhetherACellCanRun) {
+  const auto needs_torch = [](const Selection& selection) {
+    const std::vector<Case> cases = demo();
+    const std::vector<PreparedEnvironment> not_yet_known(1);
+    return std::ranges::any_of(plan(cases, not_yet_known, selection), &Cell::runs);
+  };
+  EXPECT_TRUE(needs_torch({}));
+  EXPECT_FALSE(needs_torch({.ranks = {8}}));
+  EXPECT_FALSE(needs_torch({.variants = {"gpu"}}));
+}
+
+TEST(Planner, RefusesMoreCellsThanItsLimit) {
+  const std::vector<PreparedEnvironment> environments(kMaxCells);
+  EXPECT_THAT(error_message_of([&] { plan(demo(), environments, {}); }), HasSubstr("100000 cells"));
+}
+
+TEST(Planner, AVariantThatNoCaseHasIsAWrongCall) {
+  EXPECT_THAT(error_message_of([] { fates({}, {.variants = {"gpu", "borken"}}); }),
+              HasSubstr(R"(did you mean "broken"?)"));
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,107 @@
+#include "search/confirm.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+Version version_of(const Result& result) {
+  return Version::parse(result.torch).value_or(Version{});
+}
+
+std::string python_of(const Result& result) {
+  return Version::parse(result.environment.python).value_or(Version{}).truncated(2).text();
+}
+
+// pip's first: it has every release, and all on one Python.
+Confirmation on_one_source(const Result& good, const Result& bad, Candidates& candidates) {
+  for (const Source source : {Source::kPip, Source::kConda}) {
+    const bool moves_good = bad.environment.source == name_of(source);
+    if (const auto twin =
+            candidates.same_release_from(version_of(moves_good ? good : bad), source)) {
+      return {.twins = {{.choice = *twin, .expected = moves_good ? Answer::kGood : Answer::kBad}},
+              .setting = name_of(source) + " builds"};
+    }
+  }
+  return {};
+}
+
+Confirmation on_one_python(const Result& good, const Result& bad, const Strings& shared) {
+  if (shared.empty()) return {};
+  const Strings present = {python_of(good), python_of(bad)};
+  const auto cheapest =
+      std::find_first_of(shared.begin(), shared.end(), present.begin(), present.end());
+  const std::string python = cheapest != shared.end() ? *cheapest : shared.front();
+  Confirmation plan{.setting = "Python " + python};
+  for (const auto& [side, answer] : {std::pair(&good, Answer::kGood), {&bad, Answer::kBad}}) {
+    if (python_of(*side) == python) continue;
+    plan.twins.push_back({.choice = {.label = side->torch,
+                                     .source = Source::kConda,
+                                     .version = version_of(*side),
+                                     .python = python},
+                          .expected = answer});
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::vector<Difference> differences_between(const EnvironmentFacts& good,
+                                            const EnvironmentFacts& bad) {
+  std::vector<Difference> differences = {
+      {.name = "source", .good = good.source, .bad = bad.source}};
+  for (const auto& [name, version] : good.companions())
+    differences.push_back({.name = name, .good = version});
+  for (const auto& [name, version] : bad.companions()) {
+    const auto same =
+        std::find_if(differences.begin(), differences.end(),
+                     [&name = name](const Difference& each) { return each.name == name; });
+    (same != differences.end() ? *same : differences.emplace_back(Difference{.name = name})).bad =
+        version;
+  }
+  std::erase_if(differences, [](const Difference& each) { return each.good == each.bad; });
+  return differences;
+}
+
+Confirmation plan_confirmation(
+    const Result& good, const Result& bad, Candidates& candidates,
+    const std::function<Strings(const Version&, const Version&)>& shared_pythons) {
+  const Strings sources = {good.environment.source, bad.environment.source};
+  if (version_of(good) == version_of(bad)) return {};
+  if (contains(sources, "conda") && contains(sources, "pip"))
+    return on_one_source(good, bad, candidates);
+  if (sources != Strings{"conda", "conda"} || python_of(good) == python_of(bad)) return {};
+  return on_one_python(good, bad, shared_pythons(version_of(good), version_of(bad)));
+}
+
+void conclude_confirmation(const Confirmation& plan, const std::vector<Probe>& probes,
+                           BoundaryReport& boundary) {
+  std::string obstacle = probes.empty() ? "it was not tried within one" : "";
+  for (size_t i = 0; i < probes.size(); ++i) {
+    const Answer answer = probes[i].tally.answer();
+    const std::string& torch = probes[i].result.torch;
+    if (answer == Answer::kUnusable) {
+      obstacle = fmt::format("with {}, {} is unusable", plan.setting, torch);
+    } else if (answer != plan.twins[i].expected) {
+      boundary.confounded = fmt::format(
+          "with {}, {} is {} and not {}. The build makes a difference, so this may be no boundary "
+          "of torch's.",
+          plan.setting, torch, name_of(answer), name_of(plan.twins[i].expected));
+      return;
+    }
+  }
+  const std::string& good = boundary.last_good.result.environment.source;
+  const std::string& bad = boundary.first_bad.result.environment.source;
+  if (obstacle.empty()) {
+    boundary.confirmed = "with " + plan.setting + " on both sides";
+  } else if (good != bad) {
+    boundary.confounded = fmt::format(
+        "the two builds come from different sources, {} and {}, and {}.", good, bad, obstacle);
+  }
+}
+
+}  // namespace torchrepro

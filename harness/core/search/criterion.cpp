@@ -1,0 +1,142 @@
+#include "search/criterion.hpp"
+
+#include <algorithm>
+
+#include "search/search.hpp"
+
+namespace torchrepro {
+namespace {
+
+using Kind = Ends::Kind;
+
+// A bad end that passes may be flaky. A quick one gets more chances to show it.
+int tries_for(const Sample& first, const CriterionSettings& settings) {
+  constexpr double kSeconds = 60;
+  constexpr double kMostTries = 30;
+  if (settings.repeat > 0) return settings.repeat;
+  return static_cast<int>(
+      std::clamp<double>(kSeconds / (first.result.seconds + 1e-3), kSteadyRuns, kMostTries));
+}
+
+Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
+  const Failure& failure = sample.result.failure.value();
+  if (!settings.match) return {.signature = FailureSignature(sample.result), .test = failure.test};
+  // The pattern may be meant for another of the tests that failed.
+  return {.match = settings.match, .test = failure.others.empty() ? failure.test : ""};
+}
+
+// By itself, or with its file.
+bool skips(const Sample& sample, const std::string& test) {
+  const Strings& skipped = sample.result.skipped_tests;
+  return std::any_of(skipped.begin(), skipped.end(), [&test](const std::string& each) {
+    return (test + "::").starts_with(each + "::");
+  });
+}
+
+ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSettings& settings) {
+  // What pytest prints beside a pass, such as warnings, is no result of the tests.
+  static const Pattern pytest_summary(R"(\b\d+ passed\b.* in \d+\.\d+s)");
+  if (settings.values != ValueSource::kAuto) return settings.values;
+  const bool records = !good.result.records.empty() || !bad.result.records.empty();
+  if (records) return ValueSource::kRecords;
+  return pytest_summary.found_in(join(good.outputs, "\n")) ? ValueSource::kNone
+                                                           : ValueSource::kOutput;
+}
+
+// Both ends have passed once, and the bad one `runs` times.
+Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
+                     const CriterionSettings& settings) {
+  Criterion criterion{.source = source_for(good(0), bad(0), settings)};
+  const auto values_in = [&criterion](const EndRuns& end, int count) {
+    std::vector<Values> all;
+    for (int i = 0; i < count; ++i) {
+      if (end(i).passed()) all.push_back(criterion.values_of(end(i)));
+    }
+    return all;
+  };
+  criterion.change.emplace(values_in(good, 1), values_in(bad, runs), settings.tolerance);
+  if (criterion.change->exists()) {
+    // One run cannot tell a change from noise, whatever `--repeat` says.
+    const int least = std::clamp(runs, 2, kSteadyRuns);
+    criterion.change.emplace(values_in(good, least), values_in(bad, std::max(runs, least)),
+                             settings.tolerance);
+  }
+  return criterion;
+}
+
+Kind kind_without_failure(const Sample& good, const Sample& bad,
+                          const CriterionSettings& settings) {
+  if (!bad.passed()) return Kind::kBadEndFailsOtherwise;
+  if (good.passed()) return Kind::kBothPass;
+  const bool fails =
+      good.result.failure && for_failure(good, settings).answer(good) == Answer::kBad;
+  return fails ? Kind::kReversed : Kind::kBadEndPasses;
+}
+
+// None unless the sample fails in the way that is being looked for.
+std::optional<Criterion> for_wanted_failure(const Sample& sample,
+                                            const CriterionSettings& settings) {
+  if (!sample.result.outcome || sample.passed()) return std::nullopt;
+  const Criterion criterion = for_failure(sample, settings);
+  return criterion.answer(sample) == Answer::kBad ? std::optional(criterion) : std::nullopt;
+}
+
+}  // namespace
+
+Values Criterion::values_of(const Sample& sample) const {
+  if (source == ValueSource::kNone) return {};
+  return source == ValueSource::kRecords
+             ? recorded_values(sample.result)
+             : printed_values(sample.outputs, sample.result.environment);
+}
+
+Answer Criterion::answer(const Sample& sample) const {
+  if (sample.cost) return sample.cost->answer;
+  if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
+  if (sample.passed()) {
+    return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
+                                                                      : Answer::kGood;
+  }
+  if (!sample.result.outcome) return Answer::kUnusable;
+  const bool is_it = match ? is_found_in(*match, sample.result, sample.log)
+                           : signature && signature->is_seen_in(FailureSignature(sample.result));
+  return is_it ? Answer::kBad : Answer::kUnusable;
+}
+
+std::string Criterion::reason(const Sample& sample) const {
+  if (sample.cost) return sample.cost->reason;
+  if (sample.passed() && skips(sample, test)) return "it skips " + test;
+  if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
+  return sample.result.outcome ? FailureSignature(sample.result).text() : sample.result.reason;
+}
+
+Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings) {
+  if (!bad(0).result.outcome) return {.kind = Kind::kBadEndDidNotRun};
+  Ends ends{.criterion = {.match = settings.match}};
+  const int tries = tries_for(bad(0), settings);
+  for (int runs = 1; runs <= tries; ++runs) {
+    const Sample& sample = bad(runs - 1);
+    if (const std::optional<Criterion> criterion = for_wanted_failure(sample, settings)) {
+      const bool same = criterion->answer(good(0)) == Answer::kBad;
+      return {.kind = same ? Kind::kBothFail : Kind::kDiffer, .criterion = *criterion};
+    }
+    ends.kind = kind_without_failure(good(0), bad(0), settings);
+    if (ends.kind == Kind::kReversed) break;
+    // Output may differ for no reason that matters, so it must not cut short the wait for a
+    // failure.
+    const bool values_are_meant = source_for(good(0), bad(0), settings) != ValueSource::kOutput ||
+                                  settings.values == ValueSource::kOutput;
+    const bool is_sure = runs == std::min(tries, kSteadyRuns);
+    if (is_sure && ends.kind == Kind::kBadEndFailsOtherwise) return ends;
+    if (ends.kind != Kind::kBothPass || settings.match ||
+        (values_are_meant ? !is_sure : runs < tries))
+      continue;
+    const Criterion criterion = for_values(good, bad, runs, settings);
+    if (criterion.change->exists()) return {.criterion = criterion};
+    ends.values_are_noisy = criterion.change->saw_noise();
+  }
+  if (ends.kind == Kind::kReversed) ends.criterion = for_failure(good(0), settings);
+  return ends;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,185 @@
+#include "search/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+#include <unordered_map>
+
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr std::string_view kOrder = "the order of the lines";
+
+Item item_of(const std::string& label, const std::string& content) {
+  // The digits of float32 and conv2d belong to their words.
+  static const Pattern number(R"(([-+]?\b(?:\d+\.?\d*(?:[eE][-+]?\d+)?|nan\b|inf\b)))");
+  static const Pattern padding(R"(\s+)");
+  return {.key = label + padding.erase_from(number.replace_in(content, "#")),
+          .text = label + content,
+          .numbers = number.all_in(content)};
+}
+
+void number_the_repeats(Values& values) {
+  std::map<std::string, int> seen;
+  for (Item& item : values) item.key += fmt::format("\n{}", seen[item.key]++);
+}
+
+std::string without_the_incidental(std::string text, const EnvironmentFacts& facts) {
+  static const Pattern incidental(
+      R"(\bat 0x[0-9a-f]+|[=_*#-]{3,}|\d{4}-\d\d-\d\d[T ]|\b\d+:\d\d:\d\d([.,]\d+)?|)"
+      R"(\b\d+(\.\d+)? ?(s|ms|us|ns|secs?|seconds|it/s)\b|\B/[^\s/]+/\S+)");
+  text = replace_all(std::move(text), facts.path.empty() ? "" : facts.path + "/",
+                     "/…/");  // it may hold spaces
+  const std::string release = facts.version.substr(0, facts.version.find('+'));
+  for (const std::string& own : {facts.version, release, facts.git}) {
+    text = replace_all(std::move(text), own, "…");
+  }
+  for (const auto& [name, version] : facts.companions()) {
+    // With one dot it could be a number.
+    if (std::count(version.begin(), version.end(), '.') > 1)
+      text = replace_all(std::move(text), version, "…");
+  }
+  return incidental.replace_in(std::move(text), "…");
+}
+
+bool is_close(const std::string& a, const std::string& reference, Tolerance tolerance) {
+  if (a == reference) return true;
+  // Counts, indices and seeds are not measurements.
+  if ((a + reference).find_first_of(".eEn") == std::string::npos) return false;
+  const double x = std::strtod(a.c_str(), nullptr);
+  const double y = std::strtod(reference.c_str(), nullptr);
+  if (!std::isfinite(x) || !std::isfinite(y)) return x == y || (std::isnan(x) && std::isnan(y));
+  return std::abs(x - y) <= tolerance.absolute + (tolerance.relative * std::abs(y));
+}
+
+std::string quoted(const Item& item) { return "\"" + shortened(item.text, 100) + "\""; }
+
+}  // namespace
+
+Values recorded_values(const Result& result) {
+  Values values;
+  for (const Record& record : result.records) {
+    const std::string rank = result.ranks > 1 ? fmt::format(" on rank {}", record.rank) : "";
+    // A NaN or an infinity is recorded as text.
+    static const Pattern not_finite(R"re("(-?inf|-?nan)")re");
+    values.push_back(
+        item_of(record.name + rank + " = ", not_finite.replace_in(record.value, "\\1")));
+  }
+  number_the_repeats(values);
+  return values;
+}
+
+Values printed_values(const Strings& outputs, const EnvironmentFacts& facts) {
+  Values values;
+  for (size_t rank = 0; rank < outputs.size(); ++rank) {
+    const std::string label = outputs.size() > 1 ? fmt::format("rank {}: ", rank) : "";
+    for (const std::string& line :
+         lines_of(without_the_incidental(printable(outputs[rank]), facts))) {
+      // Gloo greets on standard output in some releases.
+      if (!trim(line).empty() && !line.starts_with("[Gloo] "))
+        values.push_back(item_of(label, trim(line)));
+    }
+  }
+  number_the_repeats(values);
+  Strings keys;
+  for (const Item& item : values) keys.push_back(item.key);
+  values.push_back({.key = std::string(kOrder) + fingerprint(keys), .text = std::string(kOrder)});
+  return values;
+}
+
+class ValueChange::Lookup {
+ public:
+  explicit Lookup(const Values& values) {
+    for (const Item& item : values) items_[item.key] = &item;
+  }
+
+  [[nodiscard]] const Item* find(const std::string& key) const {
+    const auto found = items_.find(key);
+    return found == items_.end() ? nullptr : found->second;
+  }
+
+ private:
+  std::unordered_map<std::string, const Item*> items_;
+};
+
+bool ValueChange::agree(const Lookup& a, const Lookup& b, const Spot& spot) const {
+  const Item* one = a.find(spot.key);
+  const Item* other = b.find(spot.key);
+  if (one == nullptr || other == nullptr) return one == other;
+  if (!spot.number) return true;
+  // A literal # reads like a number in a key.
+  return one->numbers.size() == other->numbers.size() && *spot.number < one->numbers.size() &&
+         is_close(one->numbers[*spot.number], other->numbers[*spot.number], tolerance_);
+}
+
+ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Values>& bad,
+                         Tolerance tolerance)
+    : good_(good.front()), bad_(bad.front()), tolerance_(tolerance) {
+  const std::vector<Lookup> good_runs(good.begin(), good.end());
+  const std::vector<Lookup> bad_runs(bad.begin(), bad.end());
+  const auto is_steady = [this](const std::vector<Lookup>& runs, const Spot& spot) {
+    return std::all_of(runs.begin(), runs.end(),
+                       [&](const Lookup& run) { return agree(run, runs.front(), spot); });
+  };
+  bool same_lines = true;
+  const auto consider = [&](const Spot& spot) {
+    const bool is_noise = !is_steady(good_runs, spot) || !is_steady(bad_runs, spot);
+    saw_noise_ = saw_noise_ || is_noise;
+    if (agree(bad_runs.front(), good_runs.front(), spot)) return;
+    if (spot.key.starts_with(kOrder) && !same_lines) return;
+    same_lines = same_lines && spot.number.has_value();
+    if (!is_noise) watched_.push_back(spot);
+  };
+  for (const Item& item : bad_) {
+    if (good_runs.front().find(item.key) == nullptr && item.text != kOrder)
+      consider({.key = item.key});
+  }
+  for (const Item& item : good_) {
+    if (bad_runs.front().find(item.key) == nullptr) {
+      consider({.key = item.key});
+      continue;
+    }
+    if (!is_steady(bad_runs, {.key = item.key})) saw_noise_ = true;
+    for (size_t i = 0; i < item.numbers.size(); ++i) consider({.key = item.key, .number = i});
+  }
+}
+
+std::string ValueChange::departure_of(const Values& values) const {
+  const Lookup before(good_);
+  const Lookup after(values);
+  const Item* gone = nullptr;
+  const Item* come = nullptr;
+  for (const Spot& spot : watched_) {
+    if (agree(after, before, spot)) continue;
+    const Item* was = before.find(spot.key);
+    const Item* now = after.find(spot.key);
+    if (was != nullptr && now != nullptr) {
+      std::string change = quoted(*was) + " became " + quoted(*now);
+      if (quoted(*was) != quoted(*now) ||
+          *spot.number >= std::min(was->numbers.size(), now->numbers.size()))
+        return change;
+      return fmt::format("number {} of {} went from {} to {}", *spot.number + 1, quoted(*was),
+                         was->numbers[*spot.number], now->numbers[*spot.number]);
+    }
+    if (gone == nullptr) gone = was;
+    if (come == nullptr) come = now;
+  }
+  if (gone != nullptr && come != nullptr) return quoted(*gone) + " became " + quoted(*come);
+  if (gone != nullptr)
+    return gone->text == kOrder ? gone->text + " changed" : quoted(*gone) + " is gone";
+  return come != nullptr ? quoted(*come) + " is new" : "";
+}
+
+bool ValueChange::is_as_at_bad_end(const Values& values) const {
+  const Lookup these(values);
+  const Lookup end(bad_);
+  return std::all_of(watched_.begin(), watched_.end(),
+                     [&](const Spot& spot) { return agree(these, end, spot); });
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,85 @@
+#include "json/benchmark_json.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "json/result_json.hpp"
+
+namespace torchrepro {
+namespace {
+
+Json side_to_json(const Result& side, const std::string& label, const Rounds& rounds) {
+  Json all = Json::array();
+  for (const Round& round : rounds) {
+    Json& json = all.emplace_back(Json{{"turns", round.turns}});
+    for (const Measure& measure : measures()) {
+      if (measure.applies(round)) json[measure.name] = measure.of(round);
+    }
+  }
+  return {{"label", label},        {"variant", side.variant},
+          {"torch", side.torch},   {"env", to_json(side.environment)},
+          {"forked", side.forked}, {"rounds", all}};
+}
+
+}  // namespace
+
+void add_reading(const Reading& reading, Json& json) {
+  const bool alone = reading.values.size() == 1;
+  // JSON has no infinity.
+  const auto number = [&](double logarithm) {
+    return std::clamp(std::exp(logarithm) - (alone ? reading.measure->offset : 0), 0.0,
+                      std::numeric_limits<double>::max());
+  };
+  const std::optional<Estimate>& estimate = reading.estimate;
+  json[alone ? "value" : "ratio"] = estimate ? Json(number(estimate->value)) : Json();
+  json["interval"] = estimate ? Json{number(estimate->low), number(estimate->high)} : Json();
+  if (alone) return;
+  json["verdict"] = estimate ? Json(reading.verdict()) : Json();
+  json["tolerance"] = estimate ? Json(std::expm1(reading.tolerance)) : Json();
+  json["values"] = reading.values;
+}
+
+Json benchmark_to_json(const BenchmarkRun& benchmark_run, size_t number) {
+  const Comparison& comparison = benchmark_run.comparisons.at(number);
+  const Samples& samples = benchmark_run.samples.at(number);
+  Json json = {{"name", comparison.benchmark}};
+  add_reading(comparison.readings.front(), json);
+  json["case"] = benchmark_run.sides.front().case_name;
+  json["device"] = benchmark_run.sides.front().device;
+  json["ranks"] = benchmark_run.sides.front().ranks;
+  json["rounds"] = benchmark_run.rounds();
+  json["steps"] = samples.steps;
+  json["seconds"] = benchmark_run.seconds;
+
+  json["machine"] = {{"name", benchmark_run.machine},
+                     {"fingerprint", benchmark_run.machine_fingerprint}};
+  json["source"] = benchmark_run.source;
+  for (const Reading& reading : comparison.readings)
+    add_reading(reading, json["measures"][reading.measure->name]);
+  for (size_t i = 0; i < benchmark_run.sides.size(); ++i)
+    json["sides"].push_back(
+        side_to_json(benchmark_run.sides[i], benchmark_run.labels()[i], samples.sides[i]));
+  return json;
+}
+
+Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& benchmark_runs) {
+  Json json = {{"schema", kSchema},
+               {"comparisons", Json::array()},
+               {"measurements", Json::array()},
+               {"obstacles", Json::array()},
+               {"notes", Json::array()}};
+  for (const BenchmarkRun& benchmark_run : benchmark_runs) {
+    for (size_t i = 0; i < benchmark_run.comparisons.size(); ++i) {
+      json[benchmark_run.sides.size() > 1 ? "comparisons" : "measurements"].push_back(
+          benchmark_to_json(benchmark_run, i));
+    }
+    if (benchmark_run.obstacle)
+      json["obstacles"].push_back(
+          Json::parse(result_to_json(benchmark_run.sides[*benchmark_run.obstacle])));
+    for (const std::string& note : benchmark_run.notes)
+      json["notes"].push_back(benchmark_run.title() + ": " + note);
+  }
+  return json;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,33 @@
+// Exceptions have one JSON form, on a rank's channel and in results.
+#pragma once
+
+#include "types/observation.hpp"
+#include "util/json.hpp"
+
+namespace torchrepro {
+
+inline void to_json(Json& json, const Frame& frame) {
+  json = {{"file", frame.file}, {"line", frame.line}, {"function", frame.function}};
+}
+
+inline void from_json(const Json& json, Frame& frame) {
+  frame = {.file = json.at("file"), .line = json.at("line"), .function = json.at("function")};
+}
+
+inline void to_json(Json& json, const Exception& exception) {
+  json = {{"type", exception.type},
+          {"module", exception.module},
+          {"message", exception.message},
+          {"frames", exception.frames},
+          {"handled", exception.handled}};
+}
+
+inline void from_json(const Json& json, Exception& exception) {
+  exception = {.type = json.at("type"),
+               .module = json.at("module"),
+               .message = json.at("message"),
+               .frames = json.at("frames"),
+               .handled = json.value("handled", false)};
+}
+
+}  // namespace torchrepro

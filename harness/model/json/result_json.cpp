@@ -1,0 +1,180 @@
+#include "json/result_json.hpp"
+
+#include <cmath>
+
+#include "json/exception_json.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+// Absent where an earlier release wrote the result.
+std::string text_at(const Json& json, const char* key) {
+  return !json.contains(key) || json.at(key).is_null() ? "" : json.at(key).get<std::string>();
+}
+
+const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>>& environment_fields() {
+  static const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>> fields = {
+      {"id", &EnvironmentFacts::id},           {"source", &EnvironmentFacts::source},
+      {"version", &EnvironmentFacts::version}, {"git", &EnvironmentFacts::git},
+      {"python", &EnvironmentFacts::python},   {"numpy", &EnvironmentFacts::numpy},
+      {"cuda", &EnvironmentFacts::cuda},       {"nccl", &EnvironmentFacts::nccl},
+      {"mkl", &EnvironmentFacts::mkl},         {"path", &EnvironmentFacts::path}};
+  return fields;
+}
+
+Failure decode_failure(const Json& json) {
+  Failure failure{.type = text_at(json, "type"),
+                  .message = json.at("message"),
+                  .signal = text_at(json, "signal"),
+                  .check = text_at(json, "check"),
+                  .chain = json.at("chain"),
+                  .stack = json.at("stack"),
+                  .native_stack = json.value("native_stack", Json::array()),
+                  .others = json.value("others", Json::array()),
+                  .other_tests = json.value("other_tests", Strings()),
+                  .test = text_at(json, "test"),
+                  .ending = text_at(json, "ending")};
+  for (const Json& each : json.value("waiting", Json::array())) {
+    failure.waiting.push_back({.rank = each.at("rank"),
+                               .stack = each.at("stack"),
+                               .native_stack = each.at("native_stack")});
+  }
+  if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
+  return failure;
+}
+
+Json encode(const Result& result) {
+  Json records = Json::array();
+  for (const Record& record : result.records) {
+    records.push_back(
+        {{"name", record.name}, {"value", Json::parse(record.value)}, {"rank", record.rank}});
+  }
+  return {
+      {"case", result.case_name},
+      {"variant", result.variant},
+      {"torch", result.torch},
+      {"device", result.device},
+      {"ranks", result.ranks},
+      {"folder", result.folder},
+      {"env", to_json(result.environment)},
+      {"gpus", result.gpus.devices.empty() ? Json()
+                                           : Json{{"devices", result.gpus.devices},
+                                                  {"model", result.gpus.model},
+                                                  {"driver", result.gpus.driver}}},
+      {"job", text_or_null(result.job)},
+      {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
+      {"verdict", name_of(result.verdict)},
+      {"reason", text_or_null(result.reason)},
+      {"cached", result.cached},
+      {"forked", result.forked},
+      {"confirmed", result.confirmed},
+      {"runs", result.runs},
+      {"failed_runs", result.failed_runs},
+      {"failure_rate", result.runs > 0 ? Json(1.0 * result.failed_runs / result.runs) : Json()},
+      {"seconds", std::round(result.seconds * 1000) / 1000},
+      {"cpu_seconds", std::round(result.cpu_seconds * 1000) / 1000},
+      {"peak_bytes", std::llround(result.peak_bytes)},
+      {"expected", result.expected},
+      {"failure", result.failure ? to_json(*result.failure) : Json()},
+      {"checks", result.checks},
+      {"records", records},
+      {"benchmarks", result.benchmarks},
+      {"skipped_tests", result.skipped_tests},
+      {"inputs",
+       {{"fingerprint", text_or_null(result.inputs.fingerprint)}, {"files", result.inputs.files}}},
+      {"logs", result.logs},
+      {"command", text_or_null(result.command)}};
+}
+
+Result decode(const Json& json) {
+  Result result{.case_name = json.at("case"),
+                .variant = json.at("variant"),
+                .torch = json.at("torch"),
+                .device = json.at("device"),
+                .ranks = json.at("ranks"),
+                .folder = json.at("folder"),
+                .job = text_at(json, "job"),
+                .verdict = verdict_named(json.at("verdict")),
+                .reason = text_at(json, "reason"),
+                .expected = json.at("expected"),
+                .checks = json.at("checks"),
+                .benchmarks = json.value("benchmarks", Strings()),
+                .skipped_tests = json.value("skipped_tests", Strings()),
+                .seconds = json.at("seconds"),
+                .cpu_seconds = json.value("cpu_seconds", 0.0),
+                .peak_bytes = json.value("peak_bytes", 0.0),
+                .forked = json.value("forked", false),
+                .confirmed = json.value("confirmed", false),
+                .runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
+                .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1),
+                .logs = json.at("logs"),
+                .command = text_at(json, "command")};
+  for (const auto& [key, field] : environment_fields()) {
+    result.environment.*field = text_at(json.at("env"), key);
+  }
+  if (const Json gpus = json.value("gpus", Json()); !gpus.is_null()) {
+    result.gpus = {
+        .devices = gpus.at("devices"), .model = gpus.at("model"), .driver = gpus.at("driver")};
+  }
+  if (json.contains("inputs")) {
+    result.inputs = {.fingerprint = text_at(json.at("inputs"), "fingerprint"),
+                     .files = json.at("inputs").at("files")};
+  }
+  result.environment.packages = json.at("env").value("packages", Variables());
+  if (!json.at("outcome").is_null()) result.outcome = outcome_named(json.at("outcome"));
+  if (!json.at("failure").is_null()) result.failure = decode_failure(json.at("failure"));
+  for (const Json& record : json.at("records")) {
+    result.records.push_back(
+        {.name = record.at("name"), .value = record.at("value").dump(), .rank = record.at("rank")});
+  }
+  return result;
+}
+
+}  // namespace
+
+Json to_json(const EnvironmentFacts& facts) {
+  Json json;
+  for (const auto& [key, field] : environment_fields()) json[key] = text_or_null(facts.*field);
+  json["packages"] = facts.packages;
+  return json;
+}
+
+Json to_json(const Failure& failure) {
+  Json waiting = Json::array();
+  for (const Waiting& each : failure.waiting) {
+    waiting.push_back(
+        {{"rank", each.rank}, {"stack", each.stack}, {"native_stack", each.native_stack}});
+  }
+  return {{"type", text_or_null(failure.type)},
+          {"message", failure.message},
+          {"rank", failure.rank ? Json(*failure.rank) : Json()},
+          {"signal", text_or_null(failure.signal)},
+          {"check", text_or_null(failure.check)},
+          {"chain", failure.chain},
+          {"stack", failure.stack},
+          {"native_stack", failure.native_stack},
+          {"waiting", waiting},
+          {"others", failure.others},
+          {"other_tests", failure.other_tests},
+          {"test", text_or_null(failure.test)},
+          {"ending", text_or_null(failure.ending)}};
+}
+
+std::string result_to_json(const Result& result) { return dump_line(encode(result)); }
+
+Result result_from_json(const std::string& text) {
+  try {
+    return decode(Json::parse(text));
+  } catch (const Json::exception& problem) {
+    throw Error(std::string("a stored result is damaged: ") + problem.what());
+  }
+}
+
+Json run_to_json(const std::vector<Result>& results, const fs::path& results_folder) {
+  Json cells = Json::array();
+  for (const Result& result : results) cells.push_back(encode(result));
+  return {{"schema", kSchema}, {"results", results_folder.string()}, {"cells", std::move(cells)}};
+}
+
+}  // namespace torchrepro

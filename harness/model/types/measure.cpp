@@ -1,0 +1,90 @@
+#include "types/measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace torchrepro {
+namespace {
+
+template <double Round::* Field>
+double field(const Round& round) {
+  return round.*Field;
+}
+
+template <double Round::* Field>
+bool has(const Round& round) {
+  return round.*Field > 0;
+}
+
+bool always(const Round& /*round*/) { return true; }
+
+}  // namespace
+
+double Measure::tolerated(double value, double least_fraction) const {
+  return std::log1p(std::max({least_fraction, tolerance, slack / value}));
+}
+
+const std::array<Measure, 8>& measures() {
+  static constexpr std::array<Measure, 8> kAll = {
+      {{.name = "time",
+        .unit = Unit::kSeconds,
+        .of = [](const Round& round) { return midmean(round.turns); },
+        .applies = always},
+       // For a stall in a few steps, which the usual step does not show.
+       {.name = "mean_time",
+        .unit = Unit::kSeconds,
+        .of = [](const Round& round) { return mean(round.turns); },
+        .applies = always,
+        .tolerance = 0.2},
+       {.name = "compile_time",
+        .unit = Unit::kSeconds,
+        .of = field<&Round::compile_seconds>,
+        .applies = has<&Round::compiles>,
+        .tolerance = 0.2,
+        .slack = 0.25,
+        .offset = 1e-3},
+       {.name = "recompiles",
+        .unit = Unit::kCount,
+        .of = field<&Round::recompiles>,
+        .applies = has<&Round::compiles>,
+        .offset = 1},
+       {.name = "memory",
+        .unit = Unit::kBytes,
+        .of = field<&Round::memory>,
+        .applies = always,
+        .tolerance = 0.1,
+        .slack = 32e6,
+        .offset = 1e6},
+       {.name = "retained_memory",
+        .unit = Unit::kBytes,
+        .of = field<&Round::retained>,
+        .applies = always,
+        .tolerance = 0.1,
+        .slack = 8e6,
+        .offset = 1e6},
+       // Releases differ by a hundred megabytes in what they import.
+       {.name = "peak_memory",
+        .unit = Unit::kBytes,
+        .of = field<&Round::peak>,
+        .applies = has<&Round::peak>,
+        .tolerance = 0.1,
+        .slack = 256e6,
+        .offset = 1},
+       {.name = "device_memory",
+        .unit = Unit::kBytes,
+        .of = field<&Round::device_memory>,
+        .applies = has<&Round::device_memory>,
+        .tolerance = 0.05,
+        .slack = 1e6,
+        .offset = 1}}};
+  return kAll;
+}
+
+const Measure* measure_named(std::string_view name) {
+  for (const Measure& each : measures()) {
+    if (each.name == name) return &each;
+  }
+  return nullptr;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,32 @@
+// The things that a benchmark measures.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "types/samples.hpp"
+
+namespace torchrepro {
+
+enum class Unit { kSeconds, kBytes, kCount };
+
+struct Measure {
+  const char* name;
+  Unit unit;
+  double (*of)(const Round&);
+  bool (*applies)(const Round&);
+  double tolerance = 0;  // the least, as a fraction
+  double slack = 0;      // a difference below this is tolerated too
+  double offset = 0;     // added to each side of a ratio, since either may be zero
+
+  // The logarithm of the rise that is tolerated from `value`, which includes the offset.
+  [[nodiscard]] double tolerated(double value, double least_fraction) const;
+};
+
+// The time of a step comes first.
+const std::array<Measure, 8>& measures();
+
+// Null for an unknown name.
+const Measure* measure_named(std::string_view name);
+
+}  // namespace torchrepro

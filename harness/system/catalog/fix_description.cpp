@@ -1,0 +1,38 @@
+#include "catalog/fix_description.hpp"
+
+#include "host/files.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string fix_section_of(const std::string& markdown) {
+  static const Pattern heading(R"(^(#{1,6}) +(.*)$)");
+  static const Pattern about_the_fix(R"((?i)^(the )?(fix|workaround):?\s*$)");
+  static const Pattern fence("^ {0,3}(```|~~~)");
+  Strings section;
+  size_t level = 0;  // of the section's own heading, once it is found
+  bool in_code = false;
+  for (const std::string& line : lines_of(markdown)) {
+    in_code = in_code != fence.found_in(line);
+    const std::optional<Strings> parts = in_code ? std::nullopt : heading.groups_in(line);
+    if (parts && parts->front().size() <= level) break;
+    if (level > 0) section.push_back(line);
+    if (level == 0 && parts && about_the_fix.found_in(parts->back())) level = parts->front().size();
+  }
+  return trim(printable(join(section, "\n")));
+}
+
+}  // namespace
+
+FixDescription fix_description_of(const Case& target) {
+  FixDescription remedy;
+  if (target.plain) return remedy;
+  if (const Variant* fixed = target.variant_named(kFixed)) remedy.summary = fixed->about;
+  if (const fs::path readme = target.folder / "README.md"; fs::is_regular_file(readme)) {
+    remedy.readme = readme;
+    remedy.text = fix_section_of(read_file(readme));
+  }
+  return remedy;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,288 @@
+#include "catalog/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "catalog/toml_table.hpp"
+#include "envs/requirements.hpp"
+#include "host/files.hpp"
+#include "util/contains.hpp"
+#include "util/exit_status.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string required_text(const TomlTable& table, const std::string& key) {
+  std::string text = trim(table.text(key));
+  if (text.empty()) table.reject(key, "must be given, and not be empty");
+  return text;
+}
+
+std::vector<int> read_ranks(const TomlTable& table) {
+  std::vector<int> ranks = table.integers("ranks", 1, kMaxRanks);
+  if (table.has("ranks") && ranks.empty()) table.reject("ranks", "must not be empty");
+  std::sort(ranks.begin(), ranks.end());
+  return ranks;
+}
+
+// A count that the case never runs at would silently switch the entry off.
+std::vector<int> read_ranks_within(const TomlTable& table, const Case& target) {
+  std::vector<int> ranks = read_ranks(table);
+  for (const int count : ranks) {
+    if (!contains(target.ranks, count)) {
+      table.reject("ranks", fmt::format("{} is not among the case's own ranks", count));
+    }
+  }
+  return ranks;
+}
+
+Strings read_devices(const TomlTable& table) {
+  const Strings known = {"cpu", "cuda"};
+  Strings devices = table.texts("devices");
+  if (table.has("devices") && devices.empty()) table.reject("devices", "must not be empty");
+  for (const std::string& device : devices) {
+    if (!contains(known, device)) {
+      table.reject("devices",
+                   fmt::format("unknown device \"{}\"{}", device, suggestion(device, known)));
+    }
+  }
+  return devices;
+}
+
+// A range of releases that holds any holds the lowest, one of its bounds, or the next after one.
+bool is_empty(const VersionRange& range) {
+  static const Pattern bounds(R"((\d[\w.-]*\w|\d))");
+  std::vector<Version> candidates = {{.release = {0}}};
+  for (const std::string& text : bounds.all_in(range.text())) {
+    const std::optional<Version> bound = Version::parse(text);
+    if (!bound || *bound != bound->base()) return false;
+    candidates.push_back(*bound);
+    for (size_t parts = 1; parts <= bound->release.size() + 3; ++parts)
+      ++candidates.emplace_back(bound->truncated(parts)).release.back();
+  }
+  return std::none_of(candidates.begin(), candidates.end(),
+                      [&range](const Version& each) { return range.contains(each); });
+}
+
+Condition read_condition(const TomlTable& table, const Case& target) {
+  Condition condition{.ranks = read_ranks_within(table, target), .devices = read_devices(table)};
+  if (table.has("torch")) condition.torch = table.parsed<VersionRange>("torch");
+  if (condition.torch && is_empty(*condition.torch)) {
+    table.reject(
+        "torch",
+        "no version meets every clause; a comma means \"and\", so write an entry for each range");
+  }
+  return condition;
+}
+
+Crashes read_crash(const TomlTable& table) {
+  Strings known;
+  for (int number = 1; number < NSIG; ++number) known.push_back(signal_name(number));
+  const std::string name = required_text(table, "signal");
+  if (!contains(known, name)) {
+    table.reject("signal", fmt::format(R"("{}" is not a signal's name, such as "SIGSEGV")", name));
+  }
+  if (!table.has("prints")) return {.signal = name};
+  required_text(table, "prints");
+  return {.signal = name, .prints = table.parsed<Pattern>("prints")};
+}
+
+FailurePattern read_signature(const TomlTable& table, const Case& target) {
+  const bool raises = table.has("type") || table.has("message") || table.has("raised_in");
+  int kinds = raises ? 1 : 0;
+  for (const char* key : {"check", "signal", "waits_in", "diagnostic"})
+    kinds += table.has(key) ? 1 : 0;
+  if (kinds != 1) {
+    table.reject("",
+                 "each entry names one way to fail: type and message, check, signal, waits_in, or "
+                 "diagnostic");
+  }
+  if (table.has("prints") && !table.has("signal")) table.reject("prints", "goes with a signal");
+  if (table.has("check")) return FailsCheck{required_text(table, "check")};
+  if (table.has("signal")) return read_crash(table);
+  if (table.has("waits_in")) return Hangs{required_text(table, "waits_in")};
+  if (table.has("diagnostic")) {
+    if (target.language != Language::kCpp) table.reject("diagnostic", "only a C++ case is built");
+    required_text(table, "diagnostic");
+    return FailsToBuild{table.parsed<Pattern>("diagnostic")};
+  }
+  if (!table.has("type") || !table.has("message")) {
+    table.reject("", "an exception needs both its type and its message");
+  }
+  if (table.text("message").empty()) {
+    table.reject("message", "would match any message; for an empty one, write '^$'");
+  }
+  return Raises{.type = required_text(table, "type"),
+                .message = table.parsed<Pattern>("message"),
+                .raised_in = table.has("raised_in") ? required_text(table, "raised_in") : ""};
+}
+
+std::vector<Requirement> read_packages(const TomlTable& table, const std::string& key,
+                                       const Strings& texts, const Case& target) {
+  Dependencies packages;
+  try {
+    for (const std::string& text : texts) add_requirement(packages, text, target.folder);
+  } catch (const UsageError& problem) {
+    table.reject(key, problem.what());
+  }
+  if (!packages.left_out.empty())
+    table.reject(key, "torch is chosen by --torch; to rule versions out, use `unsupported`");
+  return packages.requirements;
+}
+
+// Adds what both a case and a variant may name.
+void read_shared_keys(const TomlTable& table, const Case& target, Variant& variant) {
+  for (const TomlTable& entry : table.tables("unsupported")) {
+    entry.allow_only({"torch", "ranks", "devices", "reason"});
+    variant.unsupported.push_back(
+        {.when = read_condition(entry, target), .reason = required_text(entry, "reason")});
+  }
+
+  if (table.has("dependencies") && target.language != Language::kPython)
+    table.reject("dependencies", "only a Python case has packages");
+  const auto [everywhere, entries] = table.texts_and_tables("dependencies");
+  if (!everywhere.empty())
+    variant.needs.push_back({.packages = read_packages(table, "dependencies", everywhere, target)});
+  for (const TomlTable& entry : entries) {
+    entry.allow_only({"torch", "ranks", "devices", "packages", "alone"});
+    ConditionalDependencies need{
+        .when = read_condition(entry, target),
+        .packages = read_packages(entry, "packages", entry.texts("packages"), target)};
+    if (need.packages.empty()) entry.reject("packages", R"(name some, as in ["einops==0.8.1"])");
+    for (Requirement& each : need.packages) each.alone = entry.boolean("alone").value_or(false);
+    variant.needs.push_back(std::move(need));
+  }
+
+  if (table.has("compile_flags") && target.language != Language::kCpp)
+    table.reject("compile_flags", "only a C++ case is built");
+  const Strings flags = table.texts("compile_flags");
+  static const Pattern several(R"(^-[^=]*\s-|^-std=\S*\s)");
+  for (const std::string& flag : flags) {
+    if (!flags.front().starts_with('-') || trim(flag).empty() || several.found_in(flag))
+      table.reject("compile_flags", R"(write a word in each item, as in ["-std=c++17", "-DOLD"])");
+  }
+  append(variant.compile_flags, flags);
+}
+
+// `shared` holds what the case gives to all.
+Variant read_variant(const TomlTable& variants, const std::string& name, const Case& target,
+                     const Variant& shared) {
+  static const Pattern well_formed(R"(^\w[\w.-]{0,63}$)");
+  if (!well_formed.found_in(name)) {
+    variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
+  }
+  const TomlTable table = variants.table(name);
+  for (const char* key : {"timeout", "env", "preload", "fork", "group"}) {
+    if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
+  }
+  table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported", "dependencies",
+                    "compile_flags"});
+  Variant variant{.name = name,
+                  .about = table.text("about"),
+                  .arguments = table.texts("args"),
+                  .ranks = read_ranks_within(table, target),
+                  .devices = read_devices(table),
+                  .unsupported = shared.unsupported,
+                  .needs = shared.needs,
+                  .compile_flags = shared.compile_flags};
+  read_shared_keys(table, target, variant);
+  for (const TomlTable& entry : table.tables("fails")) {
+    entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
+                      "signal", "prints", "waits_in", "diagnostic"});
+    variant.fails.push_back(
+        {.when = read_condition(entry, target), .signature = read_signature(entry, target)});
+  }
+  return variant;
+}
+
+fs::path read_source(const TomlTable& table, const fs::path& folder) {
+  if (!table.has("source")) {
+    const bool python = fs::exists(folder / "case.py");
+    if (python == fs::exists(folder / "case.cpp")) {
+      table.reject("source", R"(name the program, as in source = "case.py")");
+    }
+    return folder / (python ? "case.py" : "case.cpp");
+  }
+  fs::path source = absolute_path(folder / required_text(table, "source"));
+  if (source.extension() != ".py" && source.extension() != ".cpp") {
+    table.reject("source", "must be a .py or a .cpp file");
+  }
+  if (!fs::is_regular_file(source)) table.reject("source", "there is no file " + source.string());
+  return source;
+}
+
+std::string read_group(const TomlTable& table) {
+  std::string group = required_text(table, "group");
+  if (group == kEveryGroup || group == kDefaultGroup || group.find(',') != std::string::npos) {
+    table.reject("group",
+                 fmt::format(R"(--group could not name "{}"; choose another name)", group));
+  }
+  return group;
+}
+
+Variables read_variables(const TomlTable& table) {
+  Variables variables;
+  for (const std::string& name : table.keys()) {
+    if (const std::string why = why_not_settable(name); !why.empty()) table.reject(name, why);
+    variables[name] = table.text(name);
+  }
+  return variables;
+}
+
+Strings read_preload(const TomlTable& table, Language language) {
+  static const Pattern module_name(R"(^\w+(\.\w+)*$)");
+  Strings modules = table.texts("preload");
+  for (const std::string& name : modules) {
+    if (language != Language::kPython) table.reject("preload", "only a Python case has modules");
+    if (!module_name.found_in(name)) {
+      table.reject("preload", fmt::format("\"{}\" is not the name of a module", name));
+    }
+  }
+  return modules;
+}
+
+}  // namespace
+
+Case read_case(const fs::path& folder) {
+  return read_case(folder, TomlTable::read(folder / kManifestName));
+}
+
+Case read_case(const fs::path& folder, const TomlTable& table) {
+  table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
+                    "fork", "unsupported", "dependencies", "compile_flags", "variants"});
+
+  Case result;
+  result.folder = absolute_path(folder);
+  result.name = valid_utf8(result.folder.filename().string());
+  result.title = table.text("title");
+  result.links = table.texts("links");
+  if (table.has("group")) result.group = read_group(table);
+  result.source = read_source(table, result.folder);
+  result.language = result.source.extension() == ".py" ? Language::kPython : Language::kCpp;
+  if (table.has("ranks")) result.ranks = read_ranks(table);
+  result.timeout = table.number("timeout").value_or(result.timeout);
+  if (const bool in_range = result.timeout > 0 && result.timeout <= kMaxTimeout; !in_range) {
+    table.reject("timeout", fmt::format("must be seconds, above 0 and at most {}", kMaxTimeout));
+  }
+  if (table.has("env")) result.variables = read_variables(table.table("env"));
+  result.preload = read_preload(table, result.language);
+  result.forks = table.boolean("fork").value_or(true);
+  result.manifest_fingerprint = table.content_fingerprint();
+  Variant shared;
+  read_shared_keys(table, result, shared);
+  if (table.has("variants")) {
+    const TomlTable variants = table.table("variants");
+    const Strings names = variants.keys();
+    if (names.size() > kMaxCells)
+      variants.reject("", fmt::format("there may be {} at most", kMaxCells));
+    for (const std::string& name : names) {
+      result.variants.push_back(read_variant(variants, name, result, shared));
+    }
+  }
+  if (result.variants.empty()) table.reject("variants", "add at least one, as in [variants.fixed]");
+  return result;
+}
+
+}  // namespace torchrepro

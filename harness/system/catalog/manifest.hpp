@@ -1,0 +1,16 @@
+#pragma once
+
+#include "catalog/toml_table.hpp"
+#include "types/case.hpp"
+
+namespace torchrepro {
+
+constexpr const char* kManifestName = "case.toml";
+
+// Reads the case in `folder`. Throws UsageError for anything wrong in its manifest.
+Case read_case(const fs::path& folder);
+
+// With `table` in place of the folder's own manifest.
+Case read_case(const fs::path& folder, const TomlTable& table);
+
+}  // namespace torchrepro

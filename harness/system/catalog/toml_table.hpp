@@ -1,0 +1,67 @@
+// Typed access to a TOML table. Every complaint is a UsageError with the file, line and key.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "explain/source_tree.hpp"
+#include "util/error.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace torchrepro {
+
+class TomlTable {
+ public:
+  static TomlTable read(const fs::path& file);
+
+  // `file` is only for complaints.
+  static TomlTable parse(const std::string& content, const fs::path& file);
+
+  void allow_only(const Strings& known_keys) const;
+  [[nodiscard]] bool has(const std::string& key) const;
+
+  // In the order of the file.
+  [[nodiscard]] Strings keys() const;
+
+  // A key that is absent gives an empty value. In place of a list, one item is accepted.
+  [[nodiscard]] std::string text(const std::string& key) const;
+  [[nodiscard]] Strings texts(const std::string& key) const;
+  [[nodiscard]] std::optional<double> number(const std::string& key) const;
+  [[nodiscard]] std::optional<bool> boolean(const std::string& key) const;
+  [[nodiscard]] std::vector<int> integers(const std::string& key, int least, int most) const;
+  [[nodiscard]] std::vector<TomlTable> tables(const std::string& key) const;
+
+  // A list that may hold both.
+  [[nodiscard]] std::pair<Strings, std::vector<TomlTable>> texts_and_tables(
+      const std::string& key) const;
+
+  // Of the whole file, as it was read.
+  [[nodiscard]] std::string content_fingerprint() const;
+
+  // The key must be present.
+  [[nodiscard]] TomlTable table(const std::string& key) const;
+
+  // Builds a T from the key's text, and adds the place to a UsageError from its constructor.
+  template <typename T>
+  [[nodiscard]] T parsed(const std::string& key) const {
+    const std::string source = text(key);
+    try {
+      return T(source);
+    } catch (const UsageError& problem) {
+      reject(key, problem.what());
+    }
+  }
+
+  // "FILE:LINE: PATH.KEY: PROBLEM". With an empty key it points at the table.
+  [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
+
+ private:
+  struct Place;  // keeps toml++'s slow header in one file
+  explicit TomlTable(std::shared_ptr<const Place> place) : place_(std::move(place)) {}
+  std::shared_ptr<const Place> place_;
+};
+
+}  // namespace torchrepro

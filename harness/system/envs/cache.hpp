@@ -1,0 +1,58 @@
+// The folder of environments and builds, which any number of processes share.
+//
+//   envs/ID/     an install; it counts only once its marker file is there
+//   builds/ID/   what was compiled against it
+//   locks/ID.*   .install is held while installing; .use, shared, for as long as it is in use
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/files.hpp"
+#include "util/status.hpp"
+
+namespace torchrepro {
+
+struct CacheEntry {
+  std::string id;
+  bool complete = false;
+  std::string summary;
+  double idle_days = 0;
+};
+
+class Cache {
+ public:
+  explicit Cache(fs::path root) : root_(std::move(root)) {}
+
+  [[nodiscard]] fs::path install_folder(const std::string& id) const { return root_ / "envs" / id; }
+  [[nodiscard]] fs::path builds_folder(const std::string& id) const {
+    return root_ / "builds" / id;
+  }
+  [[nodiscard]] bool has(const std::string& id) const;
+
+  // Keeps `id` from being removed while the lock lives.
+  [[nodiscard]] FileLock use(const std::string& id) const;
+
+  // Calls `install` unless `id` is complete. It fills the folder, which does not exist yet, and
+  // returns a summary. If it throws or its process dies, nothing counts as installed.
+  void install_once(const std::string& id, Status& status,
+                    const std::function<std::string(const fs::path&)>& install) const;
+
+  // Every install or set of builds that the harness made, by id.
+  [[nodiscard]] std::vector<CacheEntry> entries() const;
+
+  // False if it is in use.
+  [[nodiscard]] bool remove(const std::string& id) const;
+
+  // Removes the files built against `id` that have been idle that long, unless it is in use.
+  [[nodiscard]] size_t prune_builds(const std::string& id, double idle_days) const;
+
+ private:
+  [[nodiscard]] fs::path marker(const std::string& id) const;
+  [[nodiscard]] fs::path lock_file(const std::string& id, const char* purpose) const;
+
+  fs::path root_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,282 @@
+#include "envs/environment_manager.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "envs/overlay.hpp"
+#include "envs/probe.hpp"
+#include "host/find_program.hpp"
+#include "resolve/cuda_compatibility.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool is_wheel(const ResolvedTorch& choice) { return choice.path.extension() == ".whl"; }
+
+std::string origin_of(const ResolvedTorch& choice) {
+  if (is_wheel(choice)) return choice.path.filename();
+  if (choice.source == Source::kNightly) return "the nightly " + choice.label;
+  if (!choice.build.empty())
+    return fmt::format("torch {}+{} (up to 6 GB)", choice.label, choice.build);
+  return fmt::format("torch {}{} from {}", choice.label,
+                     choice.python.empty() ? "" : " with Python " + choice.python,
+                     choice.source == Source::kConda ? "conda-forge (about 1.6 GB)"
+                                                     : "the pip index (up to 6 GB)");
+}
+
+void require_version(const ResolvedTorch& choice, const Environment& environment) {
+  if (choice.source == Source::kPath || environment.version.base() == choice.version.base()) return;
+  throw Error(fmt::format("asked for torch {}, but {} imports {} from {}", choice.label,
+                          environment.interpreter.string(), environment.facts.version,
+                          environment.torch_folder.string()));
+}
+
+// For an id such as conda-2.8.0 or pip-2.8.0-INDEX. With no `source`, any will do.
+std::optional<Version> version_in(const std::string& id, std::optional<Source> source) {
+  const Strings parts = split(id, '-');
+  const bool from_source = source
+                               ? parts[0] == name_of(*source)
+                               : parts[0] != "python" && parts[0] != "path" && parts[0] != "wheel";
+  return from_source && parts.size() > 1 ? Version::parse(parts[1]) : std::nullopt;
+}
+
+std::string id_of_path(const fs::path& path) {
+  if (path.extension() != ".whl") return "path-" + fingerprint({path}).substr(0, 8);
+  const auto written = fs::last_write_time(path).time_since_epoch().count();
+  return "wheel-" + fingerprint({path, std::to_string(written)}).substr(0, 8);
+}
+
+}  // namespace
+
+bool names_id(const TorchRequest& request, const std::string& id) {
+  if (request.kind == TorchRequest::Kind::kPath) return id == id_of_path(request.path);
+  const std::optional<Version> version = version_in(id, request.source);
+  return version && request.covers(*version);
+}
+
+EnvironmentManager::EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings)
+    : cache_(std::move(cache)), status_(&status), settings_(std::move(settings)) {}
+
+EnvironmentManager EnvironmentManager::sibling() const {
+  EnvironmentManager other(cache_, *status_, settings_);
+  other.conda_ = conda_;
+  other.pip_ = pip_;
+  return other;
+}
+
+std::vector<ResolvedTorch> EnvironmentManager::choose(const std::vector<TorchRequest>& requests) {
+  std::vector<ResolvedTorch> choices;
+  for (const TorchRequest& request : requests) {
+    const bool names_a_build =
+        request.kind != TorchRequest::Kind::kPath && request.text.find('+') != std::string::npos;
+    if (names_a_build && !request.text.ends_with("+cpu")) {
+      status_->note("warning: the build in " + request.text +
+                    " is not looked at; to test one, give its path");
+    }
+    for (ResolvedTorch& choice : resolve(request, *this)) {
+      choice.source_was_named = request.source.has_value();
+      if (!choice.warning.empty()) status_->note("warning: " + choice.warning);
+      const auto same = [&choice](const ResolvedTorch& other) { return choice.is_same_as(other); };
+      if (std::none_of(choices.begin(), choices.end(), same)) choices.push_back(choice);
+    }
+  }
+  return choices;
+}
+
+const Listing& EnvironmentManager::available(Source source) {
+  if (!listings_.contains(source)) listings_[source] = list(source);
+  return listings_.at(source);
+}
+
+Listing EnvironmentManager::list(Source source) {
+  try {
+    if (source != Source::kConda) {
+      const Activity asking(*status_,
+                            "asking the " + name_of(source) + " index for its torch versions");
+      if (source == Source::kNightly && settings_.only_for_gpus)
+        return {.versions = cuda_nightlies()};
+      return {.versions = pip().torch_versions(index_of({.source = source}))};
+    }
+    if (settings_.only_for_gpus)
+      return {.state = Listing::State::kNoInstaller, .problem = kNoCudaFromConda};
+    if (!conda_) {
+      return {.state = Listing::State::kNoInstaller,
+              .problem = "none of micromamba, mamba and conda is on PATH"};
+    }
+    const Activity asking(*status_, "asking conda-forge for its torch versions");
+    Listing listing;
+    for (const CondaBuild& build : conda_->cpu_builds()) listing.versions.push_back(build.version);
+    return listing;
+  } catch (const std::exception& problem) {
+    return {.state = Listing::State::kFailed, .problem = problem.what()};
+  }
+}
+
+std::vector<Version> EnvironmentManager::installed(Source source) {
+  std::vector<Version> versions;
+  if (settings_.only_for_gpus && source == Source::kConda) return versions;
+  for (const CacheEntry& entry : cache_.entries()) {
+    const std::optional<Version> version = version_in(entry.id, source);
+    if (!version || !cache_.has(entry.id)) continue;
+    try {
+      const ResolvedTorch choice = {.source = source, .version = *version};
+      if (needs_a_cuda_build(choice) ? installed_cuda_build(choice).has_value()
+                                     : id_of(choice) == entry.id) {
+        add_once(versions, *version);
+      }
+    } catch (const Error&) {
+      return {};  // pip cannot say which index it uses; its listing will report why
+    }
+  }
+  return versions;
+}
+
+// Prefers a Python from conda-forge: it has pip and the headers that Inductor needs, and every
+// torch release has a wheel for it.
+Pip& EnvironmentManager::pip() {
+  if (pip_) return *pip_;
+  const std::string named = variable("TORCHREPRO_PYTHON");
+  if (named.empty() && (conda_ || cache_.has(kBasePythonId))) {
+    try {
+      in_use_.push_back(cache_.use(kBasePythonId));
+      cache_.install_once(kBasePythonId, *status_, [this](const fs::path& prefix) {
+        if (!conda_) throw Error("it was removed, and there is no conda to install it again");
+        const Activity installing(*status_, "installing Python 3.12 and uv from conda-forge");
+        conda_->create(prefix, {"python=3.12", "pip", "uv"});
+        return "Python and uv for the pip environments";
+      });
+      const fs::path bin = cache_.install_folder(kBasePythonId) / "bin";
+      return pip_.emplace(bin / "python", bin / "uv");
+    } catch (const Error& problem) {
+      throw_if_interrupted();
+      status_->note("warning: using python3 from PATH: " + first_line(problem.what()));
+    }
+  }
+  const std::string name = named.empty() ? "python3" : named;
+  const std::optional<fs::path> python = find_program(name);
+  if (!python) throw Error("there is no " + name + "; name a Python with pip in TORCHREPRO_PYTHON");
+  return pip_.emplace(*python, find_program("uv"));
+}
+
+std::string EnvironmentManager::index_of(const ResolvedTorch& choice) const {
+  if (!choice.build.empty()) return cuda_index(choice.source);
+  return choice.source == Source::kNightly ? settings_.nightly_index : "";
+}
+
+std::string EnvironmentManager::id_of(const ResolvedTorch& choice) {
+  if (choice.source == Source::kPath) return id_of_path(choice.path);
+  std::string tag = choice.python.empty() ? "" : "py" + choice.python;
+  if (choice.source == Source::kPip) tag = pip().index_tag();
+  if (choice.source == Source::kNightly && settings_.nightly_index != kPyTorchNightlies) {
+    tag = fingerprint({without_credentials(settings_.nightly_index)}).substr(0, 8);
+  }
+  if (!choice.build.empty()) {
+    if (choice.source == Source::kPip) tag.clear();  // the configured index has no part in it
+    tag = choice.build + (tag.empty() ? "" : "-" + tag);
+  }
+  return name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
+}
+
+Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
+                                                  const std::string& id) {
+  const Variables own_packages_only = {{"PYTHONNOUSERSITE", "1"}};
+  if (choice.source != Source::kConda) pip();  // also marks the venv's base Python as in use
+  cache_.install_once(id, *status_, [&](const fs::path& folder) {
+    const Activity installing(*status_, "installing " + origin_of(choice));
+    if (choice.source != Source::kConda) {
+      const std::string name = choice.label + (choice.build.empty() ? "" : "+" + choice.build);
+      pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + name, folder,
+                    index_of(choice));
+    } else if (conda_) {
+      conda_->install_torch(choice.version, choice.python, folder);
+    }
+    const Environment fresh = probe(folder, own_packages_only, cache_.builds_folder(id));
+    require_version(choice, fresh);
+    return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
+  });
+  // Looked at in every run: a damaged install must be an `error`, not a regression in every case.
+  Variables variables = settings_.passed_on;
+  variables.insert(own_packages_only.begin(), own_packages_only.end());
+  try {
+    Environment environment = probe(cache_.install_folder(id), variables, cache_.builds_folder(id));
+    require_version(choice, environment);
+    environment.managed = true;
+    return environment;
+  } catch (const Error& problem) {
+    throw_if_interrupted();
+    throw Error(fmt::format("{}\nIf the install is damaged, run: torchrepro env remove {}",
+                            problem.what(), id));
+  }
+}
+
+PreparedEnvironment EnvironmentManager::prepare(ResolvedTorch choice) {
+  PreparedEnvironment prepared{.label = choice.label,
+                               .error = choice.error,
+                               .skip_reason = choice.gap,
+                               .suits_no_gpu = choice.gap == kNoCudaFromConda};
+  if (!choice.error.empty() || !choice.gap.empty()) return prepared;
+  try {
+    throw_if_interrupted();
+    if (needs_a_cuda_build(choice)) choice = cuda_build(choice);
+    if (!choice.gap.empty())
+      return {.label = choice.label, .skip_reason = choice.gap, .suits_no_gpu = true};
+    const std::string id = id_of(choice);
+    in_use_.push_back(cache_.use(id));
+    Environment environment =
+        choice.source == Source::kPath && !is_wheel(choice)
+            ? probe(choice.path, settings_.passed_on, cache_.builds_folder(id))
+            : install_and_probe(choice, id);
+    environment.facts.id = id;
+    environment.facts.source = name_of(choice.source);
+    environment.builds = cache_.builds_folder(id);
+    prepared.label = environment.version.text();
+    prepared.environment = environment;
+  } catch (const ImportFailure& problem) {
+    prepared.error = problem.what();
+    prepared.does_not_import = choice.source == Source::kPath;
+  } catch (const std::exception& problem) {
+    prepared.error = problem.what();
+  }
+  return prepared;
+}
+
+PreparedEnvironment EnvironmentManager::prepare_with(const PreparedEnvironment& base,
+                                                     const Dependencies& dependencies) {
+  if (!base.environment || base.environment->interpreter.empty()) return base;
+  const std::string& python = base.environment->facts.python;
+  if (dependencies.python &&
+      !dependencies.python->contains(Version::parse(python).value_or(Version{}))) {
+    return {.label = base.label,
+            .skip_reason = fmt::format("it requires Python {}, and torch {} came with {}",
+                                       dependencies.python->text(), base.label, python)};
+  }
+  if (dependencies.requirements.empty()) return base;
+  try {
+    return {.label = base.label,
+            .environment = overlay(*base.environment, dependencies, settings_.passed_on, *status_,
+                                   [this] { return pip().python(); })};
+  } catch (const std::exception& problem) {
+    return {.label = base.label, .error = problem.what()};
+  }
+}
+
+bool EnvironmentManager::needs_install(const ResolvedTorch& choice) {
+  if (!choice.error.empty() || !choice.gap.empty()) return false;
+  try {
+    if (needs_a_cuda_build(choice)) return !installed_cuda_build(choice);
+    return (choice.source != Source::kPath || is_wheel(choice)) && !cache_.has(id_of(choice));
+  } catch (const Error&) {
+    return true;  // `prepare` will say what is wrong
+  }
+}
+
+Strings EnvironmentManager::conda_pythons_for(const Version& a, const Version& b) {
+  if (!conda_ || available(Source::kConda).state != Listing::State::kAnswered) return {};
+  return pythons_for_both(a, b, conda_->cpu_builds());
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,84 @@
+// Supplies environments: resolves requests, installs what is missing, and probes each.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "envs/cache.hpp"
+#include "envs/conda.hpp"
+#include "envs/pip.hpp"
+#include "resolve/resolve.hpp"
+#include "types/dependencies.hpp"
+#include "types/gpus.hpp"
+
+namespace torchrepro {
+
+// The cache entry of the Python that the venvs of pip environments are made from.
+constexpr const char* kBasePythonId = "python-3.12";
+
+// Whether `request` names the environment that has this id, such as conda-2.8.0.
+bool names_id(const TorchRequest& request, const std::string& id);
+
+constexpr const char* kPyTorchNightlies = "https://download.pytorch.org/whl/nightly/cpu";
+
+// It lists every build of every release. TORCHREPRO_CUDA_INDEX names a mirror.
+constexpr const char* kPyTorchReleases = "https://download.pytorch.org/whl";
+
+struct EnvironmentSettings {
+  Variables passed_on;  // the user's `--env`, which may decide which torch an interpreter finds
+  std::string nightly_index = kPyTorchNightlies;
+  const GpuSet* gpus = nullptr;  // that CUDA builds must suit
+  bool only_for_gpus = false;    // every choice stands for a CUDA build
+};
+
+// What it has supplied cannot be removed from the cache while it lives.
+class EnvironmentManager : public VersionIndex {
+ public:
+  EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings = {});
+
+  // One for another thread, that knows what this one has learnt.
+  [[nodiscard]] EnvironmentManager sibling() const;
+
+  // Without repeats, in the order asked for.
+  std::vector<ResolvedTorch> choose(const std::vector<TorchRequest>& requests);
+
+  PreparedEnvironment prepare(ResolvedTorch choice);
+
+  // `base` with what a target brings along, or why that cannot be had.
+  PreparedEnvironment prepare_with(const PreparedEnvironment& base,
+                                   const Dependencies& dependencies);
+
+  [[nodiscard]] bool needs_install(const ResolvedTorch& choice);
+
+  // The Pythons that conda-forge has both versions for; none if it cannot be asked.
+  Strings conda_pythons_for(const Version& a, const Version& b);
+
+  const Listing& available(Source source) override;
+  std::vector<Version> installed(Source source) override;
+
+ private:
+  Listing list(Source source);
+  Pip& pip();
+  [[nodiscard]] std::string index_of(const ResolvedTorch& choice) const;
+  std::string id_of(const ResolvedTorch& choice);
+  Environment install_and_probe(const ResolvedTorch& choice, const std::string& id);
+
+  // These are in provider_cuda.cpp.
+  [[nodiscard]] bool needs_a_cuda_build(const ResolvedTorch& choice) const;
+  [[nodiscard]] std::string cuda_index(Source source) const;
+  std::vector<Version> cuda_nightlies();
+  std::optional<ResolvedTorch> installed_cuda_build(const ResolvedTorch& choice);
+  ResolvedTorch cuda_build(ResolvedTorch choice);  // with a `gap` if none suits. Throws Error.
+
+  Cache cache_;
+  Status* status_;
+  EnvironmentSettings settings_;
+  std::optional<Conda> conda_ = Conda::find();
+  std::optional<Pip> pip_;
+  std::map<Source, Listing> listings_;
+  std::vector<FileLock> in_use_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,131 @@
+#include "envs/overlay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "envs/overlay_pip.hpp"
+#include "envs/probe.hpp"
+#include "envs/rank_variables.hpp"
+#include "host/files.hpp"
+#include "host/source_files.hpp"
+#include "process/command.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/json.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+// Changes with whatever would make an install come out differently.
+std::string key_of(const Environment& base, const Dependencies& dependencies) {
+  Strings parts = {base.interpreter, base.facts.version, base.facts.python};
+  append(parts, base.site_folders);
+  append(parts, dependencies.identity());
+  for (const Requirement& requirement : dependencies.requirements) {
+    const fs::path& local = requirement.local;
+    if (fs::is_regular_file(local)) parts.push_back(stamp_of(local));
+    if (!fs::is_directory(local)) continue;
+    if (builds_against_torch(local)) {
+      parts.push_back(stamp_of_sources(local) +
+                      stamp_of(base.torch_folder / "lib/libtorch_cpu.so"));
+    }
+    for (const char* name : {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}) {
+      parts.push_back(read_tail(local / name, 1U << 20U));
+    }
+  }
+  return "with-" + fingerprint(parts).substr(0, 12);
+}
+
+fs::path site_folder_of(const fs::path& venv) {
+  for (const auto& entry : fs::directory_iterator(venv / "lib")) {
+    if (fs::exists(entry.path() / "site-packages")) return entry.path() / "site-packages";
+  }
+  throw Error("the venv " + venv.string() + " has no site-packages");
+}
+
+// The base's own torchrun would start the base's Python, which sees nothing of the overlay.
+void wrap_scripts(const fs::path& base_bin, const fs::path& bin) {
+  static const Pattern python_script(R"(^#!([^\n]*python[\d.]*\n|/bin/sh\n'''exec' ))");
+  for (const auto& entry : fs::directory_iterator(base_bin)) {
+    const fs::path wrapper = bin / entry.path().filename();
+    if (!entry.is_regular_file() || fs::exists(wrapper)) continue;
+    std::string head(512, '\0');
+    std::ifstream(entry.path()).read(head.data(), static_cast<std::streamsize>(head.size()));
+    if (!python_script.found_in(head)) continue;
+    write_file(wrapper, fmt::format("#!/bin/sh\nexec {} \"$@\"\n",
+                                    shell_words({bin / "python", entry.path()})));
+    fs::permissions(wrapper, entry.status().permissions());
+  }
+}
+
+// Returns what the user should know of the result.
+Strings make(const fs::path& venv, const Environment& base, const Dependencies& dependencies,
+             const std::function<fs::path()>& python_with_pip) {
+  fs::remove_all(venv);
+  output_of({.arguments = {base.interpreter, "-I", "-m", "venv", "--without-pip", venv},
+             .variables = clean_variables()},
+            "make a venv for the dependencies");
+  const fs::path site = site_folder_of(venv);
+  std::string links;
+  bool has_pip = false;
+  for (const std::string& folder : base.site_folders) {
+    links += fmt::format("import site; site.addsitedir({})\n", dump_line(folder));
+    has_pip = has_pip || fs::exists(fs::path(folder) / "pip");
+  }
+  write_file(site / "zz-torchrepro-base.pth", links);  // read last, so what is brought wins
+
+  const fs::path python = venv / "bin/python";
+  const Strings pip = has_pip ? Strings{python, "-I", "-m", "pip"}
+                              : Strings{python_with_pip(), "-I", "-m", "pip", "--python", python};
+  Strings notes = install_beside_torch(pip, site, base.facts.version, dependencies);
+  if (!base.prefix.empty() && fs::is_directory(base.prefix / "bin")) {
+    wrap_scripts(base.prefix / "bin", venv / "bin");
+  }
+  return notes;
+}
+
+Variables packages_in(const fs::path& site) {
+  static const Pattern record(R"(^(.+)-([^-]+)\.dist-info$)");
+  Variables packages;
+  for (const auto& entry : fs::directory_iterator(site)) {
+    if (const auto parts = record.groups_in(entry.path().filename().string())) {
+      packages[parts->front()] = parts->back();
+    }
+  }
+  return packages;
+}
+
+}  // namespace
+
+Environment overlay(const Environment& base, const Dependencies& dependencies,
+                    const Variables& passed_on, Status& status,
+                    const std::function<fs::path()>& python_with_pip) {
+  const fs::path venv = base.builds / key_of(base, dependencies);
+  const fs::path marker = venv / "torchrepro-installed";
+  {
+    const FileLock lock = FileLock::acquire(venv.string() + ".lock", FileLock::Mode::kExclusive);
+    if (!fs::exists(marker)) {
+      const Activity installing(status,
+                                "installing dependencies beside torch " + base.version.text());
+      write_file(marker, join(make(venv, base, dependencies, python_with_pip), "\n"));
+    }
+    touch(venv);
+  }
+  for (const std::string& note : lines_of(read_file(marker))) status.note("warning: " + note);
+
+  const Environment seen = probe(venv, passed_on, base.builds);
+  if (!fs::equivalent(seen.torch_folder, base.torch_folder)) {
+    throw Error("a dependency brought a torch of its own, in " + seen.torch_folder.string());
+  }
+  Environment layered = base;
+  layered.interpreter = seen.interpreter;
+  layered.stamp = seen.stamp;
+  layered.facts.numpy = seen.facts.numpy;
+  layered.facts.packages = packages_in(site_folder_of(venv));
+  return layered;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,220 @@
+#include "envs/pip.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cstring>
+
+#include "envs/rank_variables.hpp"
+#include "host/files.hpp"
+#include "process/command.hpp"
+#include "resolve/cuda_compatibility.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/interrupt.hpp"
+#include "util/json.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+// In a folder of its own, where no pip.py or pyproject.toml of the user's can take part.
+std::string run(const Strings& arguments, const std::string& purpose, Variables extra = {}) {
+  const TempFolder nowhere;
+  Variables inherited = clean_variables();
+  // pip's settings alone choose the index, since they are what lists versions and names installs.
+  for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL",
+                           "UV_FIND_LINKS", "UV_TORCH_BACKEND", "UV_CONFIG_FILE"}) {
+    inherited.erase(name);
+  }
+  inherited["UV_NO_CONFIG"] = "1";
+  extra.merge(inherited);
+  return output_of({.arguments = arguments, .variables = extra, .folder = nowhere.path()}, purpose);
+}
+
+// As pip settles them for `pip install`: the environment over [install] over [global].
+Variables settings_in(const std::string& pip_config) {
+  static const Pattern entry(R"(^(global|install|:env:)\.([\w-]+)=['"](.*)['"]$)");
+  Variables settings;
+  for (const char* section : {"global", "install", ":env:"}) {
+    for (const std::string& line : split(pip_config, '\n')) {
+      const std::optional<Strings> group = entry.groups_in(line);
+      if (group && (*group)[0] == section) settings[(*group)[1]] = (*group)[2];
+    }
+  }
+  return settings;
+}
+
+// pip separates a list with spaces, or with line breaks that it prints as "\n".
+Strings items_of(const std::string& value) {
+  Strings items = split(replace_all(value, "\\n", " "), ' ');
+  std::erase(items, "");
+  return items;
+}
+
+// pip passes over an empty variable, so the index also takes the place of the extra ones.
+Variables pip_variables_for_only(const std::string& index) {
+  return {{"PIP_INDEX_URL", index}, {"PIP_EXTRA_INDEX_URL", index}, {"PIP_NO_INDEX", "0"}};
+}
+
+Strings listed_in(const std::string& output) {
+  static const Pattern line("Available versions: (.*)");
+  const std::optional<Strings> found = line.groups_in(output);
+  if (!found) throw Error("cannot read pip's list of torch versions: " + first_line(output));
+  return split(found->front(), ',');
+}
+
+}  // namespace
+
+std::map<Version, Strings> parse_pip_builds(const std::string& output) {
+  static const Pattern plain_build(R"(\+(cpu|cu\d+)$)");  // not cu121.with.pypi.cudnn, nor ROCm
+  std::map<Version, Strings> builds;
+  for (const std::string& text : listed_in(output)) {
+    if (const auto version = Version::parse(text))
+      append(builds[*version], plain_build.all_in(trim(text)));
+  }
+  return builds;
+}
+
+std::optional<Version> cuda_in_pip_report(const std::string& report) {
+  static const Pattern runtime(
+      R"(^(?:cuda.toolkit(?:\[.*\])?|nvidia.cuda.runtime(?:.cu\d+)?) *\(?== *(\d+\.\d+))");
+  try {
+    const Json wheel = Json::parse(report).at("install").at(0).at("metadata");
+    for (const std::string& requirement : wheel.value("requires_dist", Strings())) {
+      if (const auto found = runtime.groups_in(requirement)) return Version::parse(found->front());
+    }
+    return cuda_in(wheel.at("version"));
+  } catch (const Json::exception& problem) {
+    throw Error(std::string("cannot read pip's report on torch: ") + problem.what());
+  }
+}
+
+std::vector<Version> parse_pip_versions(const std::string& output) {
+  std::vector<Version> versions;
+  for (const std::string& text : listed_in(output)) {
+    if (const std::optional<Version> version = Version::parse(text)) add_once(versions, *version);
+  }
+  return versions;
+}
+
+Variables uv_variables_for(const std::string& pip_config) {
+  Variables pip = settings_in(pip_config);
+  Variables uv = {{"UV_DEFAULT_INDEX", pip["index-url"]},
+                  {"UV_EXTRA_INDEX_URL", join(items_of(pip["extra-index-url"]), " ")},
+                  {"UV_FIND_LINKS", join(items_of(pip["find-links"]), ",")},
+                  {"UV_INSECURE_HOST", join(items_of(pip["trusted-host"]), " ")},
+                  {"SSL_CERT_FILE", pip["cert"]},
+                  {"SSL_CLIENT_CERT", pip["client-cert"]},
+                  {"ALL_PROXY", pip["proxy"]}};
+  // pip, which listed the versions, looks in every index; uv would stop at the first with torch.
+  if (!pip["extra-index-url"].empty()) uv["UV_INDEX_STRATEGY"] = "unsafe-best-match";
+  std::erase_if(uv, [](const auto& entry) { return entry.second.empty(); });
+  return uv;
+}
+
+Pip::Pip(fs::path python, std::optional<fs::path> uv)
+    : python_(std::move(python)), uv_(std::move(uv)) {
+  const std::string config = run({python_, "-m", "pip", "config", "list"}, "read pip's settings");
+  uv_variables_ = uv_variables_for(config);
+  // No variable tells uv to stay away from the index, and pip already knows.
+  if (settings_in(config).contains("no-index")) uv_.reset();
+}
+
+std::vector<Version> Pip::torch_versions(const std::string& index) const {
+  return parse_pip_versions(list_torch(index));
+}
+
+std::map<Version, Strings> Pip::torch_builds(const std::string& index) const {
+  return parse_pip_builds(list_torch(index));
+}
+
+std::optional<Version> Pip::cuda_of(const Version& torch) const {
+  const std::string requirement = "torch==" + torch.text();
+  return cuda_in_pip_report(run({python_, "-m", "pip", "install", "--quiet", "--dry-run",
+                                 "--no-deps", "--ignore-installed", "--report", "-", requirement},
+                                "look up " + requirement));
+}
+
+std::string Pip::list_torch(const std::string& index) const {
+  // `pip index` does not read the [install] section of pip's settings.
+  Variables indexes;
+  for (const auto& [pip, uv] : {std::pair{"PIP_INDEX_URL", "UV_DEFAULT_INDEX"},
+                                {"PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL"}}) {
+    if (uv_variables_.contains(uv)) indexes[pip] = uv_variables_.at(uv);
+  }
+  const std::string title = index.empty() ? "the pip index" : without_credentials(index);
+  return run({python_, "-m", "pip", "index", "versions", "--pre", "torch"},
+             "list the torch versions of " + title,
+             index.empty() ? indexes : pip_variables_for_only(index));
+}
+
+void Pip::install(const std::string& requirement, const fs::path& venv,
+                  const std::string& index) const {
+  run(uv_ ? Strings{*uv_, "venv", "--quiet", "--python", python_, venv}
+          : Strings{python_, "-m", "venv", venv},
+      "make a venv");
+  // A nightly's index goes first and alone, so that no namesake elsewhere can stand in for one of
+  // its dependencies.
+  try {
+    fill(venv, requirement, index, Others::kLeftOut);
+  } catch (const Error&) {
+    throw_if_interrupted();
+    if (index.empty()) throw;
+    fill(venv, requirement, index, Others::kBehindIt);
+  }
+}
+
+void Pip::fill(const fs::path& venv, const std::string& requirement, const std::string& index,
+               Others others) const {
+  const fs::path python = venv / "bin/python";
+  const std::string purpose = "install " + requirement;
+  if (uv_) {
+    Variables variables = uv_variables_;
+    if (!index.empty()) {
+      variables.erase("UV_INDEX_STRATEGY");
+      variables[others == Others::kLeftOut ? "UV_DEFAULT_INDEX" : "UV_INDEX"] = index;
+    }
+    if (!index.empty() && others == Others::kLeftOut) {
+      for (const char* name : {"UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"}) variables.erase(name);
+    }
+    run({*uv_, "pip", "install", "--quiet", "--python", python, requirement, "numpy"}, purpose,
+        variables);
+    return;
+  }
+  Variables variables;
+  if (!index.empty()) {
+    variables = others == Others::kLeftOut ? pip_variables_for_only(index)
+                                           : Variables{{"PIP_EXTRA_INDEX_URL", index}};
+  }
+  // Modules are compiled when first imported, and most never are.
+  run({python, "-m", "pip", "install", "--quiet", "--no-compile", requirement, "numpy"}, purpose,
+      variables);
+}
+
+std::string file_url(const fs::path& folder) {
+  std::string url = "file://";
+  for (const char letter : absolute_path(folder).string()) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool is_plain = std::isalnum(byte) != 0 || std::strchr("/._-~", letter) != nullptr;
+    url += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return url;
+}
+
+std::string without_credentials(const std::string& address) {
+  static const Pattern credentials("//[^/@ ]*@");
+  return credentials.replace_in(address, "//");
+}
+
+std::string Pip::index_tag() const {
+  Strings indexes;
+  for (const char* name : {"UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"}) {
+    // A new token is not a new index.
+    if (uv_variables_.contains(name))
+      indexes.push_back(replace_all(without_credentials(uv_variables_.at(name)), "//", ""));
+  }
+  return indexes.empty() ? "" : fingerprint(indexes).substr(0, 8);
+}
+
+}  // namespace torchrepro

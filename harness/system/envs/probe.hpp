@@ -1,0 +1,20 @@
+#pragma once
+
+#include "types/environment.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+
+// The interpreter ran, and importing torch failed.
+class ImportFailure : public Error {
+ public:
+  using Error::Error;
+};
+
+// Finds out which torch is at `path`: an interpreter, a venv, a conda prefix or an unpacked
+// LibTorch. An interpreter is asked, with `variables` added to the clean ones. Its answer is
+// kept in the folder `memory`, if one is given, until a file of the environment changes.
+// Throws Error.
+Environment probe(const fs::path& path, const Variables& variables, const fs::path& memory = {});
+
+}  // namespace torchrepro

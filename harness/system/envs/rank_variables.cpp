@@ -1,0 +1,45 @@
+#include "envs/rank_variables.hpp"
+
+#include "util/contains.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+
+bool is_conda(const Environment& environment) {
+  return fs::is_directory(environment.prefix / "conda-meta");
+}
+
+std::string search_path(const Environment& environment, const std::string& callers) {
+  if (environment.interpreter.empty()) return callers;
+  Strings folders = {environment.interpreter.parent_path()};
+  add_once(folders, (environment.prefix / "bin").string());
+  if (!callers.empty()) folders.push_back(callers);
+  return join(folders, ":");
+}
+
+bool is_withheld(const std::string& variable_name) {
+  static const Pattern withheld(
+      "^(TORCH|PYTORCH_|PYTHON|TRITON_|AOT_|INDUCTOR_|ATEN_|PET_|GTEST_|TESTBRIDGE_|"
+      "(CONDA_PREFIX|VIRTUAL_ENV)$)");
+  return withheld.found_in(variable_name);
+}
+
+Variables clean_variables() {
+  Variables variables = own_variables();
+  std::erase_if(variables, [](const auto& entry) { return is_withheld(entry.first); });
+  return variables;
+}
+
+std::string fingerprint_of_variables(const Variables& passed_on) {
+  static const Pattern incidental(
+      "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|NO_COLOR|COLORTERM|PS1|"
+      "(TERM|TMUX|SSH_|XDG_SESSION_|DBUS_|VSCODE_|CTEST_).*)$");
+  Variables variables = clean_variables();
+  std::erase_if(variables, [](const auto& entry) { return incidental.found_in(entry.first); });
+  set_all(variables, passed_on);
+  Strings parts;
+  for (const auto& [name, value] : variables) append(parts, {name, value});
+  return fingerprint(parts);
+}
+
+}  // namespace torchrepro

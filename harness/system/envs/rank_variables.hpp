@@ -1,0 +1,24 @@
+// The environment variables that a process gets from the harness's caller.
+#pragma once
+
+#include <string>
+
+#include "types/environment.hpp"
+
+namespace torchrepro {
+
+bool is_conda(const Environment& environment);
+
+// The caller's PATH behind the interpreter's folder, and the prefix's if that is another.
+std::string search_path(const Environment& environment, const std::string& callers);
+
+// The caller's variables that could change what torch or Python does.
+bool is_withheld(const std::string& variable_name);
+
+// This process's variables without those.
+Variables clean_variables();
+
+// Of what a rank would get, without the variables that only describe the caller's terminal.
+std::string fingerprint_of_variables(const Variables& passed_on);
+
+}  // namespace torchrepro

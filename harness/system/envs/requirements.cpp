@@ -1,0 +1,129 @@
+#include "envs/requirements.hpp"
+
+#include <fmt/format.h>
+
+#include "host/files.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr int kDeepestInclude = 20;
+
+// As for pip, a bare name is a package's even if a folder has it too.
+std::optional<Requirement> as_local(const std::string& text, const fs::path& folder) {
+  static const Pattern with_extras(R"(^(?:file:(?://)?)?(.*?)(\[[\w\s,.-]*\])?$)");
+  static const Pattern like_a_path(R"(^[.~/]|^[^@;:]*/|^[^@;:]*\.(whl|tar\.gz|zip)$)");
+  const Strings parts = with_extras.groups_in(text).value_or(Strings(2));
+  if (!like_a_path.found_in(parts[0])) return std::nullopt;
+  const fs::path path = folder / parts[0];
+  if (!fs::exists(path)) throw UsageError("there is no wheel or project at " + parts[0]);
+  if (fs::is_directory(path) && !fs::exists(path / "pyproject.toml") &&
+      !fs::exists(path / "setup.py")) {
+    throw UsageError(parts[0] + " is no project: it has neither a pyproject.toml nor a setup.py");
+  }
+  return Requirement{.text = parts[1], .local = absolute_path(path)};
+}
+
+// Without comments, and with continued lines joined.
+Strings statements_in(const fs::path& file) {
+  static const Pattern comment(R"((^|\s)#.*)");
+  Strings statements(1);
+  try {
+    for (const std::string& line : lines_of(read_file(file))) {
+      statements.back() += trim(comment.erase_from(line));
+      if (statements.back().ends_with('\\')) {
+        statements.back().back() = ' ';
+      } else {
+        statements.emplace_back();
+      }
+    }
+  } catch (const Error& problem) {
+    throw UsageError(problem.what());
+  }
+  std::erase(statements, "");
+  return statements;
+}
+
+void read_into(Dependencies& all, const fs::path& file, bool constrains, int depth) {
+  static const Pattern option(
+      R"(^(?:-([rcef])\s*|--([rcef])(?:equirement|onstraint|ditable|ind-links)[\s=]+)["']?(.+?)["']?$)");
+  if (depth > kDeepestInclude) throw UsageError(file.string() + " includes itself");
+  for (const std::string& statement : statements_in(file)) {
+    const Strings parts = option.groups_in(statement).value_or(Strings(3));
+    const std::string letter = parts[0] + parts[1];
+    const fs::path named = file.parent_path() / parts[2];
+    if (letter == "r" || letter == "c") {
+      read_into(all, named, constrains || letter == "c", depth + 1);
+    } else if (letter == "e") {
+      add_requirement(all,
+                      fs::is_directory(parts[2]) ? absolute_path(parts[2]).string() : parts[2]);
+    } else if (letter == "f" && fs::exists(named)) {
+      add_once(all.options, "--find-links " + shell_word(absolute_path(named).string()));
+    } else if (statement.starts_with('-')) {
+      add_once(all.options, statement);
+    } else if (!constrains) {
+      add_requirement(all, statement);
+    } else if (!names_torch(statement)) {
+      add_once(all.constraints, statement);
+    }
+  }
+}
+
+}  // namespace
+
+bool names_torch(const std::string& requirement) {
+  static const Pattern torch(R"((?i)^torch\s*($|[\[(<>=!~;@ ])|(^|/)torch-\d[^/]*\.whl)");
+  return torch.found_in(requirement);
+}
+
+void add_requirement(Dependencies& all, const std::string& requirement, const fs::path& folder) {
+  static const Pattern well_formed(R"(^[\w.~/][^\r\n]*$)");
+  const std::string text = trim(requirement);
+  if (!well_formed.found_in(text)) {
+    throw UsageError(fmt::format(R"("{}" is not a requirement such as "einops>=0.8")", text));
+  }
+  if (names_torch(text)) {
+    add_once(all.left_out, text);
+  } else {
+    add_once(all.requirements, as_local(text, folder).value_or(Requirement{.text = text}));
+  }
+}
+
+void add_requirement_list(Dependencies& all, const std::string& list) {
+  // Commas also stand between extras, and between the bounds of a range.
+  static const Pattern continues(R"(^\s*[<>=!~]|^[^\[]*\])");
+  std::error_code too_long;
+  Strings items;
+  for (const std::string& part : fs::exists(list, too_long) ? Strings{list} : split(list, ',')) {
+    if (!items.empty() && continues.found_in(part)) {
+      items.back() += "," + part;
+    } else {
+      items.push_back(part);
+    }
+  }
+  for (const std::string& item : items) add_requirement(all, item);
+}
+
+void add_requirements_file(Dependencies& all, const fs::path& file) {
+  // A file that pins torch has pinned these to go with that version, and with no other.
+  static const Pattern part_of_torch(
+      R"((?i)^((pytorch[-_])?triton|cuda[-_](bindings|toolkit)|nvidia[-_](cu|nccl|nv[jst])[\w-]*)\s*==)");
+  static const Pattern built_for_torch(R"((?i)^(torchvision|torchaudio)\s*==)");
+  const auto known = static_cast<std::ptrdiff_t>(all.requirements.size());
+  const size_t left_out_before = all.left_out.size();
+  read_into(all, file, false, 0);
+  if (all.left_out.size() == left_out_before) return;
+  const std::vector<Requirement> fresh(all.requirements.begin() + known, all.requirements.end());
+  all.requirements.resize(known);
+  for (const Requirement& each : fresh) {
+    const std::optional<Strings> name = built_for_torch.groups_in(each.text);
+    if (name || part_of_torch.found_in(each.text)) all.left_out.push_back(each.text);
+    if (!part_of_torch.found_in(each.text))
+      all.requirements.push_back(name ? Requirement{.text = name->front()} : each);
+  }
+}
+
+}  // namespace torchrepro

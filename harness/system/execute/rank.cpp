@@ -1,0 +1,100 @@
+#include "execute/rank.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "host/files.hpp"
+#include "host/locations.hpp"
+#include "host/machine.hpp"
+#include "json/channel_events.hpp"
+#include "judge/evidence.hpp"
+#include "logs/stack.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr size_t kMiB = 1U << 20U;
+constexpr size_t kMostReported = 128 * kMiB;
+
+fs::path beside(const fs::path& log, const char* extension) {
+  return fs::path(log).replace_extension(extension);
+}
+
+}  // namespace
+
+Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
+           const Starter& start)
+    : capture_options_(capture_options),
+      streams_{.log = log},
+      channel_(beside(log, ".events")),
+      stack_(beside(log, ".stack")),
+      channel_file_(channel_, O_RDONLY | O_CREAT),
+      earlier_kills_(kills_for_memory()) {
+  if (capture_options.plain || capture_options.keeps_output) {
+    streams_.output = output_file(log);
+    streams_.errors = beside(log, ".stderr");
+  }
+  set_all(command.variables, {{"TORCHREPRO_CHANNEL", channel_},
+                              {"TORCHREPRO_STACK", stack_},
+                              {"TORCHREPRO_UNWINDER", beside_the_harness("native-stack.so")}});
+  child_ = start ? start(command, log) : std::make_unique<Child>(command, streams_);
+}
+
+// In this order, so that everything that a rank said is in by the time that it counts as ended.
+void Rank::look() {
+  if (report_.exit) return;
+  report_.exit = child_->poll();
+  report_.exited_at = monotonic_seconds();
+  struct stat channel{};
+  if (fstat(channel_file_.get(), &channel) != 0 || channel.st_nlink == 0 || !fs::exists(channel_)) {
+    throw Error(fmt::format("a rank could not report through {}: {}", channel_.string(),
+                            is_full(channel_.parent_path())
+                                ? "No space left on device"
+                                : "the disk is full, or the case closed or removed that file"));
+  }
+  if (std::cmp_greater(channel.st_size, kMostReported)) {
+    throw Error(fmt::format("a rank reported more than {} MiB of checks and records",
+                            kMostReported / kMiB));
+  }
+  if (std::cmp_greater(channel.st_size, read_bytes_)) {
+    read_bytes_ += read_events(read_file(channel_, read_bytes_), report_);
+  }
+}
+
+bool Rank::has_written_stack() {
+  return child_->poll() || !report_.started || read_tail(stack_, 4) == "end\n";
+}
+
+RankReport Rank::final_report() {
+  child_->kill();
+  const ExitDetails& exit_details = child_->exit_details();
+  errno = exit_details.write_error;
+  if (errno != 0) throw_errno("write " + streams_.log.string());
+  report_.peak_bytes = exit_details.peak_bytes;
+  report_.left_others = exit_details.left_others;
+  report_.memory_ran_out = kills_for_memory() > earlier_kills_;
+
+  const std::string stacks = read_tail(stack_, kMiB);
+  const bool crashed = report_.exit && report_.exit->signal != 0;
+  report_.stack = crashed ? crash_stack_in(read_tail(streams_.log, kMiB)) : python_stack_in(stacks);
+  report_.native_stack = native_stack_in(stacks);
+  if (report_.stack.empty()) std::swap(report_.stack, report_.native_stack);
+  report_.last_output = last_lines(read_tail(streams_.log, 4096), 8);
+  if (crashed) {
+    const std::string log = read_tail(streams_.log, kMiB);
+    report_.output_before_crash = last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
+  }
+  if (capture_options_.plain) {
+    add_evidence(report_, read_tail(streams_.errors, kMiB), read_tail(streams_.output, kMiB));
+  }
+  std::error_code absent;
+  for (const fs::path& file : {stack_, streams_.errors}) fs::remove(file, absent);
+  if (!capture_options_.keeps_output) fs::remove(streams_.output, absent);
+  return std::move(report_);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,100 @@
+#include "execute/ranks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+#include <limits>
+
+#include "execute/rank.hpp"
+#include "judge/root_cause.hpp"
+#include "types/case.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+using Ranks = std::deque<Rank>;
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+// How long a rank's peers may go on, now that it has failed.
+double grace(const RankReport& report, const Timeouts& timeouts) {
+  if (!report.unforkable.empty()) return 0;
+  if (!report.reported_failure && (!report.exit || report.exit->ok())) return kNever;
+  if (mentions_lost_peer(report.chain)) return timeouts.after_lost_peer;
+  const bool only_checks_failed = report.chain.empty() && report.fixture_error.empty() &&
+                                  std::any_of(report.checks.begin(), report.checks.end(),
+                                              [](const Check& check) { return !check.ok; });
+  return only_checks_failed && timeouts.hears_every_check ? kNever : timeouts.after_fault;
+}
+
+// True if the timeout ended the wait.
+bool wait_for(Ranks& ranks, double began, const Timeouts& timeouts) {
+  double give_up_at = kNever;
+  while (true) {
+    const double now = monotonic_seconds();
+    std::vector<const Child*> running;
+    for (Rank& rank : ranks) {
+      rank.look();
+      if (!rank.report().exit) running.push_back(&rank.process());
+      give_up_at = std::min(give_up_at, now + grace(rank.report(), timeouts));
+    }
+    if (running.empty() || now >= give_up_at) return false;
+    if ((timeouts.time_used ? timeouts.time_used() : now - began) >= timeouts.timeout) return true;
+    Child::pause_for(running);
+  }
+}
+
+void signal_all(Ranks& ranks, int signal_number) {
+  for (Rank& rank : ranks) rank.process().signal_all(signal_number);
+}
+
+template <typename Condition>
+void wait_until_each(Ranks& ranks, double seconds, Condition condition) {
+  const double deadline = monotonic_seconds() + seconds;
+  while (!std::all_of(ranks.begin(), ranks.end(), condition) && monotonic_seconds() < deadline) {
+    pause_briefly();
+  }
+}
+
+// Nothing that is said from here on is read: it would be the harness's doing.
+void stop(Ranks& ranks, const Timeouts& timeouts) {
+  const auto has_ended = [](Rank& rank) { return rank.process().poll().has_value(); };
+  if (std::all_of(ranks.begin(), ranks.end(), has_ended)) return;
+  // Frozen first, or a rank that the signal wakes could free another from the wait to be shown.
+  signal_all(ranks, SIGSTOP);
+  signal_all(ranks, SIGURG);
+  pause_briefly();
+  signal_all(ranks, SIGCONT);
+  wait_until_each(ranks, timeouts.for_stacks, [](Rank& rank) { return rank.has_written_stack(); });
+  signal_all(ranks, SIGTERM);
+  wait_until_each(ranks, timeouts.after_sigterm, has_ended);
+}
+
+}  // namespace
+
+fs::path rank_log(const fs::path& folder, int rank) {
+  return folder / fmt::format("rank{}.log", rank);
+}
+
+fs::path output_file(const fs::path& log) { return fs::path(log).replace_extension(".stdout"); }
+
+Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,
+                      Timeouts timeouts, CaptureOptions capture_options, const Starter& start) {
+  const double began = monotonic_seconds();
+  Ranks ranks;
+  for (const Command& command : commands) {
+    ranks.emplace_back(command, rank_log(folder, static_cast<int>(ranks.size())), capture_options,
+                       start);
+  }
+  Observation observation;
+  if (wait_for(ranks, began, timeouts)) observation.timed_out_after = timeouts.timeout;
+  observation.seconds = monotonic_seconds() - began;
+  stop(ranks, timeouts);
+  for (Rank& rank : ranks) observation.ranks.push_back(rank.final_report());
+  return observation;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,17 @@
+// What torchrun would do for a cell's ranks.
+#pragma once
+
+#include "util/path.hpp"
+#include "util/text.hpp"
+#include "util/variables.hpp"
+
+namespace torchrepro {
+
+Variables torchrun_variables(int rank, int ranks, int port);
+
+// A shell line that starts `ranks` of `program` without the harness. `prefix` is an `env` command.
+// If `is_script`, the program's first word is for the interpreter.
+std::string torchrun_line(const std::string& prefix, const fs::path& interpreter,
+                          const Strings& program, bool is_script, int ranks);
+
+}  // namespace torchrepro

@@ -1,0 +1,62 @@
+#include "gpu/gpus.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "gpu/ctest.hpp"
+#include "host/locations.hpp"
+#include "process/command.hpp"
+#include "util/error.hpp"
+#include "util/interrupt.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+
+GpuSet read_gpus(const std::string& listing, const std::optional<std::string>& visible) {
+  static const Pattern driver(R"(^driver (\d{4,6})$)");
+  static const Pattern device(R"(^gpu (\S+) (\d{1,3}) (\d) (.*)$)");
+  static const Pattern none("^(absent|failed) (.*)$");
+  // The driver takes the variable's entries in order, up to the first that names no GPU.
+  const Strings entries = split(visible.value_or(""), ',');
+  GpuSet gpus;
+  std::set<std::string> uuids;
+  if (visible) gpus.limit = "CUDA_VISIBLE_DEVICES=" + shortened(*visible, 200);
+  for (const std::string& line : split(listing, '\n')) {
+    if (const std::optional<Strings> version = driver.groups_in(line)) {
+      const int number = std::stoi(version->front());
+      gpus.driver = Version{.release = {number / 1000, number % 1000 / 10}};
+    } else if (const std::optional<Strings> field = device.groups_in(line)) {
+      const size_t place = gpus.devices.size();
+      if (visible && place >= entries.size()) continue;
+      if (!uuids.insert(field->front()).second)
+        return {.limit = gpus.limit + " names one twice", .driver_failed = true};
+      gpus.devices.push_back({.id = visible ? trim(entries[place]) : std::to_string(place),
+                              .uuid = (*field)[0],
+                              .name = (*field)[3],
+                              .capability = std::stoi((*field)[1] + (*field)[2])});
+    } else if (const std::optional<Strings> why = none.groups_in(line)) {
+      return {.limit = why->back() + (visible ? "; " + gpus.limit : ""),
+              .driver_failed = why->front() == "failed"};
+    }
+  }
+  return gpus;
+}
+
+GpuSet find_gpus() {
+  constexpr double kLongestWait = 120;  // eight GPUs that are not kept awake take most of a minute
+  const Variables variables = own_variables();
+  std::optional<std::string> visible;
+  if (variables.contains("CUDA_VISIBLE_DEVICES")) visible = variables.at("CUDA_VISIBLE_DEVICES");
+  std::string listing;
+  try {
+    listing =
+        output_of({.arguments = {beside_the_harness("gpu-list")}}, "ask the driver", kLongestWait);
+  } catch (const Error& problem) {
+    throw_if_interrupted();
+    return {.limit = first_line(problem.what()), .driver_failed = true};
+  }
+  return allotted_by_ctest(read_gpus(listing, visible), variables);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,21 @@
+// GPUs that no other cell has, in this run or in any other that shares the cache.
+#pragma once
+
+#include "host/files.hpp"
+#include "types/gpus.hpp"
+
+namespace torchrepro {
+
+class GpuLease {
+ public:
+  // Waits until `count` of them are free at once. The locks are files in the folder `locks`.
+  GpuLease(const GpuSet& gpus, int count, const fs::path& locks);
+
+  [[nodiscard]] const std::vector<Gpu>& devices() const { return devices_; }
+
+ private:
+  std::vector<Gpu> devices_;
+  std::vector<FileLock> locks_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,121 @@
+#include "host/file_hash.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "host/files.hpp"
+#include "host/locations.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+using Visit = std::function<void(const std::string& path, const struct stat& file)>;
+
+int64_t nanoseconds(const timespec& time) { return (time.tv_sec * 1'000'000'000) + time.tv_nsec; }
+
+// With the system's own calls: std::filesystem takes several times as long over 30,000 files.
+class Walk {
+ public:
+  Walk(const Strings& paths, Visit visit) : visit_(std::move(visit)) {
+    for (const fs::path& ours : {results_folder(), cache_folder()}) {
+      if (struct stat folder{}; stat(ours.c_str(), &folder) == 0) ours_.insert(identity(folder));
+    }
+    for (const std::string& path : paths) {
+      path_ = path;
+      look_at(AT_FDCWD, path.c_str());
+    }
+  }
+
+ private:
+  using Identity = std::pair<dev_t, ino_t>;
+  static Identity identity(const struct stat& file) { return {file.st_dev, file.st_ino}; }
+
+  void look_at(int parent, const char* name) {
+    struct stat file{};
+    if (fstatat(parent, name, &file, 0) != 0) return;
+    if (S_ISREG(file.st_mode)) visit_(path_, file);
+    if (!S_ISDIR(file.st_mode) || (parent != AT_FDCWD && ours_.contains(identity(file))) ||
+        !seen_.insert(identity(file)).second) {
+      return;
+    }
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path_.c_str()), closedir);
+    const size_t length = path_.size();
+    while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+      if (is_passed_over(entry->d_name)) continue;
+      (path_ += '/') += entry->d_name;
+      look_at(dirfd(folder.get()), entry->d_name);
+      path_.resize(length);
+    }
+  }
+
+  static bool is_passed_over(const char* name) {
+    return std::strcmp(name, ".") == 0 || std::strcmp(name, "..") == 0 ||
+           std::strcmp(name, "__pycache__") == 0 || std::strcmp(name, ".git") == 0;
+  }
+
+  Visit visit_;
+  std::string path_;
+  std::set<Identity> ours_;
+  std::set<Identity> seen_;
+};
+
+uint64_t stamp(const struct stat& file) {
+  const std::array<int64_t, 3> facts = {file.st_size, nanoseconds(file.st_mtim),
+                                        static_cast<int64_t>(file.st_ino)};
+  return XXH3_64bits(facts.data(), sizeof facts);
+}
+
+// A sum, since a folder lists its files in no fixed order.
+template <typename Hash>
+std::string sum_over(const Strings& paths, Hash hash) {
+  uint64_t sum = 0;
+  const Walk walk(paths, [&](const std::string& path, const struct stat& file) {
+    sum += XXH3_64bits_withSeed(path.data(), path.size(), hash(path, file));
+  });
+  return std::to_string(sum);
+}
+
+}  // namespace
+
+std::string stamp_of_all(const Strings& paths) {
+  return sum_over(paths, [](const std::string&, const struct stat& file) { return stamp(file); });
+}
+
+std::string digest_of_all(const Strings& paths) {
+  return sum_over(paths, [](const std::string& path, const struct stat& file) -> uint64_t {
+    constexpr off_t kMostToRead = 4U << 20U;
+    const uint64_t unread = stamp(file) + nanoseconds(file.st_ctim);
+    if (file.st_size > kMostToRead) return unread;
+    try {
+      const std::string content = read_file(path);
+      return XXH3_64bits_withSeed(content.data(), content.size(), file.st_mode);
+    } catch (const Error&) {
+      return unread;
+    }
+  });
+}
+
+int64_t file_clock() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return nanoseconds(now);
+}
+
+bool changed_since(const Strings& paths, int64_t time) {
+  bool changed = false;
+  const Walk walk(paths, [&](const std::string&, const struct stat& file) {
+    changed = changed || nanoseconds(file.st_ctim) > time;
+  });
+  return changed;
+}
+
+}  // namespace torchrepro

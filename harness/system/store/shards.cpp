@@ -1,0 +1,176 @@
+#include "store/shards.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <tuple>
+
+#include "catalog/sources.hpp"
+#include "host/files.hpp"
+#include "json/result_json.hpp"
+#include "util/error.hpp"
+#include "util/pattern.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr int kMostShards = 10'000;
+
+Json read_shard(const std::string& file) {
+  std::string text;
+  try {
+    text = read_file(file);
+  } catch (const Error& problem) {
+    throw UsageError(problem.what());
+  }
+  Json document = Json::parse(join(lines_of(text), "\n"), nullptr, false);
+  if (!document.is_object()) throw UsageError(file + " is not a whole JSON document");
+  if (!document.contains("shard"))
+    throw UsageError(file + " is no shard; `run --shard I/N --json FILE` writes those");
+  if (document.value("schema", Json()) != kSchema)
+    throw UsageError(file + " has another schema than this torchrepro reads; update it");
+  return document;
+}
+
+class Merger {
+ public:
+  void add(const std::string& file, const Json& document) {
+    const Json& about = document.at("shard");
+    const Shard shard = Shard::parse(
+        fmt::format("{}/{}", about.at("index").get<int>(), about.at("count").get<int>()));
+    if (files_.empty()) begin(about, shard.count);
+    if (!files_.empty() && (shard.count != count_ || about.at("run") != identity_)) {
+      throw UsageError(fmt::format(
+          "{} and {} are not of one run: they differ in {}", files_.begin()->second, file,
+          shard.count != count_ ? "the number of shards"
+                                : "their cases' sources, versions, variants or rank counts"));
+    }
+    if (const auto [other, added] = files_.emplace(shard.index, file); !added)
+      throw UsageError(
+          fmt::format("{} and {} are both shard {}", other->second, file, shard.text()));
+    std::vector<PortableResult> pieces = portable_results_in(document);
+    if (std::cmp_not_equal(pieces.size(), std::count(owners_.begin(), owners_.end(), shard.index)))
+      throw Error("it does not hold all of its cells");
+    for (PortableResult& piece : pieces) {
+      const size_t place = piece.place;
+      if (place >= owners_.size() || owners_[place] != shard.index)
+        throw Error("it holds a cell of another shard");
+      const auto name_of_cell = [](const Result& cell) {
+        return std::tie(cell.case_name, cell.variant, cell.device, cell.ranks);
+      };
+      if (name_of_cell(piece.result) != name_of_cell(merged_.pieces[place].result))
+        throw Error("it holds a cell that the run does not have");
+      require_one_torch(file, place % merged_.columns, piece.result);
+      merged_.pieces[place] = std::move(piece);
+    }
+  }
+
+  Merged result() && {
+    for (int index = 1; index <= count_; ++index) {
+      if (!files_.contains(index))
+        merged_.missing.push_back(Shard{.index = index, .count = count_}.text());
+    }
+    return std::move(merged_);
+  }
+
+ private:
+  void begin(const Json& about, int count) {
+    count_ = count;
+    identity_ = about.at("run");
+    merged_.columns = about.at("columns");
+    for (const Json& cell : about.at("cells")) {
+      owners_.push_back(cell.at("shard"));
+      merged_.pieces.push_back(
+          {.place = merged_.pieces.size(),
+           .result = {.case_name = cell.at("case"),
+                      .variant = cell.at("variant"),
+                      .torch = cell.at("torch"),
+                      .device = cell.at("device"),
+                      .ranks = cell.at("ranks"),
+                      .folder = cell.at("folder"),
+                      .reason = "shard " + Shard{.index = owners_.back(), .count = count}.text() +
+                                " is missing"}});
+    }
+    if (merged_.columns == 0 || owners_.empty() || owners_.size() % merged_.columns != 0)
+      throw Error("its cells make no matrix");
+  }
+
+  // One path may hold another torch on each machine.
+  void require_one_torch(const std::string& file, size_t column, const Result& result) {
+    const EnvironmentFacts& facts = result.environment;
+    if (facts.source != "path") return;
+    const std::string torch = facts.version + (facts.git.empty() ? "" : " at " + facts.git);
+    const auto& [first_file, first] = torches_.try_emplace(column, file, torch).first->second;
+    if (first == torch) return;
+    throw UsageError(
+        fmt::format("{} and {} are not of one run: {} was torch {} for one, and {} for the other",
+                    first_file, file, facts.path, first, torch));
+  }
+
+  int count_ = 0;
+  std::string identity_;
+  std::vector<int> owners_;
+  std::map<int, std::string> files_;
+  std::map<size_t, std::pair<std::string, std::string>>
+      torches_;  // by column: a file, and its torch
+  Merged merged_;
+};
+
+}  // namespace
+
+Shard Shard::parse(const std::string& text) {
+  static const Pattern syntax(R"(^\s*(\d{1,6})\s*/\s*(\d{1,6})\s*$)");
+  const Strings number = syntax.groups_in(text).value_or(Strings(2, "0"));
+  const Shard shard = {.index = std::stoi(number[0]), .count = std::stoi(number[1])};
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMostShards) {
+    throw UsageError(fmt::format(
+        R"("{}" is no shard; give I/N, such as 1/4, where I counts from 1 to N, and N is at most {})",
+        text, kMostShards));
+  }
+  return shard;
+}
+
+std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
+
+Json describe_shard(Shard shard, const Grid& grid, size_t columns) {
+  const std::vector<int> shards = grid.shard_of_each(shard.count);
+  Json cells = Json::array();
+  for (const Cell& cell : grid.cells) {
+    cells.push_back({{"case", cell.target->name},
+                     {"variant", cell.variant->name},
+                     {"torch", grid.choices[grid.column_of(cell)].label},
+                     {"device", cell.device()},
+                     {"ranks", cell.ranks},
+                     {"folder", cell.target->folder.string()},
+                     {"shard", shards[cells.size()]}});
+  }
+  return {{"index", shard.index},
+          {"count", shard.count},
+          {"run", grid.identity(sources_of)},
+          {"columns", columns},
+          {"cells", cells}};
+}
+
+void remove_earlier_shard(const fs::path& file) {
+  std::error_code ignored;
+  if (fs::is_regular_file(file, ignored) &&
+      Json::parse(read_file(file), nullptr, false).contains("shard"))
+    fs::remove(file, ignored);
+}
+
+Merged merge_shards(const Strings& files) {
+  Merger merger;
+  for (const std::string& file : files) {
+    const Json document = read_shard(file);
+    try {
+      merger.add(file, document);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const std::exception& problem) {
+      throw UsageError(fmt::format("{} is damaged: {}", file, problem.what()));
+    }
+  }
+  return std::move(merger).result();
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,131 @@
+#include "store/store.hpp"
+
+#include <fmt/format.h>
+
+#include "host/files.hpp"
+#include "json/result_json.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr const char* kFileName = "results.sqlite";
+
+// The columns are for finding a cell. `result` holds all of it, as `--json` writes it.
+constexpr const char* kCellsTable = R"(
+  CREATE TABLE cells (
+    id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs,
+    case_name TEXT NOT NULL, folder TEXT NOT NULL, variant TEXT NOT NULL, torch TEXT NOT NULL,
+    env TEXT NOT NULL, device TEXT NOT NULL, ranks INTEGER NOT NULL, verdict TEXT NOT NULL,
+    result TEXT NOT NULL))";
+
+// These are made at first use, and change no other table.
+constexpr const char* kPlansTable = R"(
+  CREATE TABLE IF NOT EXISTS plans (
+    run INTEGER PRIMARY KEY REFERENCES runs, batch TEXT NOT NULL, cells INTEGER))";
+constexpr const char* kReusesTable = R"(
+  CREATE TABLE IF NOT EXISTS reuses (
+    run INTEGER NOT NULL REFERENCES runs, cell INTEGER NOT NULL REFERENCES cells))";
+
+fs::path file_in(const fs::path& folder) {
+  // Only in a folder of our own making: the user's might hold files that git should see.
+  if (!fs::exists(folder)) write_file(folder / ".gitignore", "*\n");
+  return folder / kFileName;
+}
+
+}  // namespace
+
+bool Store::exists_in(const fs::path& folder) { return fs::exists(folder / kFileName); }
+
+Store::Store(const fs::path& folder) : database_(file_in(folder)) {
+  const auto format = [this] {
+    return std::stoi(database_.query("PRAGMA user_version").at(0).at(0));
+  };
+  if (format() == 0) {
+    database_.query("BEGIN IMMEDIATE");
+    if (format() == 0) {  // no other process got there first
+      database_.query("CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL)");
+      database_.query(kCellsTable);
+      database_.query(
+          "CREATE INDEX by_cell ON cells (case_name, folder, variant, torch, env, device, ranks)");
+      database_.query(fmt::format("PRAGMA user_version = {}", kFormat));
+    }
+    database_.query("COMMIT");
+  }
+  if (format() > kFormat) {
+    throw Error(
+        fmt::format("{} has format {}, and this torchrepro reads up to {}; update it, or point "
+                    "TORCHREPRO_RESULTS at another folder",
+                    database_.file().string(), format(), kFormat));
+  }
+}
+
+int64_t Store::begin_run() {
+  database_.query("BEGIN IMMEDIATE");
+  database_.query(kPlansTable);
+  database_.query(kReusesTable);
+  const int64_t run =
+      database_.insert("INSERT INTO runs (started) VALUES (strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))");
+  database_.query("INSERT INTO plans (run, batch) VALUES (?, ?)",
+                  {std::to_string(run), variable("TORCHREPRO_BATCH")});
+  database_.query("COMMIT");
+  return run;
+}
+
+void Store::plan_matrix(int64_t run, size_t cells) {
+  database_.query("UPDATE plans SET cells = ? WHERE run = ?",
+                  {std::to_string(cells), std::to_string(run)});
+}
+
+void Store::reuse(int64_t run, const std::vector<int64_t>& cells) {
+  if (cells.empty()) return;
+  database_.query("INSERT INTO reuses SELECT ?, value FROM json_each(?)",
+                  {std::to_string(run), dump_line(Json(cells))});
+}
+
+int64_t Store::add(int64_t run, const Result& result) {
+  return database_.insert(
+      "INSERT INTO cells (run, case_name, folder, variant, torch, env, device, ranks, verdict, "
+      "result) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {std::to_string(run), result.case_name, result.folder, result.variant, result.torch,
+       result.environment.id, result.device, std::to_string(result.ranks), name_of(result.verdict),
+       result_to_json(result)});
+}
+
+std::optional<StoredResult> Store::find(int64_t id) {
+  const std::vector<StoredResult> found = select("cells.id = ?", {std::to_string(id)});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::optional<StoredResult> Store::newest_like(const Result& result) {
+  const std::vector<StoredResult> found = select(
+      "cells.id = (SELECT max(id) FROM cells WHERE (case_name, folder, variant, torch, env, "
+      "device, ranks) = (?, ?, ?, ?, ?, ?, ?))",
+      {result.case_name, result.folder, result.variant, result.torch, result.environment.id,
+       result.device, std::to_string(result.ranks)});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<StoredResult> Store::newest(const std::string& case_name) {
+  return select(
+      "cells.id IN (SELECT max(id) FROM cells WHERE ?1 IN ('', case_name) "
+      "GROUP BY case_name, folder, variant, torch, env, device, ranks)",
+      {case_name});
+}
+
+std::vector<StoredResult> Store::select(const std::string& condition, const Strings& parameters) {
+  std::vector<StoredResult> results;
+  for (const Strings& row : database_.query(
+           "SELECT cells.id, run, started, result FROM cells JOIN runs ON run = runs.id WHERE " +
+               condition + " ORDER BY cells.id",
+           parameters)) {
+    results.push_back({.id = std::stoll(row[0]),
+                       .run = std::stoll(row[1]),
+                       .started = row[2],
+                       .result = result_from_json(row[3])});
+  }
+  return results;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,60 @@
+// Every finished cell, in an SQLite file that several runs may write at once.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/database.hpp"
+#include "types/result.hpp"
+
+namespace torchrepro {
+
+struct StoredResult {
+  int64_t id = 0;
+  int64_t run = 0;
+  std::string started;  // of the run, in UTC
+  Result result;
+};
+
+// Throws Error, naming the file.
+class Store {
+ public:
+  static constexpr int kFormat = 1;
+
+  static bool exists_in(const fs::path& folder);
+
+  // Makes the folder and the store if there are none. Refuses a newer format.
+  explicit Store(const fs::path& folder);
+
+  // Runs that began under one TORCHREPRO_BATCH are one in a report.
+  int64_t begin_run();
+
+  // Makes the run a matrix of that many cells. Any other run holds only probes, which no report
+  // shows. Until it holds them all it is unfinished, so plan one cell as soon as it is meant to be.
+  void plan_matrix(int64_t run, size_t cells);
+
+  // Counts earlier cells as this run's too.
+  void reuse(int64_t run, const std::vector<int64_t>& cells);
+
+  // Returns the cell's id. It is on disk by then.
+  int64_t add(int64_t run, const Result& result);
+
+  std::optional<StoredResult> find(int64_t id);
+
+  // The newest result of the same cell as `result`.
+  std::optional<StoredResult> newest_like(const Result& result);
+
+  // The newest result of each cell, of one case or of all (""), oldest first.
+  std::vector<StoredResult> newest(const std::string& case_name);
+
+  [[nodiscard]] Database& database() { return database_; }
+
+ private:
+  std::vector<StoredResult> select(const std::string& condition, const Strings& parameters);
+
+  Database database_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,76 @@
+#include "bench/side.hpp"
+
+#include "run/forking_runner.hpp"
+#include "util/contains.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+
+Side::Side(Cell cell, std::string name, const RunSettings& settings, Status& status)
+    : cell_(std::move(cell)), name_(std::move(name)), settings_(&settings), status_(&status) {
+  if (cell_.target->language == Language::kCpp) build_ = build_cpp(cell_, status, Optimised::kYes);
+}
+
+void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables) {
+  variables["TORCHREPRO_BENCH"] = server_.address();
+  if (keeps_kernels) kernels_.emplace(cell_.environment());
+  // The sides take turns on the same ones, and no other run is on the machine meanwhile.
+  std::vector<Gpu> gpus;
+  if (cell_.gpus != nullptr)
+    gpus.assign(cell_.gpus->devices.begin(), cell_.gpus->devices.begin() + cell_.ranks);
+  const Attempt attempt = {.build = build_ ? &*build_ : nullptr,
+                           .warm = warm,
+                           .name = name_,
+                           .kernels = kernels_ ? &*kernels_ : nullptr,
+                           .variables = std::move(variables),
+                           .time_used = [this] { return server_.time_used(); },
+                           .gpus = gpus};
+  server_.reset_time_used();
+  reached_.clear();
+  stranded_.clear();
+  has_ended_ = false;
+  run_ = std::jthread([this, attempt](const std::stop_token& stop) {
+    interrupt_this_thread_on(stop);
+    result_ = run_once(cell_, attempt, *settings_);
+    result_.forked = attempt.warm != nullptr;
+    has_ended_ = true;
+  });
+}
+
+std::optional<std::string> Side::next() {
+  constexpr double kLongWait = 20;
+  server_.release();
+  std::string waiting;
+  double since = 0;
+  while (!has_ended_) {
+    if (std::optional<std::string> name = server_.receive()) {
+      stranded_.clear();
+      if (!contains(reached_, *name)) return reached_.emplace_back(*name);
+      add_once(repeated_, *name);
+      server_.release();
+    }
+    if (std::exchange(waiting, server_.describe_waiting()).empty()) since = monotonic_seconds();
+    if (!waiting.empty() && stranded_.empty() && monotonic_seconds() > since + kLongWait) {
+      stranded_ = waiting;
+      status_->note("so far " + waiting);
+    }
+  }
+  if (!waiting.empty()) stranded_ = waiting;
+  return std::nullopt;
+}
+
+Result Side::finish() {
+  while (next()) {
+  }
+  if (run_.joinable()) run_.join();
+  kernels_.reset();
+  // The wait was the harness's doing, and is no hang of torch's.
+  if (!stranded_.empty() && result_.outcome == Outcome::kTimedOut) {
+    result_.outcome.reset();
+    result_.verdict = Verdict::kError;
+    result_.reason = stranded_;
+  }
+  return result_;
+}
+
+}  // namespace torchrepro

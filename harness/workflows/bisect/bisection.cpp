@@ -1,0 +1,291 @@
+#include "bisect/bisection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bench/comparability.hpp"
+#include "bisect/commits.hpp"
+#include "bisect/cost_prober.hpp"
+#include "envs/installed_source_tree.hpp"
+#include "explain/explain.hpp"
+#include "search/confirm.hpp"
+#include "search/remarks.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+class Bisection {
+ public:
+  Bisection(const BisectContext& context, const BisectSettings& settings)
+      : context_(&context),
+        settings_(&settings),
+        prober_(context),
+        search_(prober_, settings.retry_policy),
+        candidates_(*context.manager, settings.good, settings.bad, settings.limits,
+                    [this](const ResolvedTorch& choice) { return version_at(choice); }) {}
+
+  BisectResult run() {
+    result_.seeks_fix = candidates_.good_is_newer();
+    insert(candidates_.first_line(), 0, "minor");
+    stages_[line_.front()] = stages_[line_.back()] = "end";
+    if (check_ends()) {
+      const Boundary boundary = search_every_stage();
+      prober_.stop_prefetching();
+      list_probes();
+      if (boundary.last_good) {
+        describe(*boundary.last_good, boundary.first_bad);
+      } else {
+        explain_missing_good(probe_of(line_.front()), probe_of(line_[boundary.first_bad]), result_);
+      }
+    }
+    append(result_.notes, candidates_.warnings());
+    return result_;
+  }
+
+ private:
+  std::optional<Version> version_at(const ResolvedTorch& choice) {
+    const PreparedEnvironment& prepared = prober_.prepared(prober_.add(choice));
+    if (prepared.environment) return prepared.environment->version;
+    context_->status->note(prepared.error);
+    return std::nullopt;
+  }
+
+  // Puts those that are new into the line, from `place` on. False if none is.
+  bool insert(Choices choices, size_t place, const char* stage) {
+    if (result_.seeks_fix) std::reverse(choices.begin(), choices.end());
+    const size_t before = line_.size();
+    for (const ResolvedTorch& choice : choices) {
+      if (cost_prober_ && is_unlike_the_good_end(choice)) continue;
+      const size_t candidate = prober_.add(choice);
+      if (contains(line_, candidate)) continue;
+      versions_[candidate] = choice.version;
+      stages_[candidate] = choice.source == Source::kNightly ? "nightly" : stage;
+      // Unusable ones may already stand in the gap.
+      while (place < line_.size() &&
+             (versions_[line_[place]] < choice.version) != result_.seeks_fix)
+        ++place;
+      line_.insert(line_.begin() + static_cast<std::ptrdiff_t>(place++), candidate);
+    }
+    return line_.size() > before;
+  }
+
+  bool is_unlike_the_good_end(const ResolvedTorch& choice) {
+    if (settings_->across_sources || choice.source == prober_.choice(line_.front()).source)
+      return false;
+    add_once(result_.notes,
+             "Builds from different sources were not timed against each other; --across-sources "
+             "does that.");
+    return true;
+  }
+
+  bool check_ends() {
+    const bool only_cost = settings_->measure != "auto" && settings_->measure != "none";
+    if (only_cost) {
+      if (!settings_->across_sources)
+        require_one_source(prober_.choice(line_.front()), prober_.choice(line_.back()));
+      for (const size_t end : {line_.back(), line_.front()}) prober_.sample(end, 0);
+    } else if (const Ends ends = examine(); ends.kind == Ends::Kind::kDiffer) {
+      return true;
+    } else if (ends.kind != Ends::Kind::kBothPass || !may_measure()) {
+      list_probes();
+      explain_ends(ends, result_);
+      return false;
+    }
+    if (check_costs(only_cost && settings_->measure != "any" ? settings_->measure : ""))
+      return true;
+    list_probes();
+    return false;
+  }
+
+  bool may_measure() {
+    if (settings_->measure == "none" || settings_->criterion.match ||
+        prober_.sample(line_.back(), 0).result.benchmarks.empty())
+      return false;
+    return !is_unlike_the_good_end(prober_.choice(line_.back()));
+  }
+
+  bool check_costs(const std::string& measure) {
+    prober_.stop_prefetching();
+    prober_.judge_by({});
+    result_.is_cost = true;
+    cost_prober_.emplace(*context_, prober_, settings_->sampling, line_.front(), line_.back());
+    if (!cost_prober_->check_ends(measure, result_)) return false;
+    prober_.measure_with(std::bind_front(&CostProber::cost_of, &*cost_prober_));
+    search_.trust_one_run();
+    Line kept;
+    std::copy_if(line_.begin(), line_.end(), std::back_inserter(kept), [this](size_t candidate) {
+      return !is_unlike_the_good_end(prober_.choice(candidate));
+    });
+    line_ = kept;
+    return true;
+  }
+
+  void list_probes() {
+    for (const size_t candidate : prober_.in_order_run())
+      result_.probes.push_back(probe_of(candidate));
+  }
+
+  // For a failure, or a change of value.
+  Ends examine() {
+    Line next = {line_.front()};
+    if (const std::optional<size_t> first = search_.first_pick(line_)) next.push_back(*first);
+    prober_.expect(line_.back(), next);
+    const auto runs_of = [this](size_t end) {
+      return [this, end](int number) -> const Sample& { return prober_.sample(end, number); };
+    };
+    Ends ends = examine_ends(runs_of(line_.front()), runs_of(line_.back()), settings_->criterion);
+    prober_.judge_by(ends.criterion);
+    result_.is_value = ends.criterion.change.has_value();
+    if (ends.kind == Ends::Kind::kDiffer) {
+      result_.signature = ends.criterion.reason(prober_.sample_showing(line_.back(), Answer::kBad));
+      if (ends.criterion.signature) result_.pattern = ends.criterion.signature->as_pattern();
+      if (ends.criterion.match) result_.pattern = ends.criterion.match->source();
+    }
+    return ends;
+  }
+
+  [[nodiscard]] std::pair<Version, Version> span_of(size_t a, size_t b) const {
+    return std::minmax(versions_.at(line_[a]), versions_.at(line_[b]));
+  }
+
+  // A flaky failure can move the boundary out of the stretch that a stage was for, so each is
+  // looked at again until none has anything to add.
+  Boundary search_every_stage() {
+    const bool ends_in_a_nightly = prober_.choice(line_.front()).source == Source::kNightly ||
+                                   prober_.choice(line_.back()).source == Source::kNightly;
+    const bool nightlies = settings_->nightlies || (ends_in_a_nightly && settings_->limits.empty());
+    while (true) {
+      const Boundary boundary = search_.narrow(line_);
+      const size_t from = boundary.last_good.value_or(0);
+      const auto [older, newer] = span_of(from, boundary.first_bad);
+      if (insert(candidates_.patches_between(older, newer), from + 1, "patch")) continue;
+      if (!nightlies || !boundary.last_good) return boundary;
+      const Choices nights = candidates_.nightlies_between(older, newer);
+      if (insert(nights, from + 1, "nightly")) continue;
+      if (outage(every_nightly(), *context_->manager).empty()) {
+        note_on_nightlies(older, newer, nights.empty(), result_.notes);
+      }
+      return boundary;
+    }
+  }
+
+  [[nodiscard]] Probe probe_of(size_t candidate) const {
+    Probe probe{.stage = stages_.at(candidate)};
+    for (const Sample& sample : prober_.samples(candidate)) {
+      probe.tally.count(prober_.criterion().answer(sample));
+      if (sample.cell != 0) probe.cells.push_back(sample.cell);
+      probe.resumed = probe.resumed || sample.resumed;
+    }
+    const Sample& shown = prober_.sample_showing(candidate, probe.tally.answer());
+    probe.result = shown.result;
+    probe.shown_cell = shown.cell;
+    probe.reason = prober_.criterion().reason(shown);
+    return probe;
+  }
+
+  void describe(size_t good_place, size_t bad_place) {
+    const size_t good = line_[good_place];
+    const size_t bad = line_[bad_place];
+    BoundaryReport& boundary = result_.boundary.emplace(
+        BoundaryReport{.last_good = probe_of(good), .first_bad = probe_of(bad)});
+    const EnvironmentFacts& good_facts = boundary.last_good.result.environment;
+    const EnvironmentFacts& bad_facts = boundary.first_bad.result.environment;
+    boundary.differences = differences_between(good_facts, bad_facts);
+
+    const auto [older, newer] = span_of(good_place, bad_place);
+    boundary.untried = candidates_.releases_between(older, newer);
+    boundary.is_exact =
+        boundary.untried.empty() && bad_place == good_place + 1 && older != newer &&
+        !older.is_prerelease() && !newer.is_prerelease() &&
+        (older.truncated(2) == newer.truncated(2) || !candidates_.may_miss_patches());
+    for (const Probe& probe : result_.probes) {
+      std::erase_if(boundary.untried, [&probe](const std::string& each) {
+        return (probe.result.torch + ".").starts_with(each + ".");
+      });
+    }
+    if (search_.is_flaky()) {
+      const ProbeCounts end = probe_of(line_.back()).tally;
+      boundary.flakiness = {.failures = end.failures,
+                            .runs = end.runs(),
+                            .confidence = search_.confidence(line_, good_place)};
+    }
+    const Criterion& criterion = prober_.criterion();
+    if (criterion.change && !criterion.change->is_as_at_bad_end(
+                                criterion.values_of(prober_.sample_showing(bad, Answer::kBad)))) {
+      result_.notes.push_back(
+          "The value changes again before the bad end. To find where, search again with --good " +
+          boundary.first_bad.result.torch + ".");
+    }
+    if (cost_prober_) cost_prober_->describe(good, bad, result_);
+    confirm(boundary);
+    boundary.commits = commits_between(result_.seeks_fix ? bad_facts : good_facts,
+                                       result_.seeks_fix ? good_facts : bad_facts,
+                                       settings_->repository, *context_->status);
+    boundary.explanation = explain_boundary(good, bad, boundary.first_bad.result);
+  }
+
+  void confirm(BoundaryReport& boundary) {
+    Confirmation plan;
+    if (settings_->confirms) {
+      plan = plan_confirmation(boundary.last_good.result, boundary.first_bad.result, candidates_,
+                               [this](const Version& a, const Version& b) {
+                                 return context_->manager->conda_pythons_for(a, b);
+                               });
+    }
+    for (const ConfirmationBuild& twin : plan.twins) {
+      context_->status->note(fmt::format("confirming the boundary with {}", plan.setting));
+      const size_t candidate = prober_.add(twin.choice);
+      stages_[candidate] = "confirm";
+      search_.check(candidate);
+      result_.confirmations.push_back(probe_of(candidate));
+    }
+    conclude_confirmation(plan, result_.confirmations, boundary);
+  }
+
+  Explanation explain_boundary(size_t good, size_t bad, const Result& failed) {
+    for (const size_t side : {good, bad}) {
+      const PreparedEnvironment& prepared = prober_.prepared(side);
+      if (!prepared.environment)
+        return {.remarks = {"The sources cannot be compared: " + prepared.error}};
+    }
+    const auto side_of = [this](size_t candidate) {
+      const PreparedEnvironment& prepared = prober_.prepared(candidate);
+      return Installed{
+          .label = prepared.label,
+          .tree = std::make_shared<InstalledSourceTree>(prepared.environment->torch_folder)};
+    };
+    const auto calls_on = [&](bool bad_side) { return prober_.calls_on(bad_side ? bad : good); };
+    return explain({.good = side_of(good),
+                    .bad = side_of(bad),
+                    .bad_is_older = result_.seeks_fix,
+                    .failed = &failed,
+                    .is_python = context_->target->front().language != Language::kCpp,
+                    .calls_on = calls_on});
+  }
+
+  const BisectContext* context_;
+  const BisectSettings* settings_;
+  Prober prober_;
+  Search search_;
+  Candidates candidates_;
+  std::optional<CostProber> cost_prober_;
+  Line line_;
+  std::map<size_t, Version> versions_;
+  std::map<size_t, std::string> stages_;
+  BisectResult result_;
+};
+
+}  // namespace
+
+BisectResult bisect_target(const BisectContext& context, const BisectSettings& settings) {
+  BisectResult result = Bisection(context, settings).run();
+  const Result& any = result.probes.front().result;
+  result.target = any.is_plain() ? any.case_name : any.case_name + " (" + any.variant + ")";
+  result.device = any.device;
+  result.ranks = any.ranks;
+  return result;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,127 @@
+#include "bisect/cost_prober.hpp"
+
+#include <fmt/format.h>
+
+#include "compare/format_measure.hpp"
+#include "store/benchmark_store.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::vector<Comparison> narrowed(std::vector<Comparison> comparisons, const std::string& measure) {
+  for (Comparison& each : comparisons) {
+    std::erase_if(each.readings, [&measure](const Reading& reading) {
+      return !reading.estimate || (!measure.empty() && measure != reading.measure->name);
+    });
+  }
+  return comparisons;
+}
+
+std::string why_no_rise(const BenchmarkRun& ends, const std::string& measure) {
+  const Result& good = ends.sides.front();
+  const Result& bad = ends.sides.back();
+  std::string table;
+  bool has_fallen = false;
+  const std::vector<Comparison> comparisons = narrowed(ends.comparisons, measure);
+  for (const Comparison& comparison : comparisons) {
+    for (const Reading& reading : comparison.readings) {
+      table += "\n  " + contrast_text(comparison.benchmark, reading) + ": " + reading.verdict();
+      has_fallen = has_fallen || reading.change == Change::kDown;
+    }
+  }
+  if (table.empty()) {
+    return fmt::format("The ends, {} and {}, have no benchmark in common{}.", good.torch, bad.torch,
+                       measure.empty() ? "" : " that has " + measure);
+  }
+  return fmt::format(
+      "Both ends pass, and {} was not shown to cost more than {}:{}{}{}", bad.torch, good.torch,
+      table,
+      has_fallen ? "\n--good is the version that costs less, even if it is the newer one." : "",
+      is_decided(comparisons) ? "" : "\nA higher --budget may decide what is inconclusive.");
+}
+
+}  // namespace
+
+BenchmarkRun CostProber::measure(size_t base, size_t other, const Sampling& sampling) {
+  if (benchmark_runs_.contains({base, other})) return benchmark_runs_.at({base, other});
+  const BenchmarkRun benchmark_run = sample({prober_->cell_on(base), prober_->cell_on(other)},
+                                            sampling, *context_->runner, *context_->status);
+  BenchmarkStore(context_->runner->store())
+      .add(context_->runner->run_id(), benchmark_run, BenchmarkStore::Purpose::kProbe);
+  return benchmark_runs_[{base, other}] = benchmark_run;
+}
+
+std::string CostProber::reason_in(const BenchmarkRun& benchmark_run) const {
+  if (benchmark_run.obstacle) {
+    const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
+    return fmt::format("{} did not pass while it was measured: {}", side.torch,
+                       side.failure ? side.failure->summary() : side.reason);
+  }
+  const Reading* reading = change_->reading_in(benchmark_run.comparisons);
+  return reading != nullptr ? contrast_text(change_->benchmark(), *reading)
+                            : "it has nothing to compare in " + change_->benchmark();
+}
+
+bool CostProber::check_ends(const std::string& measure_name, BisectResult& result) {
+  Sampling sampling = sampling_;
+  sampling.is_enough = [&](const std::vector<Comparison>& comparisons) {
+    const std::optional<CostChange> change = CostChange::between(comparisons, measure_name);
+    return is_decided(narrowed(comparisons, measure_name)) && (!change || change->is_well_known());
+  };
+  const BenchmarkRun ends = measure(good_, bad_, sampling);
+  change_ = CostChange::between(ends.comparisons, measure_name);
+  if (change_) {
+    result.signature = reason_in(ends);
+    sampling_.only = {change_->benchmark()};
+    // A leak grows with the number of steps, so every probe takes as many as the ends did.
+    for (const Samples& samples : ends.samples) {
+      if (samples.benchmark == change_->benchmark()) sampling_.step_seconds = samples.step_seconds;
+    }
+  } else if (ends.obstacle) {
+    result.problem = "The ends could not be compared: " + reason_in(ends);
+    result.is_error = ends.sides[*ends.obstacle].verdict == Verdict::kError;
+  } else {
+    result.problem = why_no_rise(ends, measure_name);
+  }
+  return change_.has_value();
+}
+
+Cost CostProber::cost_of(size_t candidate) {
+  if (candidate == good_) return {.answer = Answer::kGood};
+  Sampling sampling = sampling_;
+  sampling.is_enough = [this](const std::vector<Comparison>& comparisons) {
+    return change_->reading_in(comparisons) == nullptr ||
+           change_->answer(comparisons) != Answer::kUnusable;
+  };
+  const BenchmarkRun benchmark_run = measure(good_, candidate, sampling);
+  if (candidate == bad_) return {.answer = Answer::kBad, .reason = reason_in(benchmark_run)};
+  const Answer answer = change_->answer(benchmark_run.comparisons);
+  const bool is_between =
+      answer == Answer::kUnusable && !sampling.is_enough(benchmark_run.comparisons);
+  return {.answer = answer, .reason = (is_between ? "undecided; " : "") + reason_in(benchmark_run)};
+}
+
+void CostProber::describe(size_t last_good, size_t first_bad, BisectResult& result) {
+  Sampling sampling = sampling_;
+  sampling.is_enough = [this](const std::vector<Comparison>& comparisons) {
+    const Reading* reading = change_->reading_in(comparisons);
+    return reading == nullptr || reading->change != Change::kInconclusive;
+  };
+  const BenchmarkRun benchmark_run = measure(last_good, first_bad, sampling);
+  BoundaryReport& boundary = result.boundary.value();
+  boundary.cost = {.benchmark = change_->benchmark(), .text = reason_in(benchmark_run)};
+  const Reading* reading = change_->reading_in(benchmark_run.comparisons);
+  if (reading != nullptr) boundary.cost->reading = *reading;
+  constexpr double kMost = 0.75;
+  if (reading == nullptr || reading->change != Change::kUp) {
+    result.notes.emplace_back(
+        "Measured against each other, these two were not shown to differ by the tolerance. The "
+        "cost may have grown "
+        "little by little, and passed halfway here.");
+  } else if (change_->share_of(*reading) < kMost) {
+    result.notes.push_back("This is only a part of the rise between the ends, which is " +
+                           result.signature + ". Search on each side of it for the rest.");
+  }
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,44 @@
+// Measures a bisection's candidates against its good end.
+#pragma once
+
+#include "bench/sampler.hpp"
+#include "bisect/prober.hpp"
+#include "search/cost.hpp"
+#include "types/bisect_result.hpp"
+
+namespace torchrepro {
+
+class CostProber {
+ public:
+  CostProber(const BisectContext& context, Prober& prober, Sampling sampling, size_t good,
+             size_t bad)
+      : context_(&context),
+        prober_(&prober),
+        sampling_(std::move(sampling)),
+        good_(good),
+        bad_(bad) {}
+
+  // Looks for a rise in the measure of that name, or in any (""). Sets the finding's signature if
+  // there is one, and its problem if there is none.
+  bool check_ends(const std::string& measure, BisectResult& result);
+
+  // Of a candidate that passes.
+  Cost cost_of(size_t candidate);
+
+  // Compares the boundary's two sides with each other.
+  void describe(size_t last_good, size_t first_bad, BisectResult& result);
+
+ private:
+  BenchmarkRun measure(size_t base, size_t other, const Sampling& sampling);
+  [[nodiscard]] std::string reason_in(const BenchmarkRun& benchmark_run) const;
+
+  const BisectContext* context_;
+  Prober* prober_;
+  Sampling sampling_;
+  size_t good_;
+  size_t bad_;
+  std::optional<CostChange> change_;
+  std::map<std::pair<size_t, size_t>, BenchmarkRun> benchmark_runs_;
+};
+
+}  // namespace torchrepro

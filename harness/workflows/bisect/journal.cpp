@@ -1,0 +1,57 @@
+#include "bisect/journal.hpp"
+
+#include <fmt/format.h>
+
+#include "host/source_files.hpp"
+
+namespace torchrepro {
+
+std::string search_key(const std::string& command, const Case& target) {
+  // What differs between two terminals of one user.
+  static const Pattern incidental(
+      "^(_|SHLVL|OLDPWD|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|GPG_TTY|NO_COLOR|COLORTERM|"
+      "(TERM|SSH_|TMUX|XDG_SESSION|DBUS_|GNOME_|KITTY_|VSCODE_|ITERM_|WT_|ZELLIJ|SLURM_).*)$");
+  Strings parts = {command, fs::current_path(), stamp_of_sources(target.folder)};
+  if (target.folder != fs::current_path()) parts.push_back(stamp_of_sources(fs::current_path()));
+  for (const auto& [name, value] : own_variables()) {
+    if (!incidental.found_in(name)) parts.insert(parts.end(), {name, value});
+  }
+  for (const std::string& word : target.command) parts.push_back(stamp_of(word));
+  for (const Requirement& requirement : target.dependencies.requirements) {
+    const fs::path& local = requirement.local;
+    parts.push_back(requirement.describe());
+    if (!local.empty()) parts.push_back(stamp_of(local) + stamp_of_sources(local));
+  }
+  for (const std::string& folder : split(variable("PYTHONPATH"), ':')) {
+    if (!folder.empty()) parts.push_back(stamp_of_sources(folder));
+  }
+  return fingerprint(parts);
+}
+
+Journal::Journal(const fs::path& folder, const std::string& key, bool restart)
+    : file_(folder / (key + ".unfinished")),
+      lock_(FileLock::try_acquire(file_, FileLock::Mode::kExclusive)) {
+  static const Pattern entry(R"(^(\w+) (\d{1,18}) \.$)");  // a line cut short has no full stop
+  if (!lock_) return;
+  if (restart) fs::resize_file(file_, 0);
+  for (const std::string& line : lines_of(read_file(file_))) {
+    if (const std::optional<Strings> group = entry.groups_in(line)) {
+      earlier_[group->front()].push_back(std::stoll(group->back()));
+    }
+  }
+}
+
+std::vector<int64_t> Journal::cells_of(const std::string& candidate) const {
+  return earlier_.contains(candidate) ? earlier_.at(candidate) : std::vector<int64_t>();
+}
+
+void Journal::add(const std::string& candidate, int64_t cell) {
+  if (lock_) append_to_file(file_, fmt::format("{} {} .\n", candidate, cell));
+}
+
+void Journal::discard() {
+  if (lock_) fs::remove(file_);
+  lock_.reset();
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "doctor/checks.hpp"
+#include "execute/launch.hpp"
+#include "gpu/all_reduce.hpp"
+#include "gpu/gpus.hpp"
+#include "host/find_program.hpp"
+
+namespace torchrepro {
+namespace {
+
+Diagnosis check_driver(const GpuSet& gpus, bool is_required) {
+  if (gpus.driver)
+    return {
+        .subject = "driver", .health = Health::kOk, .finding = "for CUDA " + gpus.driver->text()};
+  if (gpus.driver_failed) {
+    return {.subject = "driver",
+            .health = Health::kError,
+            .finding = gpus.limit,
+            .remedy = "see what nvidia-smi says; after an update of the driver, reboot"};
+  }
+  return {.subject = "driver",
+          .health = is_required ? Health::kError : Health::kAbsent,
+          .finding = gpus.limit,
+          .remedy =
+              "for GPU cells, install NVIDIA's driver, pass the GPUs into any container, and check "
+              "CUDA_VISIBLE_DEVICES"};
+}
+
+// Triton compiles its launchers as C.
+Diagnosis check_c_compiler() {
+  const Variables defaults = cuda_defaults();
+  const std::string named = defaults.contains("CC") ? defaults.at("CC") : variable("CC");
+  for (const std::string& name : named.empty() ? Strings{"gcc", "clang"} : Strings{named}) {
+    if (const std::optional<fs::path> found = find_program(name))
+      return {.subject = "C compiler", .health = Health::kOk, .finding = found->string()};
+  }
+  return {.subject = "C compiler",
+          .health = Health::kError,
+          .finding = named.empty() ? "Triton needs one, and finds none" : "there is no " + named,
+          .remedy = "install gcc, or name one in CC"};
+}
+
+}  // namespace
+
+std::vector<Diagnosis> check_gpus(std::optional<int> required) {
+  const GpuSet gpus = find_gpus();
+  std::vector<Diagnosis> all = {check_driver(gpus, required.has_value())};
+  const int count = required.value_or(gpus.count());
+  if (count == 0) return all;
+  if (const std::string shortage = gpus.shortage(count); !shortage.empty()) {
+    all.push_back({.subject = "GPUs",
+                   .health = Health::kError,
+                   .finding = "the run " + shortage,
+                   .remedy = "compare with nvidia-smi -L, or ask for fewer"});
+    return all;
+  }
+  all.push_back({.subject = "GPUs",
+                 .health = Health::kOk,
+                 .finding = fmt::format("{}: {}", join(ids_of(gpus.devices), ","), gpus.models())});
+  all.push_back(check_c_compiler());
+  all.push_back(check_all_reduce(gpus, count));
+  // What could not be checked is not known to be well.
+  if (required && all.back().health == Health::kWarning) all.back().health = Health::kError;
+  return all;
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,113 @@
+#include "run/forking_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "host/locations.hpp"
+#include "judge/agreement.hpp"
+#include "util/interrupt.hpp"
+
+namespace torchrepro {
+namespace {
+
+Result result_of(const Cell& cell, Execution execution, const JudgeOptions& judge_options) {
+  Result result = judge(cell, execution.observation, judge_options);
+  // A batch system signals the ranks along with the harness, and that is no crash of theirs.
+  if (interrupting_signal() != 0 && !is_green(result.verdict)) {
+    result = judge(cell, {.error = "interrupted"});
+  }
+  for (const RankReport& report : execution.observation.ranks) {
+    if (report.files.empty()) result.inputs.files.clear();  // a part would pass for the whole
+  }
+  result.command = std::move(execution.repro_command);
+  for (const fs::path& log : execution.logs)
+    result.logs.push_back(log.lexically_relative(results_folder()));
+  return result;
+}
+
+std::string why_unforkable(const Observation& observation) {
+  for (const RankReport& report : observation.ranks) {
+    if (!report.unforkable.empty()) return report.unforkable;
+  }
+  return "";
+}
+
+}  // namespace
+
+Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings) {
+  Execution execution = execute(cell, attempt, settings.executor);
+  if (const std::string why = why_unforkable(execution.observation); !why.empty())
+    execution.observation.error = "it cannot be forked: " + why;
+  return result_of(cell, std::move(execution), settings.judge_options);
+}
+
+std::shared_ptr<const WarmInterpreter> ForkingRunner::warm_up(const Cell& cell) {
+  const std::scoped_lock lock(mutex_);
+  if (!warm_ && starts_left_ > 0) {
+    const int left = std::exchange(starts_left_, 0) - 1;
+    try {
+      warm_ = std::make_shared<const WarmInterpreter>(cell, settings_->executor.passed_on);
+      starts_left_ = left;
+    } catch (const PreloadFailure& problem) {
+      preload_failure_ = problem.what();
+    } catch (const std::exception& problem) {
+      if (interrupting_signal() == 0) refuse(cell, problem.what());
+    }
+  }
+  if (!preload_failure_.empty()) throw PreloadFailure(preload_failure_);
+  return warm_;
+}
+
+// With the mutex held.
+void ForkingRunner::refuse(const Cell& cell, const std::string& reason) {
+  if (!noted_.insert(cell.target).second) return;
+  status_->note(fmt::format("{} runs in new processes on torch {}: {}", cell.target->name,
+                            cell.torch->label, reason));
+}
+
+void ForkingRunner::give_up_on(const WarmInterpreter* dead) {
+  const std::scoped_lock lock(mutex_);
+  if (warm_.get() != dead) return;
+  warm_->kill();
+  warm_.reset();
+  status_->note("warning: a warm interpreter was lost; its cells run again, in new processes");
+}
+
+Result ForkingRunner::run(const Cell& cell) {
+  std::shared_ptr<const WarmInterpreter> warm;
+  try {
+    warm = warm_up(cell);
+  } catch (const PreloadFailure& problem) {
+    return judge(cell, {.error = fmt::format("{}: {}", (cell.target->folder / "case.toml").string(),
+                                             problem.what())});
+  }
+  if (!warm) return run_once(cell, {}, *settings_);
+
+  Execution execution = execute(cell, {.warm = warm.get()}, settings_->executor);
+  const std::string unforkable = why_unforkable(execution.observation);
+  if (execution.was_lost) {
+    give_up_on(warm.get());
+    warm.reset();
+    return run_once(cell, {}, *settings_);
+  }
+  if (!unforkable.empty()) {
+    {
+      const std::scoped_lock lock(mutex_);
+      refuse(cell, unforkable);
+    }
+    return run_once(cell, {}, *settings_);
+  }
+
+  Result forked = result_of(cell, std::move(execution), settings_->judge_options);
+  forked.forked = true;
+  if (is_green(forked.verdict) || interrupting_signal() != 0) return forked;
+  // A new process has the imports to do as well, and must not time out for that alone. After a
+  // timeout it gets no more, or a case that is merely slow would pass.
+  const double imports = std::ceil(2 * warm->seconds()) * cell.ranks;
+  const Attempt again = {.name = "confirmation",
+                         .extra_seconds = forked.outcome == Outcome::kTimedOut ? 0 : imports};
+  return confirmed(std::move(forked), run_once(cell, again, *settings_));
+}
+
+}  // namespace torchrepro

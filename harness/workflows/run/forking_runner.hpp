@@ -1,0 +1,41 @@
+// Takes a cell to a result that can be trusted: forked where that is sound, and in new processes
+// where it is not, or where the verdict is red.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "run/settings.hpp"
+
+namespace torchrepro {
+
+// With no second try. Its logs are relative to the results folder.
+Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings);
+
+// The cells that share one warm interpreter. It lives as long as this does.
+class ForkingRunner {
+ public:
+  ForkingRunner(const RunSettings& settings, Status& status)
+      : settings_(&settings), status_(&status) {}
+
+  // Starts the interpreter unless it runs, or cannot be had. Throws PreloadFailure.
+  std::shared_ptr<const WarmInterpreter> warm_up(const Cell& cell);
+
+  // From any thread.
+  Result run(const Cell& cell);
+
+ private:
+  void give_up_on(const WarmInterpreter* dead);
+  void refuse(const Cell& cell, const std::string& reason);
+
+  const RunSettings* settings_;
+  Status* status_;
+  std::mutex mutex_;
+  std::shared_ptr<const WarmInterpreter> warm_;
+  int starts_left_ = 3;
+  std::string preload_failure_;
+  std::set<const Case*> noted_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,105 @@
+#include "run/input_hasher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "envs/rank_variables.hpp"
+#include "host/file_hash.hpp"
+#include "host/locations.hpp"
+#include "host/machine.hpp"
+#include "resolve/cuda_compatibility.hpp"
+#include "supervisor/protocol.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+Strings files_of(const Cell& cell) { return {cell.target->folder, cell.target->source}; }
+
+// A folder that was searched for modules stands for those that could be imported from it.
+Strings modules_in(const Strings& paths) {
+  Strings files;
+  for (const std::string& path : paths) {
+    std::error_code no_folder;
+    for (const auto& entry : fs::directory_iterator(path, no_folder)) {
+      const fs::path& file = entry.path();
+      const bool is_module = file.extension() == ".py" || file.extension() == ".so";
+      files.push_back(is_module ? file : file / "__init__.py");
+    }
+    if (no_folder) files.push_back(path);
+  }
+  return files;
+}
+
+}  // namespace
+
+InputHasher::InputHasher(const RunSettings& settings) : settings_(&settings), began_(file_clock()) {
+  common_ =
+      fingerprint({stamp_of_all({"/proc/self/exe", beside_the_harness(supervisor::kProgramName),
+                                 cpp_compiler()}),
+                   digest_of_all({fixtures_folder()}),
+                   fingerprint_of_variables(settings.executor.passed_on), processor_features(),
+                   fmt::format("{} {}", settings.executor.timeout.value_or(0),
+                               settings.judge_options.require_checks)});
+}
+
+std::string InputHasher::first_digest_of(const Strings& files, bool are_searched) {
+  const std::scoped_lock lock(mutex_);
+  const auto [digest, added] = digests_.try_emplace(files);
+  if (added) digest->second = digest_of_all(are_searched ? modules_in(files) : files);
+  return digest->second;
+}
+
+void InputHasher::note_files_of(const Cell& cell) {
+  if (!cell.target->plain) first_digest_of(files_of(cell));
+}
+
+// With the manifest as it was parsed, which was before its folder was looked at.
+std::string InputHasher::fingerprint_of(const Cell& cell, const Strings& files) {
+  const Environment& environment = cell.environment();
+  return fingerprint({common_, first_digest_of(files_of(cell)), first_digest_of(files, true),
+                      cell.target->manifest_fingerprint, environment.interpreter, environment.stamp,
+                      cell.gpus != nullptr ? describe_driver(*cell.gpus) : ""});
+}
+
+void InputHasher::sign(const Cell& cell, Result& result) {
+  // Those that are gone were in the cell's scratch folder, and those in the cache are its kernels.
+  const auto is_covered = [&cell](const std::string& file) {
+    const auto lies_in = [&file](const fs::path& folder) {
+      return (file + "/").starts_with((folder / "").string());
+    };
+    std::error_code gone;
+    return lies_in(cell.target->folder) || lies_in(fixtures_folder()) ||
+           lies_in(cell.environment().builds) || lies_in(cell.environment().torch_folder) ||
+           !fs::exists(file, gone);
+  };
+  const Strings reported = std::exchange(result.inputs.files, {});
+  // A rank that is killed never says which modules it imported.
+  const bool is_known = cell.target->language == Language::kCpp || !reported.empty();
+  if (cell.target->plain || !is_known || !is_green(result.verdict) ||
+      cell.environment().stamp.empty())
+    return;
+  std::set<std::string> others;
+  for (const std::string& file : std::set(reported.begin(), reported.end())) {
+    if (const std::string tidy = fs::path(file).lexically_normal(); !is_covered(tidy))
+      others.insert(tidy);
+  }
+  result.inputs.files.assign(others.begin(), others.end());
+  const std::string signature = fingerprint_of(cell, result.inputs.files);
+  Strings all = files_of(cell);
+  const bool is_whole = digest_of_all(all) == first_digest_of(all);
+  append(all, modules_in(result.inputs.files));
+  all.push_back(fixtures_folder());
+  if (is_whole && !changed_since(all, began_)) result.inputs.fingerprint = signature;
+}
+
+bool InputHasher::can_reuse(const Result& earlier, const Cell& cell) {
+  const bool wants_new_processes = settings_->fresh || settings_->repeat > 1;
+  return !earlier.inputs.fingerprint.empty() && is_green(earlier.verdict) &&
+         earlier.runs >= settings_->repeat && !(earlier.forked && wants_new_processes) &&
+         earlier.inputs.fingerprint == fingerprint_of(cell, earlier.inputs.files);
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,226 @@
+#include "scaffold/observed.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "judge/failure_signature.hpp"
+#include "judge/normalize_message.hpp"
+#include "judge/pattern_match.hpp"
+#include "scaffold/draft.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+// A hint or a second sentence is the part of a message that releases reword.
+std::string first_sentence(const std::string& normalized) {
+  static const Pattern sentence(R"(^(.{40,}?)[.;:] )");
+  static const Pattern words(R"(^(.{40,120})\s)");
+  if (const std::optional<Strings> found = sentence.groups_in(normalized);
+      found && found->front().size() <= 120)
+    return found->front();
+  return normalized.size() > 120 ? words.groups_in(normalized).value_or(Strings{normalized}).front()
+                                 : normalized;
+}
+
+// Finds `text` whatever its paths and numbers.
+std::string pattern_finding(const std::string& text) {
+  static const Pattern open_ends(R"(^(\.\*)+|([^\\])(\.\*)+$|\\b$)");
+  static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
+  static const Pattern word(R"(\pL\pL)");
+  if (text.empty()) return "^$";
+  for (const std::string& part : {text, first_line(text)}) {
+    std::string pattern =
+        trim(open_ends.replace_in(pattern_for(first_sentence(normalize_message(part))), "\\2"));
+    if (word.found_in(pattern) && Pattern(pattern).found_in(text)) return pattern;
+  }
+  const std::string line = valid_utf8(first_line(text).substr(0, 120));
+  return line.empty() ? R"(^\s*$)" : special.replace_in(replace_all(line, "\uFFFD", ""), R"(\\\1)");
+}
+
+// The keys of one entry. That of `raised_in` is apart, since torch's functions move.
+struct Keys {
+  std::string fixed;
+  std::string raised_in;
+};
+
+Keys keys_of_exception(const Failure& failure) {
+  const Chain causes = causes_of(failure);
+  // One that a message only quotes is in no chain for a signature to match.
+  const auto cause =
+      std::find_if(causes.rbegin(), causes.rend(), [&failure](const Exception& link) {
+        return std::ranges::any_of(failure.chain, [&link](const Exception& own) {
+          return own.type == link.type && own.message == link.message;
+        });
+      });
+  const bool is_native = cause->module == "c10" || cause->module == "std";
+  Keys keys{.fixed = fmt::format("type = {}, message = {}",
+                                 toml_text((is_native ? cause->module + "::" : "") + cause->type),
+                                 toml_text(pattern_finding(cause->message)))};
+  static const Pattern named(R"(^\w+$)");
+  if (!cause->frames.empty() && named.found_in(cause->frames.back().function))
+    keys.raised_in = cause->frames.back().function;
+  return keys;
+}
+
+// None if no signature can name this failure.
+std::optional<Keys> keys_of(Outcome outcome, const Failure& failure) {
+  static const Pattern complaint(
+      R"((?:error: |: (?:in function .*)?)(undefined reference.*)|error: (.*))");
+  switch (outcome) {
+    case Outcome::kWrongResult:
+      return Keys{.fixed = "check = " + toml_text(failure.check)};
+    case Outcome::kCrashed:
+      return Keys{.fixed = "signal = " + toml_text(failure.signal)};
+    case Outcome::kTimedOut:
+      if (failure.stack.empty()) return std::nullopt;
+      return Keys{.fixed = "waits_in = " + toml_text(bare_name(failure.stack.back().function))};
+    case Outcome::kBuildFailed:
+      if (const std::optional<Strings> found = complaint.groups_in(failure.message))
+        return Keys{.fixed = "diagnostic = " + toml_text(pattern_finding(join(*found, "")))};
+      return std::nullopt;
+    default:
+      if (failure.chain.empty()) return std::nullopt;
+      return keys_of_exception(failure);
+  }
+}
+
+struct Point {
+  Version version;
+  std::optional<Keys> failure;
+};
+
+// A boundary lies between two versions that were tried, and is put at the later one's release.
+std::string bound_between(const Version& before, const Version& after, bool is_lower) {
+  // "<2.16" would leave out the nightlies of 2.16.
+  if (!is_lower && before.is_prerelease()) return "<=" + before.text();
+  const std::string sign = is_lower ? ">=" : "<";
+  if (after.is_prerelease() || before.truncated(2) == after.truncated(2))
+    return sign + after.text();
+  return sign + after.truncated(2).text() + (is_lower ? ".dev0" : "");
+}
+
+// One for each run of versions that fail alike, without ranks or devices.
+Strings entries_of(const std::vector<Point>& points) {
+  Strings entries;
+  for (size_t first = 0, end = 1; first < points.size(); first = end++) {
+    std::optional<Keys> keys = points[first].failure;
+    if (!keys) continue;
+    for (; end < points.size(); ++end) {
+      const Keys next = points[end].failure.value_or(Keys{});
+      if (next.fixed != keys->fixed) break;
+      if (next.raised_in != keys->raised_in) keys->raised_in.clear();
+    }
+    Strings bounds;
+    if (first > 0)
+      bounds.push_back(bound_between(points[first - 1].version, points[first].version, true));
+    if (end < points.size())
+      bounds.push_back(bound_between(points[end - 1].version, points[end].version, false));
+    entries.push_back(
+        (bounds.empty() ? "" : fmt::format("torch = \"{}\", ", join(bounds, ", "))) + keys->fixed +
+        (keys->raised_in.empty() ? "" : ", raised_in = " + toml_text(keys->raised_in)));
+  }
+  return entries;
+}
+
+// A program that is not whole fails on every torch, and says nothing of any.
+bool is_incomplete(const Failure& failure) {
+  static const Pattern of_torch(R"(^No module named 'torch[.'])");
+  if (failure.chain.empty()) return false;
+  const Exception cause = causes_of(failure).back();
+  const bool in_torch =
+      !cause.frames.empty() && cause.frames.back().file.find("/torch/") != std::string::npos;
+  if (in_torch || of_torch.found_in(cause.message)) return false;
+  return contains(Strings{"ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError"},
+                  cause.type);
+}
+
+using CellPosition = std::pair<std::string, int>;  // a device and a rank count
+
+// The points of each place, oldest first. What gives none is noted.
+std::map<CellPosition, std::vector<Point>> series_in(const std::vector<Result>& results,
+                                                     Strings& notes) {
+  std::map<CellPosition, std::vector<Point>> series;
+  for (const Result& result : results) {
+    if (result.verdict == Verdict::kSkipped) continue;
+    const std::optional<Version> version = Version::parse(result.torch);
+    if (!version || !result.outcome || result.verdict == Verdict::kFlaky) {
+      notes.push_back(result.title() + " is left out: " + name_of(result.verdict));
+      continue;
+    }
+    if (result.failure && is_incomplete(*result.failure)) {
+      notes.push_back(
+          fmt::format("{} is left out: mend the program, or give it what it imports: {}",
+                      result.title(), result.failure->summary()));
+      continue;
+    }
+    const Point point{
+        .version = *version,
+        .failure = result.failure ? keys_of(*result.outcome, *result.failure) : std::nullopt};
+    if (result.failure && !point.failure) {
+      notes.push_back(fmt::format("{} is left out: no signature can say \"{}\"", result.title(),
+                                  result.failure->summary()));
+      continue;
+    }
+    std::vector<Point>& points = series[{result.device, result.ranks}];
+    const auto place = std::ranges::lower_bound(points, *version, std::less(), &Point::version);
+    if (place == points.end() || place->version != *version) {
+      points.insert(place, point);
+    } else if (place->failure.value_or(Keys{}).fixed != point.failure.value_or(Keys{}).fixed) {
+      notes.push_back(result.title() +
+                      " is left out: another build of that version ended otherwise");
+    }
+  }
+  return series;
+}
+
+// The conditions that select exactly `some` of `all`.
+Strings conditions_for(const std::set<CellPosition>& some, const std::set<CellPosition>& all) {
+  if (some == all) return {""};
+  const bool is_one_device = all.begin()->first == all.rbegin()->first;
+  std::map<std::string, std::vector<int>> counts;
+  for (const auto& [device, ranks] : some) counts[device].push_back(ranks);
+  Strings conditions;
+  for (const auto& [device, ranks] : counts) {
+    conditions.push_back(
+        fmt::format("ranks = [{}], {}", fmt::join(ranks, ", "),
+                    is_one_device ? "" : fmt::format("devices = [\"{}\"], ", device)));
+  }
+  return conditions;
+}
+
+}  // namespace
+
+Observed observed_in(const std::vector<Result>& results) {
+  Observed observed;
+  std::set<CellPosition> all;
+  std::set<Version> tried;
+  Strings entries;
+  std::map<std::string, std::set<CellPosition>> places;
+  for (const auto& [place, points] : series_in(results, observed.notes)) {
+    all.insert(place);
+    for (const Point& point : points) tried.insert(point.version);
+    for (const std::string& entry : entries_of(points)) {
+      add_once(entries, entry);
+      places[entry].insert(place);
+    }
+  }
+  if (tried.empty()) return observed;
+  Strings versions;
+  for (const Version& version : tried) versions.push_back(version.text());
+  observed.lines = {fmt::format("# To review. Seen on {}; of other versions nothing is known.",
+                                join(versions, ", ")),
+                    entries.empty() ? "fails = []" : "fails = ["};
+  for (const std::string& entry : entries) {
+    for (const std::string& condition : conditions_for(places[entry], all))
+      observed.lines.push_back(fmt::format("  {{ {}{} }},", condition, entry));
+  }
+  if (!entries.empty()) observed.lines.emplace_back("]");
+  return observed;
+}
+
+}  // namespace torchrepro

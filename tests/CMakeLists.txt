@@ -1,0 +1,28 @@
+include(GoogleTest)
+
+# Unit tests lie beside their source, and may use any layer and any fake.
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/*_test.cpp"
+     fuzz/*_test.cpp)
+file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+
+foreach(kind unit e2e)
+  add_executable(${kind}_tests ${${kind}_sources})
+  target_include_directories(${kind}_tests PRIVATE .)
+  target_link_libraries(${kind}_tests PRIVATE torchrepro_app GTest::gmock GTest::gtest_main)
+  # Optimising the tests themselves would take longer than they run.
+  target_compile_options(${kind}_tests PRIVATE -O0)
+  target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> ../harness/pch.hpp)
+  compile_by_folder(${kind}_tests)
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind})
+endforeach()
+
+target_link_libraries(unit_tests PRIVATE other_rules supervisor)
+add_dependencies(unit_tests helper_programs)
+
+add_library(fake-cuda-driver MODULE fakes/cuda_driver/driver.cpp)
+set_target_properties(fake-cuda-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake-cuda-driver")
+add_dependencies(e2e_tests torchrepro fake-cuda-driver)
+target_compile_definitions(e2e_tests PRIVATE
+  TORCHREPRO_PROGRAM="$<TARGET_FILE:torchrepro>" TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")

@@ -1,0 +1,171 @@
+// The whole of `bisect`. The first test has real torch; the others need a history made to order.
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "e2e/fake_torch.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+using RealBisection = Sandbox;
+
+TEST_F(RealBisection, FindsAndExplainsAStrictZipInTheScheduler) {
+  write_file(home() / "repro.py", R"py(
+import torch
+groups = [{"params": [torch.ones(1, requires_grad=True)]}, {"params": []}]
+optimizer = torch.optim.SGD(groups, lr=0.1)
+scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda epoch: 1.0)
+optimizer.param_groups.pop()
+scheduler.step()
+)py");
+  const Outputs outputs =
+      torchrepro({"bisect", "repro.py", "--good", "2.7.1", "--bad", "2.10.0", "--torch",
+                  "2.7.1,2.10.0", "--repeat", "1", "--no-confirm", "--report", "report.md"});
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after 2.7.1, by 2.10.0"),
+                                 testing::ContainsRegex("Not tried +2\\.8")));
+  const std::string report = read_file(home() / "report.md");
+  const size_t diff = report.find("```diff");
+  EXPECT_THAT(report.substr(diff, report.find("\n```\n", diff) - diff),
+              testing::ContainsRegex("\n\\+[^\n]*strict=True"));
+  EXPECT_THAT(report, AllOf(HasSubstr("torchrepro bisect repro.py --good 2.7.1"),
+                            HasSubstr("/compare/v2.7.1...v2.10.0"), Not(HasSubstr("site-packages")),
+                            Not(HasSubstr(home().string()))));
+}
+
+// In the script, `minor` is torch's, and `run` counts its runs on that torch from 0.
+constexpr const char* kPreamble = R"py(
+import os, sys, time, torch, torchrepro
+minor = int(torch.__version__.split(".")[1])
+with open(f"runs{minor}", "a") as counter:
+    run = counter.tell()
+    counter.write(".")
+)py";
+
+class Bisect : public FakeTorch {
+ protected:
+  Bisect() {
+    for (int minor = 1; minor <= 6; ++minor) {
+      list_.push_back(fmt::format("./v{}", minor));
+      packages.push_back(make_venv(list_.back(), fmt::format("2.{}.0", minor)));
+    }
+  }
+
+  [[nodiscard]] Strings call(const Strings& more) const {
+    Strings arguments = {"bisect", "repro.py", "--torch", join(list_, ",")};
+    if (!contains(more, "--good")) append(arguments, {"--good", "./v1", "--bad", "./v6"});
+    append(arguments, more);
+    return arguments;
+  }
+
+  // "LAST_GOOD FIRST_BAD", or else all that was printed.
+  std::string boundary(const std::string& script, const Strings& more = {"--repeat", "1"}) {
+    if (!script.empty()) write_file(home() / "repro.py", kPreamble + script);
+    outputs = with_json(call(more));
+    if (outputs.status != 0)
+      return fmt::format("status {}\n{}{}", outputs.status, outputs.err, outputs.out);
+    return document["last_good"].get<std::string>() + " " +
+           document["first_bad"].get<std::string>();
+  }
+
+  std::vector<fs::path> packages;
+  Outputs outputs;
+
+ private:
+  Strings list_;
+};
+
+TEST_F(Bisect, StepsRoundAnotherFailureAndATorchThatDoesNotImport) {
+  write_file(packages[3] / "__init__.py", "raise OSError('damaged')");
+  const std::string script = R"py(
+if minor in (1, 3): raise AttributeError("no such function")
+if minor == 5: raise ValueError(f"{object()} has {minor} rows")
+if minor == 6: raise RuntimeError("`wrapped` | <b>") from ValueError(f"{object()} has 0 rows")
+)py";
+  EXPECT_EQ(boundary(script), "2.2.0 2.5.0");
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("broke after 2.2.0, by 2.5.0"),
+                                 testing::ContainsRegex("Unusable +2\\.3\\.0")));
+  EXPECT_EQ(boundary(script, {"--repeat", "1", "--match", "RuntimeError: .wrapped"}),
+            "2.2.0 2.6.0");
+}
+
+TEST_F(Bisect, WhatAHandlerWrapsIsACauseAndWhatItMerelyCaughtIsNot) {
+  const std::string work =
+      "def work():\n  if minor > 1: raise IndexError('the bug' if minor > 3 else 'another')\n";
+  for (const char* script :
+       {"try: int('auto')\nexcept ValueError: work()",
+        "try: work()\nexcept Exception as e: raise RuntimeError('stage failed') from e",
+        "try: work()\nexcept Exception: raise RuntimeError('x' * minor)",
+        "print('checking')\ntry: work()\nexcept Exception as e: sys.exit(str(e))"}) {
+    EXPECT_EQ(boundary(work + script), "2.1.0 2.4.0") << script;
+  }
+}
+
+TEST_F(Bisect, FindsTheFixOfACrashAndTheStartOfAHang) {
+  EXPECT_EQ(
+      boundary("if minor < 3: os.abort()", {"--good", "./v6", "--bad", "./v1", "--repeat", "1"}),
+      "2.3.0 2.2.0");
+  EXPECT_THAT(outputs.out, HasSubstr("was fixed after 2.2.0, by 2.3.0"));
+  EXPECT_LE(document["probes"].size(), 5U);
+  EXPECT_EQ(boundary("if minor == 6: time.sleep(600)", {"--repeat", "1", "--timeout", "4"}),
+            "2.5.0 2.6.0");
+}
+
+TEST_F(Bisect, FindsAChangedValueAndTheFunctionThatComputesIt) {
+  for (size_t i = 0; i < packages.size(); ++i) {
+    append_to_file(packages[i] / "__init__.py", "from torch.ops import scale\n");
+    write_file(packages[i] / "ops.py",
+               fmt::format("def scale(x):\n    return x * {}\n", i < 3 ? "0.5" : "0.51"));
+  }
+  const std::string script =
+      "print(torch.__version__, time.time_ns(), torch.scale(2) + minor * 1e-9)";
+  EXPECT_EQ(boundary(script, {}), "2.3.0 2.4.0");
+  EXPECT_EQ(document["explanation"]["hunks"][0]["diff"],
+            "  def scale(x):\n-     return x * 0.5\n+     return x * 0.51");
+  EXPECT_THAT(
+      boundary("torchrepro.record('y', torch.scale(2))", {"--repeat", "1", "--rtol", "0.1"}),
+      AllOf(HasSubstr("status 4"), HasSubstr("The ends do not differ"),
+            HasSubstr("torchrepro run repro.py --torch")));
+  EXPECT_TRUE(document["last_good"].is_null());
+}
+
+TEST_F(Bisect, AFlakyFailureIsMeasuredAndNotTakenForAPass) {
+  EXPECT_EQ(boundary("assert minor < 3 or run % 3 < 2, 'now and then'", {}), "2.2.0 2.3.0");
+  EXPECT_EQ(document["flaky"]["failures"], 10);
+  EXPECT_NEAR(document["flaky"]["rate"], 1.0 / 3, 1e-9);
+  EXPECT_GE(document["flaky"]["confidence"], 0.99);
+  EXPECT_THAT(outputs.out, HasSubstr("failed in 10 of 30 runs"));
+}
+
+TEST_F(Bisect, ResumesAfterAnInterruptUnlessTheCodeHasChanged) {
+  write_file(home() / "repro.py", std::string(kPreamble) + R"py(
+if minor not in (1, 6) and os.path.exists("hold"):
+    os.remove("hold")
+    time.sleep(600)
+assert minor < 4, "boom"
+)py");
+  const auto interrupt = [this] {
+    write_file(home() / "hold", "");
+    Child first(command(call({"--repeat", "1"})), home() / "first.log");
+    ASSERT_TRUE(eventually([this] { return !fs::exists(home() / "hold"); }));
+    first.signal_group(SIGINT);
+    ASSERT_TRUE(eventually([&first] { return first.poll().has_value(); }));
+    EXPECT_EQ(first.poll()->code, 130);
+  };
+
+  interrupt();
+  EXPECT_EQ(boundary(""), "2.3.0 2.4.0");
+  EXPECT_EQ(document["probes"][0]["resumed"], true);
+  EXPECT_EQ(read_file(home() / "runs6"), ".");
+
+  interrupt();  // a finished search left nothing behind
+  write_file(home() / "sibling.py", "");
+  EXPECT_EQ(boundary(""), "2.3.0 2.4.0");
+  EXPECT_EQ(document["probes"][0]["resumed"], false);
+}
+
+}  // namespace
+}  // namespace torchrepro

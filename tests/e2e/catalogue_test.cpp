@@ -1,0 +1,98 @@
+// `match` and `new` against real torch.
+
+#include "catalog/catalog.hpp"
+#include "catalog/fix_description.hpp"
+#include "config.hpp"
+#include "e2e/sandbox.hpp"
+#include "envs/rank_variables.hpp"
+#include "explain/counterpart.hpp"
+#include "host/locations.hpp"
+#include "plan/planner.hpp"
+
+namespace torchrepro {
+namespace {
+
+struct Subject {
+  std::string name;
+  std::string torch;
+  int ranks = 1;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Subject& subject) {
+  return stream << subject.torch;
+}
+
+// Each Python case that needs no other library, on the newest default version where it raises.
+std::vector<Subject> subjects() {
+  std::vector<Subject> found;
+  for (const Case& target : find_cases({}, catalog_folder(), {kEveryGroup})) {
+    const Variant* broken = target.variant_named(kBroken);
+    if (broken == nullptr || target.language != Language::kPython || !broken->needs.empty())
+      continue;
+    Subject subject{.name = target.name, .ranks = fewest_ranks(target, *broken)};
+    for (const std::string& torch : split(config::kDefaultTorch, ',')) {
+      for (const ExpectedFailure& entry : broken->fails) {
+        const Version version = Version::parse(torch).value_or(Version{});
+        if (std::holds_alternative<Raises>(entry.signature) &&
+            entry.when.holds(version, "cpu", subject.ranks))
+          subject.torch = torch;
+      }
+    }
+    if (!subject.torch.empty()) found.push_back(subject);
+  }
+  return found;
+}
+
+class PlainLog : public Sandbox, public testing::WithParamInterface<Subject> {};
+
+TEST_P(PlainLog, NamesItsCase) {
+  const Subject& subject = GetParam();
+  const std::string line = torchrepro({"env", "install", subject.torch}).out;
+  const fs::path prefix = trim(line.substr(line.find(' ')));
+  const TempFolder scratch;  // Inductor cannot work in the home folder's name
+  Command by_hand{.arguments = {prefix / "bin/python"},
+                  .variables = clean_variables(),
+                  .folder = scratch.path()};
+  if (subject.ranks > 1) {
+    by_hand.arguments = {prefix / "bin/torchrun", "--rdzv-backend=c10d",
+                         "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1",
+                         "--nproc-per-node=" + std::to_string(subject.ranks)};
+  }
+  by_hand.arguments.insert(by_hand.arguments.end(),
+                           {catalog_folder() / subject.name / "case.py", kBroken});
+  set_all(by_hand.variables, {{"PYTHONPATH", fixtures_folder() / "python"},
+                              {"PYTHONDONTWRITEBYTECODE", "1"},
+                              {"CUDA_VISIBLE_DEVICES", ""},
+                              {"GLOO_SOCKET_IFNAME", "lo"},
+                              {"CXX", cpp_compiler()},
+                              {"TMPDIR", scratch.path()}});
+  const Captured run = capture(by_hand);
+  write_file(home() / "log", run.output + run.errors);
+
+  const Outputs outputs = torchrepro({"match", "log", "--json", "-"});
+  ASSERT_EQ(outputs.status, 0) << run.errors << outputs;
+  const nlohmann::json matches = nlohmann::json::parse(outputs.out).at("matches");
+  const auto own = std::find_if(matches.begin(), matches.end(),
+                                [&](const auto& each) { return each["case"] == subject.name; });
+  ASSERT_NE(own, matches.end()) << run.errors << outputs;
+  EXPECT_EQ((*own)["confirmed"], true);
+  EXPECT_TRUE((*own)["fix"]["text"].is_string());
+}
+
+INSTANTIATE_TEST_SUITE_P(Match, PlainLog, testing::ValuesIn(subjects()),
+                         [](const auto& each) { return each.param.name; });
+
+using NewCase = Sandbox;
+
+TEST_F(NewCase, RunsInEitherLanguage) {
+  for (const Strings& call : {Strings{"new", "demo"}, Strings{"new", "demo", "--cpp"}}) {
+    fs::remove_all(home() / "demo");
+    ASSERT_EQ(torchrepro(call).status, 0);
+    const Outputs run = run_demo({"--require-checks"});
+    EXPECT_EQ(run.ending("broken"), "failed reproduced") << run;
+    EXPECT_EQ(run.ending("fixed"), "passed passed") << run;
+  }
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,192 @@
+// A forked rank must be as good as a new process, or else give way to one.
+
+#include "commands/commands.hpp"
+#include "e2e/quick_cases.hpp"
+
+namespace torchrepro {
+namespace {
+
+using RealForks = Sandbox;
+using Forks = QuickCases;
+
+nlohmann::json record_of(const Outputs& run, const std::string& variant) {
+  return run.cell(variant)["records"][0]["value"];
+}
+
+TEST_F(RealForks, EachHasItsOwnRandomStateAndScratchFolder) {
+  write_case("preload = ['numpy.random', 'tempfile']\n[variants]\na = {}\nb = {}", R"py(
+import os, random, tempfile, numpy, torch, torchrepro
+torchrepro.record("drawn", [random.random(), numpy.random.rand(), torch.rand(2), tempfile.gettempdir()])
+torchrepro.check("scratch", tempfile.gettempdir() == os.getcwd())
+)py");
+  const Outputs run = run_demo();
+  ASSERT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run.cell("a")["forked"], true);
+  for (size_t i = 0; i < 4; ++i) EXPECT_NE(record_of(run, "a")[i], record_of(run, "b")[i]) << i;
+}
+
+TEST_F(RealForks, APreloadThatHidesTheFailureIsAnErrorAndNoFix) {
+  write_case(R"(preload = ["torch._dynamo"]
+    variants.broken.fails = [{ type = "AttributeError", message = "checkpoint" }])",
+             "import torch\ntorch.utils.checkpoint");
+  const Outputs run = run_demo({"--torch", "2.7.1"});
+  EXPECT_EQ(run.ending("broken"), "error");
+  EXPECT_THAT(run.out, AllOf(HasSubstr("forked: not-reproduced"), HasSubstr("new: reproduced")));
+}
+
+TEST_F(Forks, CellsShareAnInterpreterOnlyIfTheirVariablesMatch) {
+  append_to_file(torch() / "__init__.py", "import os\nseen = [os.getpid(), os.getenv('MODE')]\n");
+  const std::string source = "import torch, torchrepro\ntorchrepro.record('seen', torch.seen)";
+  for (const char* name : {"a", "b", "c"}) {
+    write_file(home() / "demo" / name / "case.py", source);
+    write_file(
+        home() / "demo" / name / "case.toml",
+        std::string("env.MODE = '") + (*name == 'c' ? "y" : "x") + "'\n[variants." + name + "]");
+  }
+  const Outputs forked = run();
+  EXPECT_EQ(record_of(forked, "a"), record_of(forked, "b")) << forked;
+  EXPECT_EQ(record_of(forked, "c")[1], "y");
+  const Outputs fresh = run({"--fresh"});
+  EXPECT_NE(record_of(fresh, "a"), record_of(fresh, "b"));
+  EXPECT_EQ(fresh.cell("a")["forked"], false);
+}
+
+TEST_F(Forks, EndAsNewProcessesDo) {
+  write_quick_case(R"([variants]
+    status.fails = [{ type = "SystemExit", message = "^7$" }]
+    handler = {}
+    unflushed = {}
+    finaliser.fails = [{ signal = "SIGABRT" }]
+    late_thread.fails = [{ check = "late" }]
+    pool = {})",
+                   R"py(
+import atexit, multiprocessing, threading
+class Bomb:
+    def __del__(self, abort=os.abort): abort()
+class Point: pass
+def make(_): return Point()
+if __name__ == "__main__":
+    if VARIANT == "status": sys.exit(7)
+    if VARIANT == "handler": atexit.register(torchrepro.record, "handler", "ran")
+    if VARIANT == "unflushed": (file := open(HOME / "written", "a")).write("x")
+    if VARIANT == "finaliser": bomb = Bomb()
+    if VARIANT == "late_thread": threading.Timer(0.1, torchrepro.check, ["late", False]).start()
+    if VARIANT == "pool":
+        with multiprocessing.get_context("spawn").Pool(1) as pool: pool.map_async(make, [1]).get(60)
+)py");
+  append_to_file(torch() / "__init__.py", "import multiprocessing\n");
+  for (const bool forked : {true, false}) {
+    const Outputs ended = run(forked ? Strings{} : Strings{"--fresh"});
+    EXPECT_EQ(ended.status, 0) << ended;
+    for (const nlohmann::json& cell : ended.cells) EXPECT_EQ(cell["forked"], forked);
+    EXPECT_EQ(record_of(ended, "handler"), "ran");
+  }
+  EXPECT_EQ(read_file(home() / "written"), "xx");
+}
+
+TEST_F(Forks, GiveWayWhereTheImportWouldHaveGoneOtherwise) {
+  append_to_file(torch() / "__init__.py", "import os, wave\nmode = os.getenv('MODE')\n");
+  write_quick_case(
+      "[variants]\nbefore = {}\nby_name = {}\nafter = {}\nshadow = {}\nworker = {}\nstub = "
+      "{}\nputenv = {}",
+      R"py(
+if VARIANT in ("before", "by_name"): os.environ["MODE"] = "set"
+if VARIANT == "putenv": os.putenv("OMP_NUM_THREADS", "2")
+if VARIANT == "stub": sys.modules["wave"] = time
+if VARIANT == "worker":
+    if os.fork(): sys.exit(os.wait()[1])
+    os.environ["MODE"] = "set"
+if VARIANT == "shadow": sys.path.insert(0, str(HOME / "own"))
+if VARIANT == "by_name":
+    import importlib
+    torch = importlib.import_module("torch")
+else:
+    import torch
+os.environ["MODE"] = "set"
+torchrepro.record("seen", [torch.mode, hasattr(torch.wave, "mine")])
+)py");
+  write_file(home() / "own/wave.py", "mine = 1");
+  const Outputs ran = run({"--jobs", "1"});
+  EXPECT_THAT(ran.err, HasSubstr("it sets MODE before it imports torch"));
+  EXPECT_EQ(record_of(ran, "before")[0], "set");
+  EXPECT_EQ(record_of(ran, "by_name")[0], "set");
+  EXPECT_EQ(record_of(ran, "shadow")[1], true);
+  EXPECT_EQ(record_of(ran, "worker")[0], "set");
+  EXPECT_EQ(ran.cell("putenv")["forked"], false);
+  EXPECT_EQ(ran.cell("stub")["forked"], false);
+  EXPECT_EQ(ran.cell("after")["forked"], true);
+}
+
+TEST_F(Forks, AreRefusedAfterAThreadOrAReadOfTheRankAndByTheManifest) {
+  const std::string module = read_file(torch() / "__init__.py");
+  write_quick_case("[variants.fixed]", "import torch");
+  for (const auto& [on_import, note] :
+       {std::pair{"import threading\nthreading.Thread(target=threading.Event().wait, "
+                  "daemon=True).start()",
+                  "its imports start a thread"},
+        {"import os\nos.getenv('RANK')", "reads RANK on import"}}) {
+    write_file(torch() / "__init__.py", module + on_import);
+    const Outputs ran = run();
+    EXPECT_THAT(ran.err, HasSubstr(note));
+    EXPECT_EQ(ran.ending("fixed"), "passed passed");
+    EXPECT_EQ(ran.cell("fixed")["forked"], false);
+  }
+  write_file(torch() / "__init__.py", module);
+  edit("case.toml", "[", "fork = false\n[");
+  EXPECT_EQ(run().cell("fixed")["forked"], false);
+}
+
+TEST_F(Forks, ATimeoutInsideTheImportOfTorchIsNoHangOfTheCase) {
+  append_to_file(torch() / "__init__.py",
+                 "import os, time\nif 'RANK' in os.environ: time.sleep(600)\n");
+  write_quick_case("variants.broken.fails = [{ waits_in = 'main' }]",
+                   "def main(): import torch\nmain()");
+  const Outputs ran = run({"--fresh", "--timeout", "2"});
+  EXPECT_EQ(ran.ending("broken"), "error");
+  EXPECT_THAT(ran.out, HasSubstr("while torch was being imported"));
+}
+
+TEST_F(Forks, ARedVerdictIsConfirmedAndAGreenOneRunsOnce) {
+  write_quick_case("[variants]\nred = {}\ngreen = {}",
+                   "open(HOME / VARIANT, 'a').write('x')\nassert VARIANT == 'green'");
+  const Outputs ran = run();
+  EXPECT_EQ(ran.ending("red"), "failed regressed");
+  EXPECT_EQ(ran.cell("red")["confirmed"], true);
+  EXPECT_EQ(read_file(home() / "red") + " " + read_file(home() / "green"), "xx x");
+}
+
+TEST_F(Forks, ADeadWarmInterpreterCostsNoCell) {
+  append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
+  write_quick_case("[variants]\nkiller = {}\nnext = {}", R"py(
+import torch
+if VARIANT == "killer" and torch.importer != os.getpid():
+    os.kill(torch.importer, 9)
+    time.sleep(600)
+)py");
+  const Outputs ran = run({"--jobs", "1"});
+  EXPECT_EQ(ran.status, 0) << ran;
+  EXPECT_THAT(ran.err, HasSubstr("a warm interpreter was lost"));
+  EXPECT_EQ(ran.cell("killer")["forked"], false);
+  EXPECT_EQ(ran.cell("next")["forked"], true);
+}
+
+TEST_F(Forks, RepeatsFindAFlakyCellAndItsRate) {
+  write_quick_case("[variants]\nsteady = {}\nflaky = {}\nby_hash = {}", R"py(
+open(HOME / VARIANT, "a").write("x")
+assert VARIANT != "flaky" or (HOME / VARIANT).stat().st_size % 4
+if VARIANT == "by_hash": open(HOME / "hashes", "a").write(f"{hash('a')}\n")
+)py");
+  const Outputs ran = run({"--repeat", "8", "--jobs", "1", "--junit", "out.xml"});
+  EXPECT_EQ(ran.status, 1) << ran;
+  EXPECT_EQ(ran.ending("steady"), "passed passed");
+  EXPECT_EQ(ran.ending("flaky"), "failed flaky");
+  EXPECT_EQ(ran.cell("flaky")["failure_rate"], 0.25);
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("FLAKY"), HasSubstr("2 of 8 runs (25%)")));
+  EXPECT_THAT(torchrepro({"show", "demo", "--variant", "flaky"}).out, HasSubstr("Traceback"));
+  EXPECT_THAT(read_file(home() / "out.xml"), HasSubstr("<failure type=\"flaky\""));
+  const Strings hashes = lines_of(read_file(home() / "hashes"));
+  EXPECT_NE(hashes.front(), hashes.back());
+}
+
+}  // namespace
+}  // namespace torchrepro

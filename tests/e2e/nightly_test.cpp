@@ -1,0 +1,151 @@
+// ci/nightly and ci/bundle, which drive the program in build/.
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "config.hpp"
+#include "e2e/on_gpus.hpp"
+#include "host/find_program.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+class Nightly : public OnGpus {
+ protected:
+  Nightly() {
+    set_variable("GITHUB_STEP_SUMMARY", home() / "step summary.md");
+    set_variable("TORCHREPRO_REPORT_PYTHON",
+                 trim(output_of({.arguments = {fs::path(config::kRoot) / "ci/report-python"}},
+                                "find Python")));
+    offer_wheel("numpy", "1.0", "");
+    make_folders(home() / "index");
+    write_quick_case("[variants.fixed]", R"py(
+import torch
+torchrepro.device()
+assert not hasattr(torch, "broken"), "<b>broken</b>"
+)py");
+  }
+
+  void offer_nightly(int day, const char* more = "") {
+    const std::string version = fmt::format("2.10.0.dev2026010{}", day);
+    offer_wheel("torch", version + "+cu126", cuda_module(version, "12.6") + more, "",
+                home() / "index");
+  }
+
+  [[nodiscard]] Command nightly(const Strings& options) const {
+    Command call = command({"demo", "--history", "history", "--publish", "site", "--torch",
+                            "./venv", "--index-url", "index"});
+    call.arguments[0] = fs::path(config::kRoot) / "ci/nightly";
+    append(call.arguments, options);
+    return call;
+  }
+
+  Captured night(const Strings& options) { return capture(nightly(options)); }
+  Captured gpu_night() { return night({"--gpus", "1", "--torch", "nightly:latest"}); }
+
+  [[nodiscard]] std::string summary() const { return read_file(home() / "site/summary.md"); }
+};
+
+TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
+  offer_nightly(1);
+  const Captured first = gpu_night();
+  ASSERT_TRUE(first.status.ok()) << first.complaint();
+  EXPECT_THAT(summary(),
+              AllOf(HasSubstr(": green"), HasSubstr("2 passed"), HasSubstr("sums are right")));
+
+  offer_nightly(2);
+  offer_nightly(3, "broken = True");
+  offer_nightly(4, "broken = True");
+  offer_wheel("torch", "2.10.0.dev20260105+cpu", "", "", home() / "index");
+  set_variable("STAND_IN_GPUS", "dead");
+  EXPECT_EQ(gpu_night().status.code, 3);
+  EXPECT_THAT(summary(), AllOf(HasSubstr("The matrix did not run"), HasSubstr("error 999")));
+  EXPECT_FALSE(fs::exists(home() / "site/results.json"));
+  EXPECT_FALSE(fs::exists(home() / "site/html/index.html"));
+
+  set_variable("STAND_IN_GPUS", "1");
+  const Captured red = gpu_night();
+  EXPECT_EQ(red.status.code, 1) << red.complaint();
+  EXPECT_THAT(summary(), AllOf(HasSubstr("Turned red: 1"), HasSubstr(R"(\<b\>broken)")));
+  EXPECT_THAT(first_line(read_file(home() / "site/bisection-1.md")),
+              AllOf(HasSubstr("dev20260102"), HasSubstr("dev20260103")));
+  EXPECT_THAT(read_file(home() / "site/html/index.html"),
+              AllOf(HasSubstr("1 turned red"), HasSubstr("Broke after 2.10.0.dev20260102")));
+
+  EXPECT_EQ(gpu_night().status.code, 1);
+  EXPECT_THAT(summary(), HasSubstr("Still red: 1"));
+  EXPECT_FALSE(fs::exists(home() / "site/bisection-1.md"));
+  EXPECT_EQ(read_file(home() / "history/latest/summary.md"), summary());
+  EXPECT_THAT(read_file(home() / "step summary.md"), HasSubstr(summary()));
+}
+
+TEST_F(Nightly, OnTheCpuItNeedsNoGpuAndANightOfSkipsIsNotGreen) {
+  set_variable("STAND_IN_GPUS", "dead");
+  const Captured green = night({"--cpu"});
+  EXPECT_TRUE(green.status.ok()) << green.complaint();
+  EXPECT_EQ(night({"--cpu", "--", "--ranks", "2"}).status.code, 3);
+  for (const Strings& wrong : {Strings{"--gpus", "many"},
+                               {"--cpu", "--gpus", "1"},
+                               {"--cpu", "--", "--shard=1/2"},
+                               {"--cpu", "--publish", "history/latest"},
+                               {"--cpu", "--publish", "gpu-check"}})
+    EXPECT_EQ(night(wrong).status.code, 2) << shell_words(wrong);
+}
+
+TEST_F(Nightly, OneThatIsStoppedEndsItsRunAndLeavesNoOlderGreenOnShow) {
+  ASSERT_TRUE(night({"--cpu"}).status.ok());
+  write_quick_case("[variants]\nred = {}\nwaits = {}", R"py(
+assert VARIANT != "red"
+(HOME / "began").touch()
+while not (HOME / "go").exists(): time.sleep(0.02)
+)py");
+  Command call = nightly({"--cpu", "--", "--jobs", "1"});
+  call.arguments.insert(call.arguments.begin(), {"sh", "-c", R"(echo $$ >pid && exec "$@")", "sh"});
+  Child stopped(call, home() / "log");
+  ASSERT_TRUE(appears("began"));
+  kill(std::stoi(read_file(home() / "pid")), SIGTERM);
+  ASSERT_TRUE(eventually([&] { return stopped.poll().has_value(); }));
+  EXPECT_EQ(stopped.poll().value().code, 143);
+  EXPECT_THAT(read_file(home() / "history/latest/results.json"), HasSubstr("interrupted"));
+  EXPECT_THAT(summary(), HasSubstr(": unfinished"));
+  EXPECT_FALSE(fs::exists(home() / "site/junit.xml"));
+
+  write_file(home() / "go", "");
+  EXPECT_EQ(night({"--cpu"}).status.code, 1);
+  EXPECT_THAT(summary(), HasSubstr("Turned red: 1"));
+}
+
+using Bundle = Sandbox;
+
+// On the CPU, with the real torch, no network, and nothing of the checkout or the toolchain.
+TEST_F(Bundle, RunsAPythonAndACppCaseOnAnOfflineMachine) {
+  const Strings offline = {"unshare", "--map-root-user", "--mount", "--net"};
+  Strings trial = offline;
+  trial.emplace_back("true");
+  if (!find_program("unshare") || !capture({.arguments = trial}).status.ok() ||
+      !find_program("g++", "/usr/bin"))
+    GTEST_SKIP() << "it needs namespaces, and a compiler of the system's";
+  const TempFolder machine;
+  output_of(
+      {.arguments = {fs::path(config::kRoot) / "ci/bundle", machine.path() / "bundle.tar.gz"}},
+      "make the bundle");
+  Command check{.arguments = offline,
+                .variables = {{"PATH", (torch_prefix() / "bin").string() + ":/usr/bin:/bin"},
+                              {"HOME", machine.path()}},
+                .folder = machine.path()};
+  append(check.arguments, {"sh", "-ec", R"sh(
+python3 -c 'import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))'
+mount -t tmpfs none "$0"
+tar --no-same-owner -xzf bundle.tar.gz
+torchrepro-bundle/check --cpu partition_kwargs inplace_eviction --variant broken,fixed)sh",
+                           config::kRoot});
+  const Captured checked = capture(check);
+  EXPECT_TRUE(checked.status.ok()) << checked.errors << checked.output;
+  EXPECT_THAT(read_tail(machine.path() / "torchrepro-check/matrix.txt", 1000),
+              HasSubstr("2 passed, 2 reproduced"));
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,232 @@
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "commands/commands.hpp"
+#include "e2e/on_gpus.hpp"
+#include "e2e/slurm_cluster.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+template <typename Base>
+class WithSlurm : public Base {
+ protected:
+  void SetUp() override {
+    try {
+      this->set_variable("SLURM_CONF", cluster_.emplace().configuration());
+    } catch (const Error& problem) {
+      if (!variable("TORCHREPRO_TEST_NEEDS_SLURM").empty()) FAIL() << problem.what();
+      GTEST_SKIP() << problem.what();
+    }
+  }
+
+  std::string slurm(const Strings& arguments) { return cluster_.value()(arguments); }
+
+ private:
+  std::optional<SlurmCluster> cluster_;
+};
+
+using SlurmWithTorch = WithSlurm<Sandbox>;
+
+TEST_F(SlurmWithTorch, TheCatalogueGetsTheSameVerdictsAsLocally) {
+  const auto verdicts = [this](const char* executor) {
+    const Outputs outputs = torchrepro({"run", "--torch", kTorch, "--require-checks", "--executor",
+                                        executor, "--jobs", "2", "--json", "-"});
+    EXPECT_EQ(outputs.status, 0) << outputs.err;
+    Strings all;
+    const nlohmann::json document = nlohmann::json::parse(outputs.out);
+    for (const auto& cell : document.at("cells")) {
+      EXPECT_EQ(cell["job"].is_string(), executor == std::string("slurm"));
+      all.push_back(nlohmann::json{cell["case"], cell["variant"], cell["ranks"], cell["outcome"],
+                                   cell["verdict"], cell["expected"]}
+                        .dump());
+    }
+    return all;
+  };
+  const Strings on_slurm = verdicts("slurm");
+  EXPECT_THAT(join(on_slurm, "\n"), AllOf(HasSubstr("\"reproduced\""), HasSubstr("\"passed\"")));
+  EXPECT_EQ(on_slurm, verdicts("local"));
+}
+
+class Slurm : public WithSlurm<OnGpus> {
+ protected:
+  // `first` passes. `waits` counts its starts, and waits for the file "go".
+  void write_case_that_waits() const {
+    write_quick_case("[variants]\nfirst = {}\nwaits = {}", R"py(
+with open(HOME / f"{VARIANT} began", "a") as starts: starts.write("x")
+while VARIANT == "waits" and not (HOME / "go").exists(): time.sleep(0.02)
+)py");
+  }
+
+  void start_run(const Strings& more = {}) {
+    Strings arguments = {"run",        "demo",  "--torch", "./venv",
+                         "--executor", "slurm", "--json",  "out.json"};
+    append(arguments, more);
+    fs::remove(home() / "out.json");
+    run_.emplace(command(arguments), home() / "run.log");
+  }
+
+  Outputs end_of_run() {
+    EXPECT_TRUE(eventually([this] { return run_.value().poll().has_value(); }));
+    Outputs outputs{.status = run_.value().poll().value_or(ExitStatus{.code = -1}).code,
+                    .out = read_file(home() / "run.log")};
+    if (fs::exists(home() / "out.json"))
+      outputs.cells = nlohmann::json::parse(read_file(home() / "out.json")).at("cells");
+    return outputs;
+  }
+
+  [[nodiscard]] size_t starts_of(const std::string& variant) const {
+    return read_tail(home() / (variant + " began"), 100).size();
+  }
+  [[nodiscard]] bool waits_for_the(size_t time) const {
+    return eventually([&] { return starts_of("waits") == time; });
+  }
+  [[nodiscard]] bool says(const char* text) const {
+    return eventually(
+        [&] { return read_file(home() / "run.log").find(text) != std::string::npos; });
+  }
+  void signal_run(int signal_number) const { run_.value().signal_group(signal_number); }
+  void go() const { write_file(home() / "go", ""); }
+
+ private:
+  std::optional<Child> run_;
+};
+
+TEST_F(Slurm, EachGpuCountIsAnArrayAndTasksGetDisjointGpus) {
+  write_file(make_venv("new", "2.10.0") / "__init__.py", cuda_module("2.10.0", "12.8"));
+  write_case_that_holds_its_gpus("ranks = [1, 2, 4, 8]\n[variants]\na = {}\nb = {}");
+  const Outputs outputs = run_demo({"--torch", "./venv,./new", "--executor", "slurm", "--gpus",
+                                    "1,2,4,8", "--partition", "urgent", "--account", "lab 7",
+                                    "--time", "7", "--sbatch=--comment=it's $HOME"});
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.out,
+              AllOf(HasSubstr("12 passed, 4 skipped"), HasSubstr("needs 8 GPUs, found 4")));
+  nlohmann::json ran = outputs.cells;
+  std::erase_if(ran.get_ref<nlohmann::json::array_t&>(),
+                [](const auto& cell) { return cell["ranks"] == 8; });
+  EXPECT_THAT(gpus_used_by(ran), ElementsAre("0", "1", "2", "3"));
+  const Strings jobs = split(slurm({"squeue", "-h", "-t", "all", "-o", "%F %b %P %a %l %k"}), '\n');
+  EXPECT_THAT(std::set(jobs.begin(), jobs.end()),
+              ElementsAre(testing::EndsWith("gpu:1 urgent lab 7 7:00 it's $HOME"),
+                          HasSubstr("gpu:2"), HasSubstr("gpu:4")));
+  for (const auto& entry : fs::recursive_directory_iterator(home() / ".torchrepro/slurm"))
+    EXPECT_NE(entry.path().extension(), ".sqlite");
+}
+
+TEST_F(Slurm, ANodeWhoseGpusAreSickIsAnError) {
+  write_quick_case("[variants.fixed]", "torchrepro.device()");
+  write_all_reduce("echo wrong sums >&2; exit 1");
+  const Outputs wrong = run({"--executor", "slurm", "--gpus", "1", "--require-gpus"});
+  EXPECT_THAT(wrong.cell("fixed")["reason"], AllOf(HasSubstr("node0"), HasSubstr("wrong sums")));
+  set_variable("STAND_IN_GPUS", "dead");
+  const Outputs dead = run({"--executor", "slurm", "--gpus", "1"});
+  EXPECT_EQ(dead.status, 3);
+  EXPECT_THAT(dead.cell("fixed")["reason"], HasSubstr("cuInit gave error 999"));
+}
+
+TEST_F(Slurm, ARefusedSubmissionIsAnErrorInSlurmsWords) {
+  write_quick_case("[variants.fixed]", "");
+  const Outputs outputs = run({"--executor", "slurm", "--partition", "absent"});
+  EXPECT_EQ(outputs.status, 3);
+  EXPECT_THAT(outputs.cell("fixed")["reason"], HasSubstr("nvalid partition"));
+  EXPECT_EQ(run({"--executor", "slurm", "--partition", "absent", "--gpus", "1"}).status, 3);
+}
+
+TEST_F(Slurm, ACancelledTaskIsReportedAndKeepsWhatItFinished) {
+  write_case_that_waits();
+  start_run();
+  ASSERT_TRUE(waits_for_the(1));
+  slurm({"scancel", "--partition=main"});
+  const Outputs outputs = end_of_run();
+  EXPECT_EQ(outputs.status, 3) << outputs;
+  EXPECT_EQ(outputs.ending("first"), "passed passed");
+  EXPECT_EQ(outputs.ending("waits"), "error");
+  EXPECT_THAT(outputs.cell("waits")["reason"], HasSubstr("_0 was cancelled"));
+}
+
+TEST_F(Slurm, ATaskThatIsCancelledWhileItWaitsDoesNotComeBack) {
+  write_case_that_waits();
+  make_venv("new", "2.10.0");
+  start_run({"--torch", "./new", "--sbatch=--hold"});
+  ASSERT_TRUE(says("is pending: JobHeldUser"));
+  slurm({"scancel", slurm({"squeue", "-h", "-o", "%F"}) + "_0"});
+  slurm({"scancel", "--partition=main"});
+  const Outputs outputs = end_of_run();
+  EXPECT_EQ(outputs.status, 3) << outputs;
+  for (const auto& cell : outputs.cells) EXPECT_THAT(cell["reason"], HasSubstr("was cancelled"));
+}
+
+TEST_F(Slurm, CtrlCCancelsTheJobs) {
+  write_case_that_waits();
+  start_run();
+  ASSERT_TRUE(waits_for_the(1));
+  signal_run(SIGINT);
+  const Outputs outputs = end_of_run();
+  EXPECT_EQ(outputs.status, 130) << outputs;
+  EXPECT_EQ(outputs.ending("first"), "passed passed");
+  EXPECT_EQ(outputs.cell("waits")["reason"], "interrupted");
+  EXPECT_TRUE(eventually(
+      [this] { return slurm({"squeue", "-h", "-t", "all", "-o", "%T"}) == "CANCELLED"; }));
+}
+
+TEST_F(Slurm, TheSameCommandReattachesAfterADisconnect) {
+  write_case_that_waits();
+  start_run();
+  ASSERT_TRUE(waits_for_the(1));
+  EXPECT_THAT(capture(command({"run", "demo", "--torch", "./venv", "--executor", "slurm", "--json",
+                               "out.json"}))
+                  .errors,
+              HasSubstr("another torchrepro is following"));
+  signal_run(SIGHUP);
+  EXPECT_THAT(end_of_run().out, HasSubstr("The jobs go on"));
+  start_run();
+  ASSERT_TRUE(says("reattaching"));
+  signal_run(SIGKILL);
+  end_of_run();
+  go();
+  start_run();
+  const Outputs outputs = end_of_run();
+  EXPECT_EQ(outputs.status, 0) << outputs;
+  EXPECT_EQ(starts_of("first") + starts_of("waits"), 2);
+
+  // A run that has finished is not taken up again.
+  start_run();
+  EXPECT_EQ(end_of_run().status, 0);
+  EXPECT_EQ(starts_of("first"), 2);
+}
+
+TEST_F(Slurm, ACaseThatWasEditedMeanwhileRunsAfresh) {
+  write_case_that_waits();
+  start_run();
+  ASSERT_TRUE(waits_for_the(1));
+  signal_run(SIGKILL);
+  end_of_run();
+  write_quick_case("[variants]\nfirst = {}\nwaits = {}", "assert VARIANT != 'first'");
+  start_run();
+  EXPECT_EQ(end_of_run().ending("first"), "failed regressed");
+  EXPECT_TRUE(eventually([this] { return slurm({"squeue", "-h"}).empty(); }));
+}
+
+TEST_F(Slurm, PreemptionAndNodeFailureAreRetriedAndInTheEndAnError) {
+  const auto preempt = [this] { slurm({"sbatch", "-p", "urgent", "-c", "8", "--wrap", "true"}); };
+  write_case_that_waits();
+  start_run();
+  ASSERT_TRUE(waits_for_the(1));
+  preempt();
+  ASSERT_TRUE(waits_for_the(2));
+  slurm({"scontrol", "update", "NodeName=node0", "State=DOWN", "Reason=test"});
+  ASSERT_TRUE(says("lost its node; its cells are tried again"));
+  slurm({"scontrol", "update", "NodeName=node0", "State=RESUME"});
+  ASSERT_TRUE(waits_for_the(3));
+  preempt();
+  const Outputs outputs = end_of_run();
+  EXPECT_EQ(outputs.status, 3) << outputs;
+  EXPECT_EQ(starts_of("first"), 1);
+  EXPECT_EQ(outputs.ending("first"), "passed passed");
+  EXPECT_THAT(outputs.cell("waits")["reason"], HasSubstr("was preempted, at attempt 3"));
+}
+
+}  // namespace
+}  // namespace torchrepro

@@ -1,0 +1,171 @@
+// Counts how often `bench` is wrong on work whose true ratio is known. See docs/statistics.md.
+//
+//   calibration FOLDER COUNT [TRIAL...]
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "bench/comparability.hpp"
+#include "calibration/other_rules.hpp"
+#include "config.hpp"
+#include "host/file_hash.hpp"
+#include "host/files.hpp"
+#include "host/locations.hpp"
+#include "process/command.hpp"
+#include "reporters/style.hpp"
+#include "util/contains.hpp"
+#include "util/error.hpp"
+#include "util/interrupt.hpp"
+#include "util/json.hpp"
+
+namespace torchrepro {
+namespace {
+
+struct Trial {
+  std::string name;
+  bool is_slower = false;
+  bool is_busy = false;
+  bool is_fresh = false;  // as when two versions are compared
+};
+
+fs::path work_folder() { return fs::path(config::kRoot) / "tools/calibration/work"; }
+
+// Results of another harness or another machine must not be resumed.
+std::string stamp() {
+  return fingerprint(
+             {machine_fingerprint(), digest_of_all({beside_the_harness("torchrepro"),
+                                                    fixtures_folder() / "python", work_folder()})})
+      .substr(0, 12);
+}
+
+// A neighbour that computes, and sweeps the shared caches.
+void keep_busy(const std::stop_token& stop) {
+  std::vector<unsigned> block(16U << 20U);
+  while (!stop.stop_requested()) {
+    for (size_t i = 16; i < block.size(); i += 16) block[i] = (block[i - 16] * 1664525U) + 1;
+  }
+}
+
+// A comparison counts once its file is there.
+Json comparison(const Trial& trial, int number, const fs::path& folder) {
+  const fs::path file = folder / fmt::format("{}-{:03}.json", trial.name, number);
+  if (fs::exists(file)) return Json::parse(read_file(file));
+
+  const std::string kind = Strings{"python", "compute", "memory"}[number % 3];
+  Command command{.arguments = {beside_the_harness("torchrepro"), "bench", work_folder(), "--torch",
+                                split(config::kDefaultTorch, ',').back(), "--compare",
+                                kind + "," + kind + (trial.is_slower ? "_slower" : ""), "--budget",
+                                "28", "--json", "-"}};
+  if (trial.is_fresh) command.arguments.emplace_back("--fresh");
+  const TempFolder results;
+  command.variables["TORCHREPRO_RESULTS"] = results.path();
+  std::jthread neighbour;
+  if (trial.is_busy) neighbour = std::jthread(keep_busy);
+  const double began = monotonic_seconds();
+  const Captured captured = capture(command);
+  if (captured.status.signal != 0 || !contains(std::vector{0, 1, 4}, captured.status.code))
+    throw Error("bench " + captured.complaint());
+  Json json = Json::parse(captured.output).at("comparisons").at(0);
+  json["wall_seconds"] = monotonic_seconds() - began;
+  write_file(file, dump_line(json));
+  fmt::print(stderr, "{} {} ({}): {:.3f}, {}, {} rounds, {:.0f} s\n", trial.name, number, kind,
+             json.at("ratio").get<double>(), json.at("verdict").get<std::string>(),
+             json.at("rounds").get<int>(), json.at("wall_seconds").get<double>());
+  return json;
+}
+
+Numbers times_of(const Json& side) {
+  Numbers times;
+  for (const Json& round : side.at("rounds")) append(times, round.at("turns").get<Numbers>());
+  return times;
+}
+
+// A slowdown must be found in the step's time, and in time. Any change of any measure is an alarm.
+bool ours_speaks(const Trial& trial, const Json& json) {
+  if (trial.is_slower) return json.at("verdict") == "slower" && json.at("wall_seconds") <= 30;
+  const Json& all = json.at("measures");
+  return std::any_of(all.begin(), all.end(), [](const Json& measure) {
+    return measure.at("verdict") != "same" && measure.at("verdict") != "inconclusive";
+  });
+}
+
+Strings column_of(const Trial& trial, const std::vector<Json>& comparisons) {
+  std::vector<int> counts(6);
+  Numbers seconds;
+  for (const Json& json : comparisons) {
+    const Numbers first = times_of(json.at("sides").at(0));
+    const Numbers second = times_of(json.at("sides").at(1));
+    const auto speaks = [&trial](Change change) {
+      return trial.is_slower ? change == Change::kUp : change != Change::kSame;
+    };
+    for (size_t row = 0; const bool counted :
+                         {ours_speaks(trial, json), speaks(by_threshold(first, second, 1.07)),
+                          speaks(by_asv(first, second, 1.1)), speaks(by_asv(first, second, 1.03)),
+                          json.at("verdict") == "same", json.at("verdict") == "inconclusive"}) {
+      counts[row++] += counted ? 1 : 0;
+    }
+    seconds.push_back(json.at("wall_seconds"));
+  }
+  Strings column = {trial.name + (trial.is_slower ? ": found" : ": alarms"),
+                    std::to_string(comparisons.size())};
+  for (const int count : counts) column.push_back(std::to_string(count));
+  column.push_back(fmt::format("{:.0f}, {:.0f}", median(seconds),
+                               *std::max_element(seconds.begin(), seconds.end())));
+  return column;
+}
+
+void calibrate(const Strings& arguments) {
+  const std::vector<Trial> trials = {{.name = "idle"},
+                                     {.name = "slower", .is_slower = true},
+                                     {.name = "busy", .is_busy = true},
+                                     {.name = "fresh-idle", .is_fresh = true},
+                                     {.name = "fresh-slower", .is_slower = true, .is_fresh = true},
+                                     {.name = "fresh-busy", .is_busy = true, .is_fresh = true}};
+  const Strings wanted(arguments.begin() + 2, arguments.end());
+  const fs::path folder = fs::path(arguments[0]) / stamp();
+  Strings known;
+  for (const Trial& trial : trials) known.push_back(trial.name);
+  for (const std::string& name : wanted) {
+    if (!contains(known, name)) throw UsageError("no trial " + name + suggestion(name, known));
+  }
+  std::map<std::string, std::vector<Json>> done;
+  // In rotation, so that a stop at any time leaves the trials equally far.
+  for (int number = 0; number < std::stoi(arguments[1]); ++number) {
+    for (const Trial& trial : trials) {
+      if (wanted.empty() || contains(wanted, trial.name))
+        done[trial.name].push_back(comparison(trial, number, folder));
+    }
+  }
+  std::vector<Strings> rows = {{""},
+                               {"comparisons"},
+                               {"bench"},
+                               {"a flat 7%"},
+                               {"asv, factor 1.1"},
+                               {"asv, factor 1.03"},
+                               {"bench said same"},
+                               {"bench said inconclusive"},
+                               {"seconds: median, most"}};
+  for (const Trial& trial : trials) {
+    if (!done.contains(trial.name)) continue;
+    for (size_t row = 0; const std::string& entry : column_of(trial, done[trial.name]))
+      rows[row++].push_back(entry);
+  }
+  fmt::print("{}", align(rows));
+}
+
+}  // namespace
+}  // namespace torchrepro
+
+int main(int argc, char** argv) {
+  try {
+    torchrepro::watch_for_interrupts();
+    if (argc < 3) throw torchrepro::UsageError("usage: calibration FOLDER COUNT [TRIAL...]");
+    torchrepro::calibrate({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "calibration: %s\n", problem.what());
+    return 1;
+  }
+}

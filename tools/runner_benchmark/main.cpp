@@ -1,0 +1,182 @@
+// Measures the runner. docs/performance.md says how, and has the figures.
+//
+//   runner_benchmark [matrix] [reuse] [scale] [--torch LIST]
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "catalog/catalog.hpp"
+#include "config.hpp"
+#include "host/files.hpp"
+#include "host/locations.hpp"
+#include "host/machine.hpp"
+#include "process/child.hpp"
+#include "util/contains.hpp"
+#include "util/interrupt.hpp"
+#include "util/json.hpp"
+
+namespace torchrepro {
+namespace {
+
+class Benchmark {
+ public:
+  explicit Benchmark(std::string torch) : torch_(std::move(torch)) {}
+
+  void matrix() const {
+    Strings words = {"--env", "TORCHINDUCTOR_CACHE_DIR=" + (folder() / "kernels").string()};
+    for (const Case& each : find_cases({}, catalog_folder())) {
+      if (each.language == Language::kPython) words.push_back(each.name);
+    }
+    seconds_of(ours(words));  // installs, and fills the kernel cache that all three ways use
+    const double own = seconds_of(ours(words));
+    const Json ran = cells();
+    double cpu = 0;
+    for (const Json& cell : ran) cpu += cell.at("cpu_seconds").get<double>();
+    const double floor = cpu / usable_cores();
+    fmt::print("{} Python cells on {} cores\nours       {:7.1f} s\nfloor      {:7.1f} s\n",
+               ran.size(), usable_cores(), own, floor);
+    std::fflush(stdout);
+    const double usual = seconds_of(the_usual_way(ran));
+    fmt::print("usual way  {:7.1f} s\nusual way over ours: {:.1f}\nours over the floor: {:.2f}\n",
+               usual, usual / own, own / floor);
+  }
+
+  void reuse() const {
+    Command again = ours({"--reuse"});
+    again.arguments.front() = fs::path(config::kRoot) / "torchrepro";
+    seconds_of(again);
+    const fs::path python = fs::path(cells().back().at("env").at("path")) / "bin/python";
+    std::vector<double> ratios;
+    for (int round = 0; round < 7; ++round) {
+      const double reusing = seconds_of(again);
+      ratios.push_back(reusing / seconds_of({.arguments = {python, "-c", "import torch"}}));
+    }
+    for (const Json& cell : cells()) {
+      if (cell.at("cached") != true) throw Error("a cell was not reused: " + dump_line(cell));
+    }
+    std::sort(ratios.begin(), ratios.end());
+    fmt::print("--reuse of {} cells over one import of torch: {:.2f} (from {:.2f} to {:.2f})\n",
+               cells().size(), ratios[3], ratios.front(), ratios.back());
+  }
+
+  void scale() const {
+    const double few = trivial_cells(1'000);
+    fmt::print("10,000 cells over 1,000: {:.1f}\n", trivial_cells(10'000) / few);
+  }
+
+ private:
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+
+  [[nodiscard]] Command ours(const Strings& words, const std::string& torch = "") const {
+    Command command{.arguments = {beside_the_harness("torchrepro"), "run", "--torch",
+                                  torch.empty() ? torch_ : torch, "--json",
+                                  folder() / "cells.json"}};
+    append(command.arguments, words);
+    command.variables["TORCHREPRO_RESULTS"] = folder() / "results";
+    return command;
+  }
+
+  // Those that the last run did not skip.
+  [[nodiscard]] Json cells() const {
+    const Json document = Json::parse(read_file(folder() / "cells.json"));
+    Json ran = Json::array();
+    for (const Json& cell : document.at("cells")) {
+      if (cell.at("verdict") != "skipped") ran.push_back(cell);
+    }
+    return ran;
+  }
+
+  // A run that is not green throws: its time would mean nothing.
+  static double seconds_of(const Command& command) {
+    const double began = monotonic_seconds();
+    const Captured ran = capture(command);
+    if (!ran.status.ok()) throw Error(last_lines(ran.output, 40) + "\nit " + ran.complaint());
+    return monotonic_seconds() - began;
+  }
+
+  // Each cell's own command is a new process, under torchrun where it has several ranks.
+  [[nodiscard]] Command the_usual_way(const Json& ran) const {
+    std::string tests;
+    for (int number = 0; const Json& cell : ran) {
+      tests += fmt::format(
+          "add_test(cell{0} sh -c [=====[{1}]=====])\n"
+          "set_tests_properties(cell{0} PROPERTIES PROCESSORS {2} WILL_FAIL {3})\n",
+          ++number, cell.at("command").get<std::string>(), cell.at("ranks").get<int>(),
+          cell.at("outcome") != "passed");
+    }
+    write_file(folder() / "usual/CTestTestfile.cmake", tests);
+    Command ctest{.arguments = {TORCHREPRO_CTEST, "-j", std::to_string(usable_cores())},
+                  .folder = folder() / "usual"};
+    ctest.variables["TMPDIR"] = folder() / "usual";
+    return ctest;
+  }
+
+  [[nodiscard]] double trivial_cells(int count) const {
+    constexpr int kVariants = 100;
+    const fs::path cases = folder() / fmt::format("trivial-{}", count);
+    std::string manifest;
+    for (int i = 0; i < kVariants; ++i) manifest += fmt::format("[variants.v{}]\n", i);
+    for (int i = 0; i < count / kVariants; ++i) {
+      write_file(cases / fmt::format("case{}/case.toml", i), manifest);
+      write_file(cases / fmt::format("case{}/case.py", i), "import torch\n");
+    }
+    // The shell becomes the harness, so that its own memory can be told from its ranks'.
+    Command command = ours({cases, "--junit", cases / "junit.xml"}, split(torch_, ',').back());
+    command.arguments.insert(command.arguments.begin(),
+                             {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", cases / "pid"});
+    static const Pattern high_water(R"(VmHWM:\s*(\d+))");
+    double peak = 0;
+    const double began = monotonic_seconds();
+    Child harness(command, cases / "log");
+    while (!harness.poll()) {
+      try {
+        const std::string status = read_file("/proc/" + trim(read_file(cases / "pid")) + "/status");
+        for (const std::string& kibibytes : high_water.all_in(status))
+          peak = std::stod(kibibytes) * 1024;
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has not begun, or just ended
+      }
+      Child::pause_for({&harness});
+    }
+    const double seconds = monotonic_seconds() - began;
+    if (!harness.poll().value().ok()) throw Error(read_tail(cases / "log", 2000));
+    fmt::print("{} trivial cells: {:.1f} s, harness {:.0f} MB\n", count, seconds, peak / 1e6);
+    return seconds;
+  }
+
+  std::string torch_;
+  TempFolder folder_;
+};
+
+void measure(Strings parts) {
+  std::string torch = config::kDefaultTorch;
+  if (parts.size() > 1 && parts[parts.size() - 2] == "--torch") {
+    torch = parts.back();
+    parts.resize(parts.size() - 2);
+  }
+  const Strings known = {"matrix", "reuse", "scale"};
+  for (const std::string& part : parts) {
+    if (!contains(known, part)) throw Error("there is no part " + part + suggestion(part, known));
+  }
+  const Benchmark benchmark(torch);
+  for (const std::string& part : parts.empty() ? known : parts) {
+    if (part == "matrix") benchmark.matrix();
+    if (part == "reuse") benchmark.reuse();
+    if (part == "scale") benchmark.scale();
+    std::fflush(stdout);
+  }
+}
+
+}  // namespace
+}  // namespace torchrepro
+
+int main(int argc, char** argv) {
+  try {
+    torchrepro::watch_for_interrupts();
+    torchrepro::measure({argv + 1, argv + argc});
+  } catch (const std::exception& problem) {
+    std::cerr << "runner_benchmark: " << problem.what() << '\n';
+    return 1;
+  }
+}
