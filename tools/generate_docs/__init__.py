@@ -1,0 +1,1 @@
+"""Writes the tables of the manual from the manifests, and checks its links."""
