@@ -17,10 +17,10 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-// Every thread has its own, and autograd's worker never sets it.
+// Every thread has its own copy of this variable, and autograd's worker never sets its copy.
 thread_local double strength = 1;
 
-// The same setting, in a slot that at::ThreadLocalState carries to the worker.
+// This holds the same setting in a slot that at::ThreadLocalState carries to the worker.
 struct CarriedStrength : c10::DebugInfoBase {
   double value = strength;
 };

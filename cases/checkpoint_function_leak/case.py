@@ -15,7 +15,7 @@ outputs: list[StorageWeakRef] = []
 
 
 class SinCos(torch.autograd.Function):
-    """Saves two outputs. With only one, the garbage collector would find the cycle."""
+    """This saves two outputs, because the garbage collector can free the cycle with one."""
 
     @staticmethod
     def forward(ctx: Any, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

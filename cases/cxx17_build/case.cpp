@@ -1,4 +1,4 @@
-// Valid C++17 and C++20. The variants differ in their flags, which case.toml gives.
+// This file is valid as C++17 and as C++20. The variants differ only in the flags in case.toml.
 
 #ifndef NARROW_HEADERS
 #include <ATen/ATen.h>

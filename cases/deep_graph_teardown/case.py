@@ -22,7 +22,7 @@ values.sum().backward()
 torchrepro.check_close("values", values, 2 * torch.arange(COUNT, dtype=torch.float64))
 torchrepro.check_close("gradient", scale.grad, scale.new_tensor(COUNT * (COUNT - 1) / 2))
 
-# A thread drops the last reference, so that the stack's size is not the caller's `ulimit -s`.
+# A thread with a fixed stack size drops the last reference, so that `ulimit -s` does not matter.
 last_reference = [values]
 leaf = weakref.ref(scale)
 del values, scale

@@ -1,4 +1,4 @@
-"""DeepSpeed's wrapper round AOTAutograd's partitioner rejects a keyword that torch has added."""
+"""DeepSpeed's wrapper of AOTAutograd's partitioner rejects a keyword that torch has added."""
 
 import copy
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from torch.fx import GraphModule
 
 import torchrepro
 
-torchrepro.variant("broken", "fixed")  # they differ only in the DeepSpeed that is installed
+torchrepro.variant("broken", "fixed")  # The variants differ only in the DeepSpeed installed.
 keywords_from_torch: list[dict[str, Any]] = []
 keywords_passed_on: list[dict[str, Any]] = []
 
@@ -40,7 +40,7 @@ model = torch.nn.Sequential(torch.nn.Linear(8, 16), torch.nn.Tanh(), torch.nn.Li
 eager = copy.deepcopy(model)
 x = torch.randn(3, 8, requires_grad=True)
 
-# Stage 3's marks need DeepCompile's CUDA extension. Without them, param_indices is not read.
+# ZeRO stage 3 is off, because it needs DeepCompile's CUDA extension. So param_indices is not read.
 wrapper = get_wrapped_partitioner(
     z3_partition=False, param_indices=[], partition_fn=recording(min_cut, keywords_passed_on)
 )

@@ -46,7 +46,7 @@ def shard(model: DiffusionTransformer, device: torch.device) -> Callable[[Batch]
     shards = min(dist.get_world_size(), 2)
     shape = (dist.get_world_size() // shards, shards)
     mesh = init_device_mesh(device.type, shape, mesh_dim_names=("data", "domain"))
-    data, domain = mesh["data"], mesh["domain"]  # sliced once: see submesh_lowering
+    data, domain = mesh["data"], mesh["domain"]  # Slicing once avoids the bug in submesh_lowering.
 
     distribute_module(model, domain)
     dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
@@ -76,14 +76,14 @@ def shard(model: DiffusionTransformer, device: torch.device) -> Callable[[Batch]
 
 
 def main(device: torch.device) -> None:
-    torch.manual_seed(0)  # every rank draws the same weights and batches
+    torch.manual_seed(0)  # Every rank draws the same weights and batches.
     size = SIZES[device.type]
     model = DiffusionTransformer(size).to(device)
     whole = copy.deepcopy(model)
     batches = [tuple(each.to(device) for each in draw_batch(size)) for _ in range(STEPS)]
     step = shard(model, device)
 
-    # However many steps the benchmark takes, the checked ones start from the first weights.
+    # The checked steps start from the initial weights, however many the benchmark takes.
     first_weights = copy.deepcopy([each.detach() for each in model.parameters()])
     torchrepro.bench("step", lambda: step(batches[0]))
     with torch.no_grad():
@@ -94,7 +94,7 @@ def main(device: torch.device) -> None:
     wanted = torch.stack([whole_step(whole, batch) for batch in batches])
     torchrepro.record("losses", losses)
     torchrepro.check("it learns", wanted[-1] < 0.8 * wanted[0], f"losses: {wanted.tolist()}")
-    # The reference is in float32 on any device, and assert_close allows bfloat16 1.6%.
+    # The reference is always float32. For bfloat16, assert_close's own tolerance is 1.6%.
     tolerances: dict[str, Any] = {"rtol": 1.6e-2, "atol": 1e-5} if device.type == "cuda" else {}
     torchrepro.check_close("losses", losses, wanted, **tolerances)
     if device.type == "cpu":

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.distributed.tensor import DTensor, Partial, Replicate
 
-PATCH = 16  # numbers in a token
+PATCH = 16  # Each token has this many numbers.
 HEADS = 4
 
 
@@ -74,7 +74,7 @@ class DiffusionTransformer(nn.Module):
         x, condition = self.embed(patches), self.embed_level(level)
         for block in self.blocks:
             x = block(x, condition)
-        noise: Tensor = self.head(x).clone()  # FSDP2 warns of an output that is a view
+        noise: Tensor = self.head(x).clone()  # FSDP2 warns if the output is a view.
         return noise
 
 

@@ -12,7 +12,7 @@ from torchrepro import distributed
 def main(variant: str, device: torch.device) -> None:
     mesh = init_device_mesh(device.type, (dist.get_world_size(),))
     values = torch.arange(8.0, device=device)
-    total = distribute_tensor(values, mesh, [Shard(0)]).sum()  # each rank holds its own part
+    total = distribute_tensor(values, mesh, [Shard(0)]).sum()  # Each rank holds a partial sum.
     assert isinstance(total, DTensor)
 
     if variant == "broken":

@@ -14,7 +14,7 @@ def shift(_module: torch.nn.Module, inputs: Inputs) -> Inputs:
 
 
 def scale(factor: int) -> Callable[[torch.nn.Module, Inputs], Inputs]:
-    """Return a hook that has a closure, which `shift` has not."""
+    """Return a hook that has a closure. The other hook, `shift`, has none."""
     return lambda _module, inputs: (inputs[0] * factor,)
 
 

@@ -14,14 +14,14 @@
 
 namespace {
 
-// Not recorded in the graph, but it bumps the version of the table that the first pass saved.
+// The graph does not record this write, but it bumps the version of the table that autograd saved.
 void write_without_grad(const at::Tensor& table, int64_t row, const at::Tensor& value) {
   const at::NoGradGuard no_grad;
   table[row].copy_(value);
 }
 
-// Upstream's fix. variable_data(), Python's `.data`, has a version counter of its own. Autograd
-// no longer sees the write, so it is right only if the first pass did not read this row.
+// This is TorchRec's fix. variable_data(), which is Python's `.data`, has its own version counter.
+// Autograd no longer sees the write, so it is correct only if the first pass did not read this row.
 void write_through_data(const at::Tensor& table, int64_t row, const at::Tensor& value) {
   table.variable_data()[row].copy_(value);
 }
@@ -31,7 +31,7 @@ Eviction eviction_of(const std::string& variant) {
   if (variant == "never_evicts") {
     return {.write = write_through_data, .spare_rows = 0, .has_room_for_all = true};
   }
-  // Always right: a new id gets a spare row, and the evicted row waits until after backward.
+  // This is always correct: a new id gets a spare row, and evicted rows are reused after backward.
   if (variant.starts_with("deferred_reuse")) {
     return {.write = write_through_data, .spare_rows = kEvictedEachStep};
   }

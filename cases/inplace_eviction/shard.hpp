@@ -1,4 +1,4 @@
-// One rank's rows of an embedding table that has more ids than rows.
+// A shard holds one rank's rows of an embedding table that has more ids than rows.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -16,7 +16,7 @@ constexpr int64_t kWidth = 4;
 
 inline at::TensorOptions real() { return at::dtype(at::kDouble).device(torchrepro::device()); }
 
-// An id starts from the same vector whichever row it gets, so tables compare id by id.
+// An id starts from the same vector in any row, so that tables can be compared id by id.
 inline at::Tensor initial_vector(int64_t id) {
   return at::arange(kWidth, real()).add(id * kWidth).cos();
 }
@@ -24,9 +24,9 @@ inline at::Tensor initial_vector(int64_t id) {
 struct Eviction {
   // Re-initialises a row for its new id.
   void (*write)(const at::Tensor& table, int64_t row, const at::Tensor& value);
-  // With none, the new id takes the evicted id's row at once.
+  // If there are no spare rows, a new id takes the evicted id's row at once.
   int64_t spare_rows;
-  // With a row for every id, none is ever evicted.
+  // If this is true, the table has a row for every id and never evicts.
   bool has_room_for_all = false;
 };
 
@@ -39,7 +39,7 @@ class Shard {
     for (int64_t row = 0; row < weight_.size(0); ++row) free_.push_back(row);
   }
 
-  // The row of `id`. A full shard makes room by evicting its oldest id, which is its lowest.
+  // Returns the row of `id`. A full shard first evicts its oldest id, which is its lowest.
   int64_t row_of(int64_t id) {
     if (rows_.contains(id)) return rows_.at(id);
     if (std::cmp_equal(rows_.size(), capacity_)) {
@@ -52,7 +52,7 @@ class Shard {
     return rows_[id] = row;
   }
 
-  // Once backward has run, no graph reads the evicted rows.
+  // Call this after backward, when no graph reads the evicted rows any more.
   void release_retired_rows() {
     free_.insert(free_.end(), retired_.begin(), retired_.end());
     retired_.clear();

@@ -1,4 +1,4 @@
-// One training step, on the table sharded by row and on the reference that never evicts.
+// Runs one training step, on the table that is sharded by row or on a reference that never evicts.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -17,10 +17,10 @@
 #include "torchrepro/process_group.hpp"
 
 constexpr int64_t kSteps = 3;
-constexpr int64_t kCapacity = 16;  // over all ranks
+constexpr int64_t kCapacity = 16;  // This is the total over all ranks.
 constexpr int64_t kEvictedEachStep = 8;
 constexpr int64_t kAllIds = kCapacity + (kSteps * kEvictedEachStep);
-constexpr int64_t kBagSize = 4;  // consecutive ids, so that every bag spans every rank
+constexpr int64_t kBagSize = 4;  // A bag has consecutive ids, so it spans every rank.
 
 // One forward pass looks up the ids from `first` up to `end`.
 struct Pass {
@@ -29,7 +29,7 @@ struct Pass {
 };
 using Passes = std::array<Pass, 2>;
 
-// The second pass brings new ids, which evict the oldest. The first may have used those.
+// The second pass brings new ids, which evict the oldest. The first pass may use those.
 inline Passes passes_of(int64_t step, bool use_evicted_ids) {
   const int64_t oldest = step * kEvictedEachStep;
   const int64_t survivors = oldest + kEvictedEachStep;
@@ -37,7 +37,7 @@ inline Passes passes_of(int64_t step, bool use_evicted_ids) {
            {.first = survivors, .end = survivors + kCapacity}}};
 }
 
-// Rank r holds the ids that leave remainder r, and adds their part of each bag.
+// Rank r holds the ids that equal r modulo the rank count, and sums their part of each bag.
 class ShardedTable {
  public:
   ShardedTable(const torchrepro::ProcessGroup& group, Eviction eviction)
@@ -58,10 +58,11 @@ class ShardedTable {
     const at::Tensor part = std::get<0>(at::embedding_bag(
         weight(), indices, offsets, /*scale_grad_by_freq=*/false, /*mode=*/0, /*sparse=*/false,
         sample_weights.slice(0, group_->rank(), std::nullopt, ranks)));
-    return part.sub(part.detach()).add(sum_over_ranks(part));  // an all-reduce with a gradient
+    // The result has the value of the all-reduce, and the gradient of this rank's part.
+    return part.sub(part.detach()).add(sum_over_ranks(part));
   }
 
-  // Of one pass's ids alone, so that a table with more rows has no more to do in a benchmark.
+  // This covers only one pass's ids, so that a larger table does no extra work in a benchmark.
   [[nodiscard]] at::Tensor gradient_by_id(Pass pass) const {
     const at::Tensor by_id = at::zeros({pass.end - pass.first, kWidth}, real());
     for (int64_t id = pass.first + group_->rank(); id < pass.end; id += group_->size()) {
@@ -79,7 +80,7 @@ class ShardedTable {
   Shard shard_;
 };
 
-// A row for every id, in one process, with neither embedding_bag nor a collective.
+// The reference has a row for every id in one process, and uses no embedding_bag or collective.
 class WholeTable {
  public:
   WholeTable() {
@@ -108,10 +109,10 @@ class WholeTable {
 struct Result {
   at::Tensor loss;
   at::Tensor sample_weight_gradient;
-  at::Tensor table_gradient;  // of the second pass's ids
+  at::Tensor table_gradient;  // This covers only the second pass's ids.
 };
 
-// Two forward passes, one backward pass, and an SGD update.
+// Runs two forward passes, one backward pass, and an SGD update.
 template <typename Table>
 Result train_step(Table& table, const Passes& passes) {
   at::Tensor loss = at::zeros({}, real());

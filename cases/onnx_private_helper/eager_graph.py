@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-DTYPES = {1: torch.float32}  # by ONNX's numbers
+DTYPES = {1: torch.float32}  # The keys are ONNX's codes for data types.
 OPERATORS: dict[str, Callable[..., torch.Tensor]] = {
     "Cast": lambda x, to_i: x.to(DTYPES[int(to_i)]),
     "Constant": lambda value_t: value_t,

@@ -1,4 +1,4 @@
-"""A wrapper round AOTAutograd's partitioner breaks when torch passes it a new keyword."""
+"""A wrapper around AOTAutograd's partitioner breaks when torch passes it a new keyword."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def named(
     num_fwd_outputs: int,
     static_lifetime_input_indices: list[int] | None = None,
 ) -> Halves:
-    """Moves the failure to the releases whose partitioner lacks the keyword."""
+    """This only moves the failure to the releases whose partitioner lacks the keyword."""
     return min_cut(
         joint,
         inputs,
@@ -35,7 +35,7 @@ def named(
 
 
 def swallowed(joint: GraphModule, inputs: Any, *, num_fwd_outputs: int, **_: Any) -> Halves:
-    """Runs, but the partitioner no longer knows that parameters cost nothing to keep."""
+    """This runs, but the partitioner no longer knows that parameters cost nothing to keep."""
     return min_cut(joint, inputs, num_fwd_outputs=num_fwd_outputs)
 
 
@@ -43,11 +43,11 @@ WRAPPERS: dict[str, Any] = {each.__name__: each for each in (broken, fixed, name
 wrapper = WRAPPERS[torchrepro.variant(*WRAPPERS)]
 torch.manual_seed(0)
 
-# Why the wrapper exists: ZeRO-3 frees parameters after forward, so backward may keep no alias.
+# The wrapper exists because ZeRO-3 frees parameters after forward, so no alias of one may be saved.
 aliases = train(wrapper, recompute_aliases=True).parameter_aliases
 torchrepro.check("no parameter alias is saved", not aliases, f"saved: {aliases}")
 
-# With the choice left to the partitioner, a wrapper must cost no memory.
+# When the partitioner chooses what to save, the wrapper must not make it save more.
 kept = train(wrapper, recompute_aliases=False).intermediate_bytes
 unwrapped = train(min_cut, recompute_aliases=False).intermediate_bytes
 torchrepro.record("bytes kept for backward", kept)

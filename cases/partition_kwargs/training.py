@@ -15,7 +15,7 @@ import torchrepro
 
 Halves = tuple[GraphModule, GraphModule]
 WIDTH = 16
-BATCH = 3  # no parameter has this size, which tells the input from the parameters
+BATCH = 3  # No parameter has this size, so the shape identifies the input.
 
 
 class Model(torch.nn.Module):
@@ -25,8 +25,8 @@ class Model(torch.nn.Module):
         self.scales = torch.nn.ParameterList(torch.randn(WIDTH) for _ in range(3))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        weight = self.master_weight.float().t()  # a cast and a view: two aliases
-        # Backward needs this sum. It is free to redo if parameters are known to stay alive.
+        weight = self.master_weight.float().t()  # The cast and the view are two aliases.
+        # Backward needs this sum. Recomputing it takes no memory if the parameters stay alive.
         scale: torch.Tensor = self.scales[0] + self.scales[1] + self.scales[2]
         return torch.tanh(x @ weight) * scale
 
@@ -56,7 +56,7 @@ def mark_aliases_for_recomputation(graph: Graph) -> None:
     aliases = parameter_aliases(graph)
     torchrepro.check("the cast and the view are found", len(aliases) >= 2, f"found: {aliases}")
     for node in graph.nodes:
-        node.meta["ac_graph_id"] = 1  # all in one checkpoint region
+        node.meta["ac_graph_id"] = 1  # Every node is in the same checkpoint region.
         node.meta["recompute"] = (
             CheckpointPolicy.MUST_RECOMPUTE if node in aliases else CheckpointPolicy.MUST_SAVE
         )

@@ -1,6 +1,6 @@
 """A ShardTensor and a DTensor on two slices of one mesh make a graph that Inductor cannot lower."""
 
-# Registers ShardTensor's own sum, which PhysicsNeMo does unasked only if it sees a GPU.
+# This import registers ShardTensor's sum. PhysicsNeMo does that itself only if it sees a GPU.
 import physicsnemo.domain_parallel.custom_ops  # type: ignore[import-not-found]  # noqa: F401
 import torch
 import torch.distributed as dist
@@ -28,11 +28,11 @@ def sharded_loss(tokens: ShardTensor, positions: DTensor, weight: torch.Tensor) 
 def main(device: torch.device) -> None:
     shards = dist.get_world_size()
     mesh = init_device_mesh(device.type, (1, shards), mesh_dim_names=("data", "domain"))
-    torch.manual_seed(0)  # every rank draws the same values
+    torch.manual_seed(0)  # Every rank draws the same values.
     tokens, positions, weight = (torch.randn(rows, 4).to(device) for rows in (16, 16, 4))
 
     model_mesh = mesh["domain"]
-    # The fix is to use the same object. A second slice equals the first, but is a new one.
+    # The fix is to use the same object. A second slice is equal, but is another object.
     data_mesh = model_mesh if VARIANT == "fixed" else mesh["domain"]
 
     sharded_positions = distribute_tensor(positions.clone(), model_mesh, [Shard(0)])

@@ -32,7 +32,7 @@ def summed_error(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
 
 def main(device: torch.device) -> None:
     rank, ranks = dist.get_rank(), dist.get_world_size()
-    torch.manual_seed(0)  # every rank draws the same model and batch
+    torch.manual_seed(0)  # Every rank draws the same model and batch.
     whole = torch.nn.Sequential(*(torch.nn.Linear(WIDTH, WIDTH) for _ in range(ranks))).to(device)
     batch, target = torch.randn(2, 2 * MICROBATCHES, WIDTH).to(device)
 
@@ -43,7 +43,7 @@ def main(device: torch.device) -> None:
     schedule.step(*([batch] if stage.is_first else []), target=target, losses=losses)
 
     eager_loss = summed_error(whole(batch), target)
-    # A schedule that has scale_grads, which is on by default, averages over the microbatches.
+    # Where the schedule has scale_grads, it averages the microbatches' gradients by default.
     (eager_loss / (MICROBATCHES if getattr(schedule, "scale_grads", False) else 1)).backward()
     if stage.is_last:
         torchrepro.check_close("loss", torch.stack(losses).sum(), eager_loss)

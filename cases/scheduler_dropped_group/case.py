@@ -18,10 +18,10 @@ if variant.startswith("fixed"):
 optimizer = torch.optim.SGD(groups)
 scheduler = LambdaLR(optimizer, lambda step: 0.5**step)
 
-# What a training engine such as DeepSpeed does to the optimiser that it is given.
+# A training engine such as DeepSpeed removes the empty groups from its optimiser.
 optimizer.param_groups[:] = [group for group in optimizer.param_groups if group["params"]]
 
-if variant.startswith("trimmed"):  # the lengths agree again, but the wrong rate is left
+if variant.startswith("trimmed"):  # The lengths then agree, but the wrong rate remains.
     del scheduler.base_lrs[len(optimizer.param_groups) :]
     del scheduler.lr_lambdas[len(optimizer.param_groups) :]
 

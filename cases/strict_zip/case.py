@@ -21,12 +21,12 @@ def fixed(slots: Slots, pipeline_inputs: int) -> Slots:
 
 
 def drop_none(slots: Slots, pipeline_inputs: int) -> Slots:
-    """Works only while the labels need no gradient."""
+    """This works only while the labels need no gradient."""
     return tuple(slot for slot in slots if slot is not None)
 
 
 def wrong_end(slots: Slots, pipeline_inputs: int) -> Slots:
-    """The right length, but it sends the labels' gradient in place of the activation's."""
+    """This has the right length, but sends the labels' gradient in place of the activation's."""
     return slots[-pipeline_inputs:]
 
 
@@ -36,12 +36,12 @@ VARIANT = torchrepro.variant(*CHOICES, *(f"{name}_soft" for name in CHOICES))
 
 def main(device: torch.device) -> None:
     rank, ranks = dist.get_rank(), dist.get_world_size()
-    depth = max(ranks, 2)  # a lone rank holds two stages
+    depth = max(ranks, 2)  # A single rank holds two stages.
 
-    torch.manual_seed(0)  # every rank draws the same weights and batch
+    torch.manual_seed(0)  # Every rank draws the same weights and batch.
     weights = [torch.randn(WIDTH, WIDTH).to(device).requires_grad_() for _ in range(depth)]
     batch = torch.randn(MICROBATCHES * ROWS, WIDTH).to(device)
-    if VARIANT.endswith("_soft"):  # as from a teacher that is being trained too
+    if VARIANT.endswith("_soft"):  # Soft labels need a gradient, as a trained teacher's do.
         labels = torch.randn(batch.shape).softmax(dim=1).to(device).requires_grad_()
     else:
         labels = torch.randint(WIDTH, (len(batch),)).to(device)

@@ -15,7 +15,7 @@ Penalty = Callable[[torch.Tensor], torch.Tensor]
 
 
 class Meshes:
-    """Ranks as data-parallel replicas by domain shards: 1x1, 1x2 or 2x2."""
+    """The ranks form a mesh of data-parallel replicas by domain shards: 1x1, 1x2 or 2x2."""
 
     def __init__(self, device: torch.device) -> None:
         shards = min(dist.get_world_size(), 2)
@@ -25,14 +25,14 @@ class Meshes:
 
     def domain(self) -> DeviceMesh:
         if VARIANT == "fixed":
-            return self.sliced_once  # the fix: always the same object
-        return self.whole["domain"]  # equal to the last slice, but a new object
+            return self.sliced_once  # The fix is to return the same object every time.
+        return self.whole["domain"]  # This equals the last slice, but is a new object.
 
 
 def train_phase(meshes: Meshes, weight: DTensor, batch: torch.Tensor, penalty: Penalty) -> None:
-    """Compile a loss of its own for this phase, take one step's gradient, and check it."""
+    """Compile a new loss function for this phase, and check one step's loss and gradient."""
     if VARIANT == "dynamo_reset":
-        torch.compiler.reset()  # no help: the stale mesh is in DTensor's cache, not Dynamo's
+        torch.compiler.reset()  # This does not help: the stale mesh is in DTensor's cache.
 
     @torch.compile(fullgraph=True, dynamic=False)
     def sharded_loss(x: DTensor, w: DTensor) -> torch.Tensor:
@@ -62,11 +62,11 @@ def train_phase(meshes: Meshes, weight: DTensor, batch: torch.Tensor, penalty: P
 
 def main(device: torch.device) -> None:
     meshes = Meshes(device)
-    torch.manual_seed(0)  # every rank draws the same weight and batches
+    torch.manual_seed(0)  # Every rank draws the same weight and batches.
     initial = torch.randn(4, 4).to(device)
     weight = DTensor.from_local(initial, meshes.domain(), [Replicate()])
     weight.requires_grad_()
-    # Both phases multiply x by w, so the second meets the sharding that the first cached.
+    # Both phases multiply x by w, so the second reuses the sharding that the first cached.
     for penalty in (torch.square, torch.abs):
         train_phase(meshes, weight, torch.randn(16, 4).to(device), penalty)
 

@@ -11,22 +11,22 @@ import torchrepro
 from torchrepro import distributed
 
 STEPS = 3
-HELD = 8  # ids that a shard holds
-NEW = 4  # ids that each step's second pass brings to each shard
-IDS = HELD + STEPS * NEW  # of one shard; rank r owns those from r * IDS
+HELD = 8  # A shard holds this many ids.
+NEW = 4  # Each step's second pass brings this many new ids to each shard.
+IDS = HELD + STEPS * NEW  # Each shard sees this many ids. Those of rank r start at r * IDS.
 WIDTH = 4
 LEARNING_RATE = 0.125
 INITIAL_VECTOR = torch.arange(WIDTH).cos()
 
 
 def initialise(rows: torch.Tensor) -> torch.Tensor:
-    """An id starts from the same vector whichever row it gets, so tables compare id by id."""
+    """Give an id the same vector in any row, so that tables can be compared id by id."""
     return rows.detach().copy_(INITIAL_VECTOR)
 
 
 def sharded_table(held: int, allow_in_place: bool, device: torch.device) -> torch.nn.Module:
     ranks = dist.get_world_size()
-    rows = (held + 1) * ranks  # a shard's last row is for the ids that it does not hold
+    rows = (held + 1) * ranks  # A shard's last row is for the ids that it does not hold.
     config = torchrec.EmbeddingBagConfig(
         name="table",
         feature_names=["ids"],
@@ -67,7 +67,7 @@ def sharded_table(held: int, allow_in_place: bool, device: torch.device) -> torc
 
 
 def bags_of(first: int, end: int) -> torch.Tensor:
-    """A bag in each row, with one id from every shard."""
+    """Return one bag in each row. A bag has one id from every shard."""
     return torch.arange(first, end).unsqueeze(1) + torch.arange(dist.get_world_size()) * IDS
 
 
@@ -85,7 +85,7 @@ def loss_of(pooled: torch.Tensor, bags: torch.Tensor, rank: int) -> torch.Tensor
 
 
 def vectors_of(model: torch.nn.Module, ids: torch.Tensor) -> torch.Tensor:
-    model.eval()  # so that reading evicts nothing
+    model.eval()  # In eval mode, a lookup evicts nothing.
     with torch.no_grad():
         vectors = pool(model, ids.unsqueeze(1))
     model.train()
@@ -93,7 +93,7 @@ def vectors_of(model: torch.nn.Module, ids: torch.Tensor) -> torch.Tensor:
 
 
 def train_step(model: torch.nn.Module, reference: torch.Tensor, passes: list[torch.Tensor]) -> None:
-    """Train both, and compare them. `reference` has a row for every id, and takes no collective."""
+    """Train the model and the reference, which is a local tensor of all ids, and compare them."""
     rank, ranks = dist.get_rank(), dist.get_world_size()
     loss = torch.stack([loss_of(pool(model, bags), bags, rank) for bags in passes]).sum()
     loss.backward()
@@ -106,7 +106,7 @@ def train_step(model: torch.nn.Module, reference: torch.Tensor, passes: list[tor
     )
     torchrepro.check_close("loss", loss, losses[rank])
 
-    # TorchRec keeps no gradient for the table, but plain SGD's update gives it away.
+    # TorchRec keeps no gradient for the table, so it is recovered from SGD's update.
     (gradient,) = torch.autograd.grad(losses.mean(), reference)
     held = passes[-1].flatten()
     applied = (reference.detach()[held] - vectors_of(model, held)) / LEARNING_RATE
@@ -118,10 +118,11 @@ def main(variant: str, device: torch.device) -> None:
     held = HELD + NEW if variant == "room_for_step_used" else HELD
     model = sharded_table(held, allow_in_place=variant != "broken", device=device)
     reference = INITIAL_VECTOR.repeat(IDS * dist.get_world_size(), 1).requires_grad_()
-    train_step(model, reference, [bags_of(0, HELD)])  # fills the table, and makes its rows differ
+    # This first step fills the table, and makes its rows differ.
+    train_step(model, reference, [bags_of(0, HELD)])
 
     for oldest in range(0, STEPS * NEW, NEW):
-        # The second pass brings new ids, which evict the oldest. The first may have used those.
+        # The second pass brings new ids, which evict the oldest. The first pass may use those.
         survivors = oldest + NEW
         first = bags_of(oldest if variant.endswith("_used") else survivors, oldest + HELD)
         train_step(model, reference, [first, bags_of(survivors, survivors + HELD)])

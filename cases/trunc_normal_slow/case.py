@@ -7,8 +7,8 @@ import torch
 import torchrepro
 
 variant = torchrepro.variant("broken", "fixed", "clamped")
-LIMIT = 2.0  # in standard deviations
-MASS = math.erf(LIMIT / math.sqrt(2))  # of the normal distribution within the limits
+LIMIT = 2.0  # The limits are this many standard deviations from the mean.
+MASS = math.erf(LIMIT / math.sqrt(2))  # This is the normal probability within the limits.
 table = torch.empty(2_000_000)
 
 
@@ -22,7 +22,7 @@ def fill() -> None:
 
 
 def moment(k: int) -> float:
-    """Return the mean of x**k under the truncated normal distribution, by parts."""
+    """Return the mean of x**k under the truncated normal distribution, integrating by parts."""
     if k < 2:
         return 1.0 - k
     density = math.exp(-(LIMIT**2) / 2) / math.sqrt(2 * math.pi) / MASS

@@ -27,7 +27,7 @@ if variant == "no_recursive_tags":
 if variant == "dynamic_parameters":
     torch._dynamo.config.force_parameter_static_shapes = False
 
-full_by_id: dict[int, Parameter] = {}  # stands for the shards that the ranks hold
+full_by_id: dict[int, Parameter] = {}  # This replaces the shards that real ranks would hold.
 graphs: list[GraphModule] = []
 wrap_to_fake = builder.wrap_to_fake_tensor_and_record
 

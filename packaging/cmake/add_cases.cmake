@@ -2,8 +2,8 @@
 #                      [GROUP name...] [PREFIX text] [LABELS label...] [RESULTS folder]
 #                      [REQUIRE_GPUS] [OPTIONS word...])
 #
-# Registers cases with CTest; docs/your-project.md describes the arguments. The tests are made when
-# ctest starts, so that CMake reads no manifest and a new case needs no new configure.
+# Registers cases with CTest; docs/getting-started.md describes the arguments. The tests are made
+# when ctest starts, so that CMake reads no manifest and a new case needs no new configure.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.25)
@@ -17,7 +17,7 @@ function(torchrepro_add_cases)
   if(DEFINED given_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "torchrepro_add_cases: no value follows ${given_KEYWORDS_MISSING_VALUES}")
   endif()
-  # As from a variable that is not set. It would select the catalogue, or its versions.
+  # An empty value, as from an unset variable, would select the catalogue or the default versions.
   foreach(keyword DIR TORCH RANKS GPUS GROUP)
     if(keyword IN_LIST ARGN AND "${given_${keyword}}" MATCHES "(^|;)(;|$)")
       message(FATAL_ERROR "torchrepro_add_cases: a value of ${keyword} is empty")

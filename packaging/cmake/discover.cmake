@@ -1,11 +1,12 @@
-# Read by ctest. Defines torchrepro_discover, which adds the tests CASE/torch-VERSION/ranks-N and
-# .../gpus-N. It takes the arguments of torchrepro_add_cases, and FROM, the folder that they run in.
-# Needs `torchrepro` (the program) and `torchrepro_test_root`.
+# ctest reads this file. It defines torchrepro_discover, which adds the tests
+# CASE/torch-VERSION/ranks-N and CASE/torch-VERSION/gpus-N. That function takes the arguments of
+# torchrepro_add_cases, and FROM, the folder that the tests run in. The includer must set
+# `torchrepro` (the program) and `torchrepro_test_root` (the top of the build tree).
 
 cmake_policy(VERSION 3.25)
 include("${CMAKE_CURRENT_LIST_DIR}/gpu_tests.cmake")
 
-# Every test of this call of ctest is one run in a report.
+# All the tests of one call of ctest share a batch, so that a report shows them as one run.
 if(NOT DEFINED torchrepro_batch)
   set(torchrepro_batch "$ENV{TORCHREPRO_BATCH}")
   if(torchrepro_batch STREQUAL "")
@@ -31,7 +32,7 @@ function(torchrepro_test_name variable torch)
   set(${variable} "torch-${name}" PARENT_SCOPE)
 endfunction()
 
-# One test of the case and the torch that torchrepro_discover has reached. `kind` is ranks or gpus.
+# Adds one test for torchrepro_discover's current case and torch. `kind` is ranks or gpus.
 function(torchrepro_add_test kind count)
   torchrepro_test_name(torch_name "${torch}")
   set(test "${given_PREFIX}${name}/${torch_name}/${kind}-${count}")
@@ -44,8 +45,8 @@ function(torchrepro_add_test kind count)
     list(APPEND command --require-gpus)
   endif()
   if(kind STREQUAL "gpus" AND count GREATER torchrepro_listed_gpus)
-    # CTest fails a test that asks for more than the file has, and never starts it. So this one
-    # asks for none, and the harness, which is shown none, stores its cells as not run.
+    # CTest fails a test that asks for more GPUs than the resource file has, and never starts it.
+    # So this test asks for none. The harness then sees no GPU, and stores its cells as skipped.
     add_test("${test}" sh -c [[echo "$0" && exec env CUDA_VISIBLE_DEVICES= "$@"]]
              "GPUs needed: ${count}; in the resource file: ${torchrepro_listed_gpus}" ${command})
   else()
@@ -66,10 +67,11 @@ function(torchrepro_add_test kind count)
     TIMEOUT 7200)
 endfunction()
 
-# In place of a silently empty list of tests, under the labels that they might have had.
+# Adds a test that fails with `why`, so that the list of tests is never silently empty. It has the
+# labels that the real tests might have had.
 function(torchrepro_add_failing_test why)
   set(test "${given_PREFIX}cases/cannot-be-listed")
-  # The harness refuses the call, and so the report says that the run is unfinished.
+  # The harness rejects the option --refused, and so the report says that the run is unfinished.
   add_test("${test}" sh -c [[printf '%s\n' "$0"; "$1" run --refused 2>/dev/null; exit 2]] "${why}"
            "${torchrepro}")
   set(labels cases cpu cuda ${given_LABELS})

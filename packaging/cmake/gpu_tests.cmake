@@ -1,6 +1,7 @@
-# Read by ctest, from discover.cmake. Finds the resource file, and sets `torchrepro_listed_gpus`.
+# discover.cmake includes this file. It finds CTest's resource file, and sets
+# `torchrepro_listed_gpus` to the number of GPUs in it.
 
-# CTest tells a script neither of --resource-spec-file nor how many GPUs it will have to give.
+# CTest does not tell a script about --resource-spec-file, so this reads ctest's command line.
 function(torchrepro_find_resource_file)
   file(STRINGS /proc/self/cmdline words ENCODING UTF-8)
   list(JOIN words "\n" words)
@@ -9,8 +10,8 @@ function(torchrepro_find_resource_file)
   elseif(CTEST_RESOURCE_SPEC_FILE)
     set(given "${CTEST_RESOURCE_SPEC_FILE}")
   else()
-    # Made afresh, since CUDA_VISIBLE_DEVICES may differ from one call to the next. Each setting
-    # has a file of its own, for calls that overlap.
+    # The file is made again each time, since CUDA_VISIBLE_DEVICES may differ between calls. Each
+    # value has a file of its own, so that calls can overlap.
     string(MD5 setting "$ENV{CUDA_VISIBLE_DEVICES}")
     cmake_path(SET given "${torchrepro_test_root}/Testing/gpus-${setting}.json")
     file(REMOVE "${given}")

@@ -1,5 +1,5 @@
-# For FetchContent and add_subdirectory. The harness is built as ./torchrepro builds it, with a
-# toolchain of its own, so that the project's compiler, flags and GoogleTest have no part in it.
+# FetchContent and add_subdirectory use this file. It builds the harness through ./torchrepro, with
+# its own toolchain, so that the parent project's compiler, flags and GoogleTest have no part in it.
 
 set(program "${PROJECT_SOURCE_DIR}/build/bin/torchrepro")
 add_custom_target(torchrepro_build ALL

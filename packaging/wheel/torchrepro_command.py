@@ -1,4 +1,4 @@
-"""The wheel's `torchrepro` command, which becomes the harness."""
+"""The wheel's `torchrepro` command, which finds the harness and executes it."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ def harness() -> Path:
     beside_the_command = Path(sys.argv[0]).resolve().parent.parent / HARNESS
     if beside_the_command.exists():
         return beside_the_command
-    # Only here, since it takes longer to import than all the rest.
+    # This is imported late, because it takes longer to import than all the rest.
     from importlib import metadata
 
     for file in metadata.files("torchrepro") or []:
@@ -24,7 +24,7 @@ def harness() -> Path:
 def main() -> None:
     # This Python has the libraries that a report needs.
     os.environ.setdefault("TORCHREPRO_REPORT_PYTHON", sys.executable)
-    # Python ignores these, and every program that it starts would too.
+    # Python ignores these signals, and the harness and its children would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     program = harness()

@@ -1,4 +1,4 @@
-"""A folder in which a test uses the real program, on stand-ins for torch that start at once."""
+"""A folder in which a test uses the real program, on fake torch packages that start at once."""
 
 import contextlib
 import json

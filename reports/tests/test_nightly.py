@@ -20,7 +20,7 @@ name, *arguments = sys.argv
 with open(home / "calls", "a") as calls:
     print(json.dumps([pathlib.Path(name).name, *arguments]), file=calls)
 answers = json.loads((home / "answers").read_text())
-if arguments[:2] == ["env", "list"]:
+if arguments == ["env", "list", "--json", "-"]:
     print(json.dumps({{"schema": 1, "environments": answers.get("environments", [])}}))
 if arguments[0] == "run":
     results = {{"schema": 1, "cells": answers.get("cells", [])}}

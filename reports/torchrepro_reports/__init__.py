@@ -1,1 +1,1 @@
-"""Reports that are made from the harness's JSON alone."""
+"""Makes reports from the harness's JSON, and runs the nightly matrix."""

@@ -1,4 +1,4 @@
-"""The second half of `torchrepro report`, which passes on these exit statuses."""
+"""Writes the reports for `torchrepro report`, which runs this and exits with its status."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The answers of `bisect --json`."""
+"""Reads the results that `bisect --json` writes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ FIELDS = "target device ranks direction kind signature problem last_good first_b
 @dataclass(frozen=True)
 class Bisection:
     record: dict[str, Any]
-    is_new: bool  # made since the last run began, or named in the call
+    is_new: bool  # It was made since the last run began, or named with --bisection.
 
     @property
     def answer(self) -> str:
@@ -36,7 +36,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def read_bisections(folder: Path, named: list[Path], last_run: int) -> list[Bisection]:
-    """Return those that are named, and then the store's, newest first."""
+    """Return the `named` bisections, and then those in the store's `folder`, newest first."""
     found = [Bisection(_read(file), is_new=True) for file in named]
     stored = [file for file in folder.glob("*.json") if file.stem.isdecimal()]
     for file in sorted(stored, key=lambda each: int(each.stem), reverse=True):

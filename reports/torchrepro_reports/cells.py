@@ -1,4 +1,4 @@
-"""The cells of `run --json`, as far as reports need them."""
+"""Reads the cells that `run --json` writes."""
 
 from __future__ import annotations
 
@@ -28,16 +28,17 @@ class Cell:
     folder: str = ""
     source: str = ""
     path: str = ""
-    record: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # all its JSON
+    # This is the cell's whole JSON object.
+    record: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
-    def says_something(self) -> bool:
-        """Whether it says anything about torch."""
+    def is_conclusive(self) -> bool:
+        """Whether the cell ran far enough to show how torch behaves."""
         return self.verdict not in ("skipped", "error")
 
     @property
     def is_red(self) -> bool:
-        return self.says_something and self.verdict not in GREEN
+        return self.is_conclusive and self.verdict not in GREEN
 
     @property
     def row(self) -> tuple[str, str, str, int]:
@@ -45,7 +46,7 @@ class Cell:
 
     @property
     def column(self) -> str:
-        """What stays the same from night to night, while patches and nightlies come out."""
+        """A key for the cell's torch that stays the same when a patch or a nightly comes out."""
         if self.source == "path":
             return self.path
         if self.source == "nightly":
@@ -62,7 +63,7 @@ class Cell:
 
     @property
     def torch_argument(self) -> str:
-        """Its environment, as `--torch` names it."""
+        """The cell's environment, as `--torch` names it."""
         if self.source == "path":
             return self.path
         if self.source == "nightly":
@@ -95,7 +96,7 @@ def place_of(device: str, ranks: int) -> str:
 
 
 def age_of(torch: str) -> tuple[tuple[int, ...], bool, tuple[int, ...]]:
-    """Sorts older versions first, and a nightly before its release."""
+    """Return a key that sorts older versions first, and a nightly before its release."""
     release, rest = re.findall(r"^([\d.]*\d)?(.*)", torch)[0]
     numbers = [tuple(map(int, re.findall(r"\d+", text))) for text in (release, rest)]
     return numbers[0] or (10**9,), not rest, numbers[1]
@@ -116,7 +117,7 @@ def cell_of(fields: dict[str, Any]) -> Cell:
 
 
 def read_document(file: Path, key: str, writer: str) -> dict[str, Any]:
-    """Read what the command `writer` wrote, which has `key`."""
+    """Read the JSON document that the command `writer` wrote. It must have the field `key`."""
     try:
         document = json.loads(file.read_bytes())
     except OSError as problem:

@@ -1,4 +1,4 @@
-"""What has changed since earlier runs, and which bisections would explain it."""
+"""Finds what has changed since earlier runs, and plans the bisections that would explain it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from torchrepro_reports.cells import Cell
 @dataclass(frozen=True)
 class Change:
     now: Cell
-    before: Cell | None  # none for a cell that is new
+    before: Cell | None  # This is None for a new cell.
 
 
 @dataclass
@@ -22,41 +22,41 @@ class Changes:
     turned_green: list[Change] = field(default_factory=list)
     still_red: list[Change] = field(default_factory=list)
     now_skipped: list[Change] = field(default_factory=list)
-    still_green: list[Change] = field(default_factory=list)  # with another verdict than before
-    untried: list[Cell] = field(default_factory=list)  # the run just before had them
+    still_green: list[Change] = field(default_factory=list)  # Their verdict has changed.
+    untried: list[Cell] = field(default_factory=list)  # The previous run had these cells.
     new_green: int = 0
-    has_a_past: bool = False
+    has_earlier_run: bool = False
 
     @property
     def red_title(self) -> str:
-        return "Turned red" if self.has_a_past else "Red"
+        return "Turned red" if self.has_earlier_run else "Red"
 
 
 def _release_of(cell: Cell) -> object:
-    """A skipped cell may have no environment, so its version stands for that."""
+    """Return a key of row and release, which works for a skipped cell with no environment."""
     return cell.row, cell.minor
 
 
-def _is_a_namesake(cell: Cell, other: Cell) -> bool:
-    """Whether it is another case of that name, and not the same one in another checkout."""
+def _is_another_case(cell: Cell, other: Cell) -> bool:
+    """Whether `other` is a different case of the same name, not this case in another checkout."""
     ours, theirs = (Path(each.folder).parts[-2 if each.variant else -1 :] for each in (cell, other))
     return ours != theirs and os.path.isdir(other.folder)
 
 
-class _Past:
-    """For each of a run's cells, the earlier ones that it is held against."""
+class _EarlierCells:
+    """Finds, for each cell of a run, the earlier cell to compare it with."""
 
     def __init__(self, cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> None:
         self.previous_run: list[Cell] | None = None
         self.of_line: dict[object, list[Cell]] = {}
         self.of_skipped: dict[object, list[Cell]] = {}
-        lines = {(cell.row, cell.column) for cell in cells if cell.says_something}
+        lines = {(cell.row, cell.column) for cell in cells if cell.is_conclusive}
         skipped = {_release_of(cell) for cell in cells if cell.verdict == "skipped"}
-        skipped -= {_release_of(cell) for cell in cells if cell.says_something}
+        skipped -= {_release_of(cell) for cell in cells if cell.is_conclusive}
         for run in earlier_runs:
             self.previous_run = run if self.previous_run is None else self.previous_run
             for cell in run:
-                if cell.says_something and (cell.row, cell.column) in lines:
+                if cell.is_conclusive and (cell.row, cell.column) in lines:
                     self.of_line.setdefault((cell.row, cell.column), []).append(cell)
                 if cell.verdict != "error" and _release_of(cell) in skipped:
                     self.of_skipped.setdefault(_release_of(cell), []).append(cell)
@@ -70,27 +70,30 @@ class _Past:
             earlier = self.of_skipped.get(_release_of(cell), [])
         else:
             earlier = self.of_line.get((cell.row, cell.column), [])
-        # A run may hold several patches or nightlies: the same one, or else the newest.
+        # A run may hold several patches or nightlies. Take the same one, or else the newest.
         return max(
-            (each for each in earlier if each.says_something and not _is_a_namesake(cell, each)),
+            (each for each in earlier if each.is_conclusive and not _is_another_case(cell, each)),
             key=lambda each: (each.torch == cell.torch, each.age),
             default=None,
         )
 
 
 def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
-    """`earlier_runs` has the newest first. A night of errors neither hides nor repeats a change."""
-    past = _Past(cells, earlier_runs)
+    """Compare `cells` with `earlier_runs`, which has the newest run first.
+
+    Earlier errors are passed over, so a run of errors neither hides nor repeats a change.
+    """
+    past = _EarlierCells(cells, earlier_runs)
     tried = {key for cell in cells for key in (_release_of(cell), (cell.row, cell.column))}
-    changes = Changes(has_a_past=past.previous_run is not None)
+    changes = Changes(has_earlier_run=past.previous_run is not None)
     changes.untried = [
         cell
         for cell in past.previous_run or []
-        if cell.says_something and tried.isdisjoint([_release_of(cell), (cell.row, cell.column)])
+        if cell.is_conclusive and tried.isdisjoint([_release_of(cell), (cell.row, cell.column)])
     ]
     for cell in cells:
         before = past.before(cell)
-        if not cell.says_something:
+        if not cell.is_conclusive:
             if cell.verdict == "skipped" and before is not None:
                 changes.now_skipped.append(Change(cell, before))
             continue
@@ -107,7 +110,7 @@ def compare(cells: list[Cell], earlier_runs: Iterable[list[Cell]]) -> Changes:
 
 
 def _other_end(change: Change, cells: list[Cell]) -> Cell | None:
-    """The nearest older torch on which the cell passed, or failed if it now passes."""
+    """Return the cell on the nearest older torch that passed, or that failed if it now passes."""
     now, before = change.now, change.before
     # On the very same torch, the case or the machine has changed, and no version is to blame.
     if before is not None and before.torch_argument == now.torch_argument:
@@ -121,9 +124,9 @@ def _other_end(change: Change, cells: list[Cell]) -> Cell | None:
 
 
 def bisections(changes: Changes, cells: list[Cell]) -> list[list[str]]:
-    """Return the arguments of `bisect`, which end in the rank count.
+    """Return the arguments of each `bisect` command to run. Each list ends in the rank count.
 
-    There is one for each variant and device: on its oldest red torch, at its fewest ranks.
+    Each variant and device gets one bisection, on its oldest red torch and at its fewest ranks.
     """
     planned: dict[tuple[str, str, str], list[str]] = {}
     for change in sorted(changes.turned_red, key=lambda each: (each.now.age, each.now.ranks)):
@@ -141,7 +144,7 @@ def bisections(changes: Changes, cells: list[Cell]) -> list[list[str]]:
                 *("--gpus" if now.device == "cuda" else "--ranks", str(now.ranks)),
             ],
         )
-    # Variants of one case mostly share a cause, so every case gets its first before any a second.
+    # A case's variants mostly share a cause, so each case is bisected once before any is twice.
     seen: list[str] = []
     turns = {}
     for key in planned:

@@ -1,4 +1,4 @@
-"""The folder of a site. It replaces an earlier site's files, and never anyone else's."""
+"""Writes the folder of an HTML report. It replaces an earlier report's files, and no others."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-LISTING = "torchrepro-files.txt"  # not hidden: artefact uploads leave hidden files out
+LISTING = "torchrepro-files.txt"  # The name is not hidden, because artefact uploads skip those.
 _OWN_NAME = re.compile(r"((cases|cells|logs|bisections)/)?\w[\w.-]*", re.ASCII)
 
 
@@ -16,7 +16,7 @@ class Occupied(Exception):
 
 class SiteFolder:
     def __init__(self, root: Path, names: set[str]) -> None:
-        """Make room for the files `names`. They are listed first, in case the writing stops."""
+        """Make room for the files `names`. List them first, in case the writing stops."""
         self._root = root
         listing = root / LISTING
         listed = listing.read_text("utf-8", "replace").split() if listing.is_file() else []

@@ -1,4 +1,4 @@
-"""The matrix: a column for each torch, and a row for each variant, device and count."""
+"""Lays out the matrix: a column for each torch, and a row for each variant, device and count."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from torchrepro_reports.cells import Cell, age_of
 
 
 class Mark(NamedTuple):
-    word: str  # as in the terminal: red ones are in capitals
-    kind: str  # what the filter and the style go by
+    word: str  # As in the terminal, the words for red cells are in capitals.
+    kind: str  # The page's filter and its style sheet use this.
     meaning: str
 
 
@@ -37,13 +37,13 @@ def mark_of(cell: Cell) -> Mark:
 class Column(NamedTuple):
     torch: str
     source: str
-    path: str  # of a torch of the user's own
+    path: str  # Only a torch that the user named by its path has one.
 
 
 @dataclass
 class Slot:
-    cells: list[Cell]  # more than one only where environments cannot be told apart
-    changes_after: str = ""  # the version before it, if the case behaves otherwise there
+    cells: list[Cell]  # There are several only if their environments cannot be told apart.
+    changes_after: str = ""  # This is the previous version, if the case behaves otherwise there.
 
 
 @dataclass
@@ -65,7 +65,7 @@ def _mark_boundaries(slots: list[Slot]) -> None:
     """A cell that says nothing about torch is passed over, and makes no boundary."""
     previous = None
     for slot in slots:
-        for cell in (cell for cell in slot.cells if cell.says_something):
+        for cell in (cell for cell in slot.cells if cell.is_conclusive):
             if previous is not None and _behaviour(previous) != _behaviour(cell):
                 slot.changes_after = previous.torch
             previous = cell
@@ -73,7 +73,7 @@ def _mark_boundaries(slots: list[Slot]) -> None:
 
 class Grid:
     def __init__(self, cells: list[Cell], variants: dict[str, list[str]]) -> None:
-        """`variants` has each case's in the order of its manifest."""
+        """`variants` has the variants of each case, in the order of its manifest."""
         installed = sorted({_column_of(cell) for cell in cells if cell.source})
         self._by_name = {
             name: column
@@ -99,6 +99,6 @@ class Grid:
             _mark_boundaries(row.slots)
 
     def column_of(self, cell: Cell) -> Column:
-        """A cell for which nothing was installed goes with those of the version that it names."""
+        """A cell for which nothing was installed goes in the column of the version it names."""
         own = _column_of(cell)
         return own if cell.source else self._by_name.get(cell.torch, own)

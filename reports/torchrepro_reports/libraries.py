@@ -1,4 +1,4 @@
-"""The libraries that the site needs. The wheel brings them; otherwise they go into the cache."""
+"""Installs the HTML report's libraries into the cache, unless this Python already has them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ REQUIREMENTS = {"jinja2": "jinja2>=3.1,<4", "markdown_it": "markdown-it-py>=2.1,
 
 
 class Unavailable(Exception):
-    """They are missing, and could not be installed."""
+    """The libraries are missing, and could not be installed."""
 
 
 def _install(target: Path) -> None:
@@ -37,7 +37,7 @@ def _install(target: Path) -> None:
         try:
             staged.rename(target)
         except OSError:
-            if not target.is_dir():  # else another report got there first
+            if not target.is_dir():  # If it exists, another report installed them first.
                 raise
     print(f"installed {' and '.join(wanted)} into {target}", file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""The ranks' logs, for a cell's page."""
+"""Reads the ranks' logs for a cell's page."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ SHOWN_BYTES = 32_000
 
 @dataclass(frozen=True)
 class Log:
-    file: Path | None  # none if it is gone
-    copy: str  # its name in the site, if the page has only its end
+    file: Path | None  # This is None if the log is gone.
+    copy: str  # If the page shows only the log's end, this names the site's copy of all of it.
 
     @property
     def end(self) -> str:
@@ -29,7 +29,7 @@ def logs_of(cell: Cell, results: Path) -> list[Log]:
     logs = []
     for rank, name in enumerate(cell.record["logs"]):
         file = (results / name).resolve()
-        # A store may come from elsewhere, and a site be published.
+        # A store may be someone else's, so never publish a file from outside its logs/.
         if not file.is_file() or not file.is_relative_to((results / "logs").resolve()):
             logs.append(Log(None, ""))
             continue

@@ -92,7 +92,7 @@ class Night:
 
     def _remove_old_nightlies(self) -> bool:
         listing = self._commands.run(
-            [self._program, "env", "list", "--json"], stdout=subprocess.PIPE
+            [self._program, "env", "list", "--json", "-"], stdout=subprocess.PIPE
         )
         if listing.returncode != 0:
             return False

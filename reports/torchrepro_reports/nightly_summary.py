@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from torchrepro_reports import markdown
-from torchrepro_reports.cells import Cell
+from torchrepro_reports.cells import Cell, count_of
 from torchrepro_reports.changes import Changes, bisections
 from torchrepro_reports.nightly_history import read_night
 from torchrepro_reports.summary import changes_and_errors
@@ -29,7 +29,8 @@ def _bisections(night: Path, changes: Changes, cells: list[Cell]) -> list[str]:
             report = f"## Bisection {number}\n\nIts report is bisection-{number}.md.\n"
         parts.append(report or f"## Bisection {number} did not finish\n\nprogress.txt says why.\n")
     if planned > started:
-        parts.append(f"Bisections left out, over the night's limit: {planned - started}.\n")
+        left_out = count_of(planned - started, "bisection")
+        parts.append(f"The night's limit, --bisections, left out {left_out}.\n")
     if changes.turned_red and not planned:
         parts.append(
             "Nothing was bisected: torch is the same as when those cells were green, "
@@ -41,7 +42,9 @@ def _bisections(night: Path, changes: Changes, cells: list[Cell]) -> list[str]:
 def night_summary(night: Path, status: int) -> str:
     """Return the summary of the night in the folder `night`, which ends with `status`."""
     if (night / "unfinished").exists():
-        return f"# torchrepro, {night.name}: unfinished\n\nIt is under way, or was stopped.\n"
+        return (
+            f"# torchrepro, {night.name}: unfinished\n\nThe night is under way, or was stopped.\n"
+        )
     parts = [f"# torchrepro, {night.name}: {ENDINGS.get(status, 'error')}\n"]
     if (night / "results.json").exists():
         cells, changes = read_night(night)

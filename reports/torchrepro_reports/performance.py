@@ -1,4 +1,4 @@
-"""What `bench` has stored: comparisons, and histories. The verdicts are the harness's own."""
+"""Reads the comparisons and histories that `bench` has stored, with the harness's verdicts."""
 
 from __future__ import annotations
 
@@ -28,18 +28,18 @@ def quantity(value: float, measure: str, is_ratio: bool = False) -> str:
 
 @dataclass(frozen=True)
 class Contrast:
-    """One benchmark's newest comparison on each version, with one thing to compare with."""
+    """The newest comparison, on each version, of one benchmark with one baseline."""
 
     case: str
     title: str
     machine: str
     is_across_versions: bool
-    readings: list[dict[str, Any]]  # oldest version first
+    readings: list[dict[str, Any]]  # The oldest version comes first.
 
 
 @dataclass(frozen=True)
 class Trend:
-    record: dict[str, Any]  # as `history --json` has it; each point has its `interval` too
+    record: dict[str, Any]  # This is as in `history --json`, with each point's `interval` added.
 
     @property
     def title(self) -> str:
@@ -101,7 +101,7 @@ def trends_in(trends: list[dict[str, Any]], readings: list[dict[str, Any]]) -> l
 
 
 def costs_in(contrasts: list[Contrast], trends: list[Trend], since: str) -> list[Cost]:
-    """Return what stands above its baseline, and what was found to cost more `since` then."""
+    """Return the trends above their baseline, and the comparisons `since` then that cost more."""
     costs = [Cost(t.record["case"], t.title, t.state) for t in trends if t.record["above_baseline"]]
     for contrast in contrasts:
         for reading in (each for each in contrast.readings if each["date"] >= since):

@@ -1,4 +1,4 @@
-"""Where a plot's marks go, in per cent of its size, so that it fits any width unscaled."""
+"""Places a plot's marks in per cent of its size, so that it fits any width without scaling."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Axis:
     is_logarithmic: bool = False
 
     def __call__(self, value: float) -> float:
-        """What lies beyond an end is put there."""
+        """Return the position of `value` in per cent, clamped to the axis."""
         scale = math.log if self.is_logarithmic else float
         inside = min(max(value, self.low), self.high)
         span = scale(self.high) - scale(self.low)
@@ -37,7 +37,7 @@ class Axis:
 
 
 def ratio_axis(contrast: Contrast) -> Axis:
-    """Logarithmic, so that twice as fast is as far from 1 as twice as slow."""
+    """Return a logarithmic axis, on which twice as fast is as far from 1 as twice as slow."""
     values = [value for each in contrast.readings for value in (each["ratio"], *each["interval"])]
     bounded = [0.9, 1.1, *(value for value in values if 1 / UNBOUNDED < value < UNBOUNDED)]
     margin = (max(bounded) / min(bounded)) ** 0.08
@@ -45,7 +45,7 @@ def ratio_axis(contrast: Contrast) -> Axis:
 
 
 class History:
-    """A trend's newest measurements, evenly spaced."""
+    """The plot of a trend's newest measurements, which are evenly spaced."""
 
     def __init__(self, trend: Trend) -> None:
         self.points: list[dict[str, Any]] = trend.record["points"][-MOST_POINTS:]

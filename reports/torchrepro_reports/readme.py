@@ -1,4 +1,4 @@
-"""A case's README as HTML. It can bring no markup, script or image of its own."""
+"""Turns a case's README into HTML, without any markup, script or image of the README's own."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def diff_html(diff: str) -> Markup:
 
 
 def _mend_links(tokens: list[Token], pages: Mapping[str, str]) -> None:
-    """Only the web and the other cases' pages can be reached from the site."""
+    """Keep links to the web and to other cases' pages. The site cannot reach any other."""
     is_dead = False
     for token in tokens:
         if token.type == "link_open":
@@ -38,10 +38,10 @@ def _mend_links(tokens: list[Token], pages: Mapping[str, str]) -> None:
 
 
 def readme_html(text: str, pages: Mapping[str, str]) -> Markup:
-    """`pages` has each case's page by its name."""
+    """Render a README. `pages` maps each case's name to its page."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     tokens = parser.parse(printable(text))
-    if tokens and tokens[0].tag == "h1":  # the page has its own
+    if tokens and tokens[0].tag == "h1":  # The page has a title of its own.
         tokens = tokens[3:]
     for token in tokens:
         token.attrs.pop("style", None)

@@ -1,4 +1,4 @@
-"""What a report says, in whichever form, from the material that `torchrepro report` gathers."""
+"""Builds the content that the HTML and Markdown reports share, from the harness's JSON."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ class Report:
     version: str
     results: Path
     run: dict[str, Any] | None
-    cells: list[Cell]  # of the last run
-    older: list[Cell]  # that only earlier runs had
+    cells: list[Cell]  # These are the last run's cells.
+    older: list[Cell]  # Only earlier runs had these cells.
     changes: Changes
     cases: dict[str, dict[str, Any]]
     contrasts: list[Contrast]
@@ -39,7 +39,7 @@ class Report:
             self.run is not None
             and self.run["is_whole"]
             and not self.costs
-            and any(cell.says_something for cell in self.cells)
+            and any(cell.is_conclusive for cell in self.cells)
             and not any(cell.is_red or cell.verdict == "error" for cell in self.cells)
         )
 
@@ -83,13 +83,13 @@ class Report:
         remarks = []
         if not self.run["is_whole"]:
             remarks.append(
-                "It is under way, was stopped, lacks a shard, or a call of it was wrong."
+                "The run is under way, was stopped, lacks a shard, or had a wrong command line."
             )
         if reused := sum(cell.record["cached"] for cell in self.cells):
             remarks.append(f"Reused from earlier runs: {reused:,}.")
-        if not any(cell.device == "cuda" and cell.says_something for cell in self.cells):
+        if not any(cell.device == "cuda" and cell.is_conclusive for cell in self.cells):
             remarks.append("None ran on a GPU.")
-        if not self.changes.has_a_past:
+        if not self.changes.has_earlier_run:
             remarks.append("There is no earlier run to compare it with.")
         elif self.changes.new_green:
             remarks.append(f"Green on their first run: {self.changes.new_green:,}.")
@@ -110,7 +110,7 @@ def _earlier_runs(briefs: list[dict[str, Any]]) -> list[list[Cell]]:
 
 
 def _not_superseded(older: list[Cell], cells: list[Cell]) -> list[Cell]:
-    """A cell gives way to a later one of its line of releases, or of the same path."""
+    """Drop each older cell that has a later one of the same minor release or the same path."""
     later = {(cell.row, cell.column) for cell in cells}
     later |= {(cell.row, cell.torch) for cell in cells if not cell.source}
     kept = []

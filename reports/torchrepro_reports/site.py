@@ -1,4 +1,4 @@
-"""A report as static pages. They need no server, and only the filters need a script."""
+"""Writes a report as static pages. They need no server, and only the filters need a script."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ from torchrepro_reports.report import Report
 from torchrepro_reports.text import moment, printable
 
 HERE = Path(__file__).parent
-Page = tuple[str, str, dict[str, Any]]  # its file, its template, and what that takes
+Page = tuple[str, str, dict[str, Any]]  # A page is its file, its template and that one's values.
 
 
 def _case_page(name: str) -> str:
-    """Any other name gets a digest: it may hold a slash, or differ from another only in case."""
+    """Return a case's page. A name that is not safe as a file's name gets a hash added."""
     if re.fullmatch(r"[a-z0-9_]{1,80}", name):
         return f"cases/{name}.html"
     stem = re.sub(r"\W+", "_", name, flags=re.ASCII)[:60]
@@ -36,13 +36,13 @@ def _case_page(name: str) -> str:
 
 
 def _alike(changes: list[Change]) -> list[list[Change]]:
-    """Group cells that tell one story. Errors of one cause go together, whatever their case."""
+    """Group the same changes of one variant. Errors of one cause go together across cases."""
     groups: dict[object, list[Change]] = defaultdict(list)
     for change in changes:
         now, before = change.now, change.before
-        subject = None if not now.says_something else (now.case, now.variant)
-        gist = re.sub(r"\d+", "", now.reason)
-        groups[subject, now.verdict, before and before.verdict, gist].append(change)
+        subject = None if not now.is_conclusive else (now.case, now.variant)
+        reason = re.sub(r"\d+", "", now.reason)
+        groups[subject, now.verdict, before and before.verdict, reason].append(change)
     return list(groups.values())
 
 
@@ -69,7 +69,7 @@ def _templates(report: Report, grid: Grid, pages: dict[str, str]) -> jinja2.Envi
         case_pages=pages,
         marks=[*list(MARKS.values())[:2], WRONG, *list(MARKS.values())[2:]],
         older={cell.record["id"] for cell in report.older},
-        changed={each.now.record["id"]: each.before for each in changed if changes.has_a_past},
+        changed={each.now.record["id"]: each.before for each in changed if changes.has_earlier_run},
         errors=[Change(cell, None) for cell in report.errors],
         plots=plots,
         count_of=count_of,
@@ -114,7 +114,7 @@ def write_site(report: Report, root: Path) -> None:
     folder = SiteFolder(root, {*copies, *(name for name, _, _ in pages)})
     for name, source in copies.items():
         folder.copy(name, source)
-    # The first page is written last, so that a site that has one is whole.
+    # index.html is written last, so that a site that has one is whole.
     for name, template, values in reversed(pages):
         top = "../" * name.count("/")
         folder.write(name, templates.get_template(template).render(top=top, **values))

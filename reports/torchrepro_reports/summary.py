@@ -1,4 +1,4 @@
-"""A report in Markdown, for a pull request or a job's summary."""
+"""Writes a report in Markdown, for a pull request or a job's summary."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from torchrepro_reports.changes import Change, Changes
 from torchrepro_reports.grid import mark_of
 from torchrepro_reports.report import Report
 
-MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment
+MOST_BYTES = 60_000  # GitHub takes at most 65,536 characters in a comment.
 
 
 def _section(title: str, heading: list[str], rows: list[list[str]], most: int) -> list[str]:
@@ -51,7 +51,7 @@ def _in_a_word(cells: list[Cell]) -> str:
 
 
 def _matrix(cells: list[Cell]) -> list[str]:
-    """A line for each case, since one for each variant and count would fill a comment."""
+    """Return a table with a row for each case. A row for each variant would not fit a comment."""
     versions = list(dict.fromkeys(cell.torch for cell in sorted(cells, key=lambda c: c.age)))
     rows: dict[tuple[str, str], dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:

@@ -1,10 +1,10 @@
-"""Text from cases and logs, made fit to show."""
+"""Makes text from cases and logs safe to show."""
 
 from __future__ import annotations
 
 import re
 
-# Terminals' escape sequences, control characters, and those that reorder the text around them.
+# This matches terminals' escape sequences, control characters and bidirectional overrides.
 _UNPRINTABLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufffe\uffff]"
@@ -16,5 +16,5 @@ def printable(text: str) -> str:
 
 
 def moment(stamp: str) -> str:
-    """Turn the store's form of a time into one for people."""
+    """Format one of the store's timestamps for people to read."""
     return f"{stamp[:10]} {stamp[11:16]} UTC"

@@ -1,4 +1,4 @@
-// The matrix's filters and its arrow keys. Every page can be read without them.
+// Adds filters and arrow keys to the matrix. Every page can be read without them.
 "use strict";
 
 const tables = [...document.querySelectorAll("table.matrix")];
@@ -26,7 +26,7 @@ for (const table of tables) {
   makeTheStop(table, table.querySelector("a"));
   table.addEventListener("focusin", ({ target }) => {
     makeTheStop(table, target);
-    // Out from under the rows' headings; but not under a pointer that is about to click.
+    // Scroll the cell out from under the rows' headings, unless a pointer is about to click it.
     if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
   });
   table.addEventListener("keydown", (event) => {
@@ -72,7 +72,7 @@ function filter() {
   return new URLSearchParams(Object.entries(wanted).filter(([, value]) => value));
 }
 
-// The filters are kept in the address, for Back and for a link to a colleague.
+// The filters are kept in the address, so that Back and a shared link restore them.
 function restore() {
   const kept = new URLSearchParams(location.hash.slice(1));
   const fields = [...form.querySelectorAll("[name]")];
