@@ -26,3 +26,7 @@ set_target_properties(fake-cuda-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
 add_dependencies(e2e_tests torchrepro fake-cuda-driver)
 target_compile_definitions(e2e_tests PRIVATE
   TORCHREPRO_PROGRAM="$<TARGET_FILE:torchrepro>" TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
+
+add_subdirectory(catalogue)
+add_subdirectory(released)
+add_subdirectory(snapshots)

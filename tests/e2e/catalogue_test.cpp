@@ -33,7 +33,7 @@ std::vector<Subject> subjects() {
     for (const std::string& torch : split(config::kDefaultTorch, ',')) {
       for (const ExpectedFailure& entry : broken->fails) {
         const Version version = Version::parse(torch).value_or(Version{});
-        if (std::holds_alternative<Raises>(entry.signature) &&
+        if (std::holds_alternative<Raises>(entry.pattern) &&
             entry.when.holds(version, "cpu", subject.ranks))
           subject.torch = torch;
       }

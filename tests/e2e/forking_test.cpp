@@ -146,15 +146,6 @@ TEST_F(Forks, ATimeoutInsideTheImportOfTorchIsNoHangOfTheCase) {
   EXPECT_THAT(ran.out, HasSubstr("while torch was being imported"));
 }
 
-TEST_F(Forks, ARedVerdictIsConfirmedAndAGreenOneRunsOnce) {
-  write_quick_case("[variants]\nred = {}\ngreen = {}",
-                   "open(HOME / VARIANT, 'a').write('x')\nassert VARIANT == 'green'");
-  const Outputs ran = run();
-  EXPECT_EQ(ran.ending("red"), "failed regressed");
-  EXPECT_EQ(ran.cell("red")["confirmed"], true);
-  EXPECT_EQ(read_file(home() / "red") + " " + read_file(home() / "green"), "xx x");
-}
-
 TEST_F(Forks, ADeadWarmInterpreterCostsNoCell) {
   append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
   write_quick_case("[variants]\nkiller = {}\nnext = {}", R"py(

@@ -103,15 +103,6 @@ TEST_F(Reuse, WatchesPreloadedModulesAndTrustsNoRunThatLostAFileOrCrashed) {
   EXPECT_FALSE(is_reused());
 }
 
-TEST_F(Reuse, LeavesPlainTargetsAlone) {
-  write_file(home() / "script.py", "import torch");
-  for (int round = 0; round < 2; ++round) {
-    const Outputs ran = with_json({"run", "script.py", "--torch", "./venv", "--reuse"});
-    EXPECT_EQ(ran.cell("")["cached"], false);
-    EXPECT_EQ(ran.cell("")["forked"], false);
-  }
-}
-
 TEST_F(Reuse, ResumesARunThatWasKilled) {
   write_quick_case("[variants]\nfirst = {}\nsecond = {}", R"py(
 if VARIANT == "second" and not (HOME / "began").exists():

@@ -1,23 +1,39 @@
-#include <fmt/format.h>
+// `torchrepro bench` compares the time and memory of two versions or variants, or tracks one.
+
+#include <algorithm>
+#include <functional>
 
 #include "bench/comparability.hpp"
 #include "bench/sampler.hpp"
 #include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "compare/pairing.hpp"
 #include "config.hpp"
 #include "envs/parse_request.hpp"
-#include "host/locations.hpp"
 #include "json/benchmark_json.hpp"
+#include "options/project_defaults.hpp"
+#include "options/values.hpp"
 #include "reporters/benchmark_text.hpp"
 #include "reporters/google_benchmark.hpp"
-#include "reporters/progress.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
-#include "util/contains.hpp"
-#include "util/error.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct BenchOptions {
+  TargetOptions target;
+  Strings compare;
+  std::string variant;
+  Strings ranks;
+  Strings gpus;
+  SamplingOptions sampling;
+  size_t rounds = 0;
+
+  bool fresh = false;
+  std::string export_folder;
+  std::string json;
+};
 
 Pairing pairing_of(const BenchOptions& options) {
   Pairing pairing{.compared = items_of(options.compare, "--compare"),
@@ -36,19 +52,19 @@ std::vector<ResolvedTorch> choices_for(const BenchOptions& options,
   std::vector<ResolvedTorch> choices;
   for (const TorchRequest& request : requests) append(choices, manager.choose({request}));
   for (const ResolvedTorch& choice : choices) {
-    if (options.compare.empty() && !options.across_sources && choice.gap.empty())
+    if (options.compare.empty() && !options.sampling.across_sources && choice.gap.empty())
       require_one_source(choices.front(), choice);
   }
   return choices;
 }
 
 void export_samples(const std::vector<BenchmarkRun>& benchmark_runs, const fs::path& folder,
-                    bool output_is_taken) {
+                    const Terminal& terminal) {
   static const Pattern unfit(R"([^\w.+-]+)");
   for (const auto& [label, document] : to_google_benchmark(benchmark_runs)) {
     const fs::path file = folder / (unfit.replace_in(label, "_") + ".json");
     write_file(file, dump_document(document));
-    print_for_people(printable("Samples: " + file.string()) + "\n", output_is_taken);
+    terminal.print(printable("Samples: " + file.string()) + "\n");
   }
 }
 
@@ -59,7 +75,7 @@ struct Measured {
   Strings problems;
 };
 
-void keep(Runner& runner, Measured& measured) {
+void store_newest(Runner& runner, Measured& measured) {
   BenchmarkRun& benchmark_run = measured.benchmark_runs.back();
   try {
     BenchmarkStore benchmarks(runner.store());
@@ -67,7 +83,7 @@ void keep(Runner& runner, Measured& measured) {
     // A comparison has its own verdict.
     if (benchmark_run.sides.size() > 1) return;
     const std::vector<Measurement> all =
-        benchmarks.measurements(benchmark_run.sides.front().case_name);
+        benchmarks.measurements(benchmark_run.sides.front().key.case_name);
     for (const Measurement& each : all) {
       if (contains(series, each.series)) measured.history.push_back(each);
     }
@@ -83,58 +99,64 @@ void keep(Runner& runner, Measured& measured) {
 
 Measured measure(const BenchOptions& options) {
   Pairing pairing = pairing_of(options);
-  const std::vector<Case> cases = cases_of(options, pairing.ranks);
+  const std::vector<Case> cases = cases_of(options.target, pairing.ranks);
   const std::vector<TorchRequest> requests = parse_requests(
-      options.torch.empty() ? Strings{split(config::kDefaultTorch, ',').back()} : options.torch);
-  EnvironmentSettings supply = supply_of(options);
+      options.target.torch.empty() ? Strings{split(config::kDefaultTorch, ',').back()}
+                                   : options.target.torch);
+  EnvironmentSettings environments = environment_settings_of(options.target);
   Sampling sampling = sampling_of(options.sampling);
   sampling.least_rounds = options.rounds;
   sampling.fresh = options.fresh;
-  pair_up(cases, std::vector<PreparedEnvironment>(1), pairing);  // for its complaints
+  pair_up(cases, std::vector<PreparedEnvironment>(1), pairing);  // This refuses an unknown variant.
   require_writable(options.json);
   if (!options.export_folder.empty()) require_writable(fs::path(options.export_folder) / "any");
-  const GpuSet gpus = options.gpus.empty() ? GpuSet() : gpus_for(supply);
-  supply.only_for_gpus = !options.gpus.empty();
-  if (supply.only_for_gpus) pairing.gpus = supply.gpus = &gpus;
-  const bool lacks_gpus = supply.only_for_gpus && std::ranges::min(pairing.ranks) > gpus.count();
+  const GpuSet gpus = options.gpus.empty() ? GpuSet() : local_gpus(environments);
+  environments.only_for_gpus = !options.gpus.empty();
+  if (environments.only_for_gpus) pairing.gpus = environments.gpus = share(gpus);
+  const bool lacks_gpus =
+      environments.only_for_gpus && std::ranges::min(pairing.ranks) > gpus.count();
 
-  Progress progress;
-  note_what_is_left_out(cases, progress);
-  EnvironmentManager manager(Cache(cache_folder()), progress, supply);
+  ProgressReporter progress;
+  for (const std::string& warning : warnings_about(cases)) progress.note(warning);
+  LocalRunner local(
+      progress, environments,
+      {.executor = {.timeout = options.target.timeout, .passed_on = environments.passed_on}});
   const std::vector<ResolvedTorch> choices =
-      lacks_gpus ? as_asked(requests) : choices_for(options, requests, manager);
-  Runner runner(manager, progress,
-                {.executor = {.timeout = options.timeout, .passed_on = supply.passed_on}});
-  std::vector<PreparedEnvironment> environments;
-  environments.reserve(choices.size());
+      lacks_gpus ? as_asked(requests) : choices_for(options, requests, local.environments);
+  std::vector<PreparedEnvironment> torches;
+  torches.reserve(choices.size());
   for (const ResolvedTorch& choice : choices)
-    environments.push_back(lacks_gpus ? PreparedEnvironment{.label = choice.label}
-                                      : manager.prepare(choice));
-  const std::vector<std::vector<Cell>> benchmark_runs = pair_up(cases, environments, pairing);
-  sampling.rules.alpha /= static_cast<double>(benchmark_runs.size());
+    torches.push_back(lacks_gpus ? PreparedEnvironment{.label = choice.label}
+                                 : local.environments.prepare(choice));
+  const std::vector<std::vector<Cell>> pairs = pair_up(cases, torches, pairing);
+  sampling.rules.alpha /= static_cast<double>(pairs.size());
 
   Measured measured;
-  for (const std::vector<Cell>& cells : benchmark_runs) {
+  for (const std::vector<Cell>& cells : pairs) {
     try {
-      measured.benchmark_runs.push_back(sample(cells, sampling, runner, progress));
+      measured.benchmark_runs.push_back(sample(cells, sampling, local.runner, progress));
     } catch (const Error& problem) {
       measured.problems.emplace_back(problem.what());
       break;
     }
-    keep(runner, measured);
+    store_newest(local.runner, measured);
   }
   return measured;
 }
 
-}  // namespace
-
-int bench(const BenchOptions& options) {
+int run_bench(const Project& project, BenchOptions options) {
+  Strings keys = fill_in_targets(project, options.target);
+  if (options.target.torch.empty() && !project.torch.empty()) {
+    options.target.torch = {project.torch.back()};
+    keys.emplace_back("torch");
+  }
+  announce_keys(project, keys);
   const Measured measured = measure(options);
   const std::vector<Trend> trends = trends_in(measured.history, measured.acceptances);
   const bool is_up = std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up));
 
-  const bool output_is_taken = options.json == "-";
-  const Style style = Style::of(output_is_taken ? stderr : stdout);
+  const Terminal terminal({options.json});
+  const Style style = terminal.style();
   std::string text;
   for (const BenchmarkRun& benchmark_run : measured.benchmark_runs)
     text += "\n" + render_benchmark_run(benchmark_run, style);
@@ -145,7 +167,7 @@ int bench(const BenchOptions& options) {
   if (is_alone && !measured.benchmark_runs.front().comparisons.empty() &&
       std::all_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_too_short)))
     text += "\nThere is no baseline yet.\n";
-  print_for_people(text, output_is_taken);
+  terminal.print(text);
 
   if (!options.json.empty()) {
     Json document = benchmark_runs_to_json(measured.benchmark_runs);
@@ -153,10 +175,47 @@ int bench(const BenchOptions& options) {
     deliver(options.json, dump_document(document));
   }
   if (!options.export_folder.empty())
-    export_samples(measured.benchmark_runs, options.export_folder, output_is_taken);
+    export_samples(measured.benchmark_runs, options.export_folder, terminal);
   if (!measured.problems.empty()) throw Error(join(measured.problems, "\n"));
   const int status = exit_status(measured.benchmark_runs);
   return status == 0 && is_up ? kExitRed : status;
+}
+
+}  // namespace
+
+void add_bench_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<BenchOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "bench", "Compare the time and memory of two versions or two variants, or track one");
+  command.add_option("target", options.target.targets, std::string(kTargetHelp) + kWithoutATarget)
+      ->type_name("");
+  add_groups(command, options.target.groups, "default, or all of a target");
+  add_list(command, "--torch", options.target.torch,
+           "Each later one against the first; one alone is held against its history (default: " +
+               split(config::kDefaultTorch, ',').back() + "). " + kTorchHelp);
+  CLI::Option* compare = add_list(command, "--compare", options.compare,
+                                  "Variants: each later one against the first, on each torch");
+  command.add_option("--variant", options.variant, "Of a case (default: fixed, or the first)")
+      ->type_name("NAME")
+      ->excludes(compare);
+  CLI::Option* ranks =
+      add_list(command, "--ranks", options.ranks, "CPU rank counts (default: a case's fewest)");
+  add_list(command, "--gpus", options.gpus, "Or GPU counts, on CUDA")->excludes(ranks);
+  add_sampling_options(command, options.sampling);
+  command
+      .add_option("--rounds", options.rounds, "Take at least this many, for a narrower interval")
+      ->check(CLI::Range(1, 10'000).description(""))
+      ->type_name("N");
+  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
+  add_target_options(command, call, options.target);
+  add_json(command, options.json);
+  command
+      .add_option("--export", options.export_folder, "Write Google Benchmark's JSON for each side")
+      ->type_name("FOLDER");
+  add_examples(command, {"bench train.py --torch 2.10,2.14",
+                         "bench partition_kwargs --torch 2.7 --compare broken,fixed",
+                         "bench --torch nightly:latest"});
+  act_in_project(command, call, options, run_bench);
 }
 
 }  // namespace torchrepro::cli

@@ -1,172 +1,64 @@
-// The subcommands. Each returns the exit status, or throws UsageError or Error.
+// Each command is one file in this folder, which holds its options, its flags and its action.
+// To add a command, write its file, declare its function here, and call that in parser.cpp.
 #pragma once
 
-#include <cstdint>
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "catalog/project.hpp"
-#include "commands/target_options.hpp"
-#include "slurm/client.hpp"
 
 namespace torchrepro::cli {
 
-struct RunOptions : TargetOptions {
-  Strings arguments;  // the whole call, from "run" on
-  Strings ranks;
-  Strings gpus;
-  bool require_gpus = false;
-  Strings variants;
-  std::optional<int> jobs;
-  bool fresh = false;
-  bool reuse = false;
-  int repeat = 1;
-  bool require_checks = false;
-  bool git_bisect = false;
-  bool find_fix = false;
-  bool is_a_trial = false;  // of a manifest that is still to be filled in
-  std::string junit;
-  std::optional<std::string> shard;
-  std::string executor = "local";
-  SlurmOptions slurm;
-  std::string cuda;
-  std::string task;  // in a Slurm task, its array's file
+// One call of the program. The commands fill it in while the command line is parsed.
+struct Call {
+  Strings arguments;                        // These are all the words after the program's name.
+  std::function<int()> action;              // This does the work, and returns the exit status.
+  std::optional<Strings> trailing_command;  // The chosen command took these words, after `--`.
+  std::vector<std::shared_ptr<void>> owned_options;
+
+  // Returns an object for a command's options, which lives as long as the call does.
+  template <typename Options>
+  Options& make_options() {
+    return *static_cast<Options*>(owned_options.emplace_back(std::make_shared<Options>()).get());
+  }
+
+  // If `command` is the chosen one, the words after `--` go to `words` and are not parsed.
+  void take_trailing_command(const CLI::App& command, std::optional<Strings>& words);
 };
-int run(const RunOptions& options);
 
-struct UpgradeOptions : RunOptions {
-  std::string from;
-  std::string to;
-  Strings script_ranks;
-  bool no_catalogue = false;
-};
-int upgrade(const UpgradeOptions& options);
+// Makes `action(options)` what the call does if `command` is chosen.
+template <typename Options, typename Action>
+void act(CLI::App& command, Call& call, const Options& options, Action action) {
+  command.callback([&, action] { call.action = [&, action] { return action(options); }; });
+}
 
-struct MatchOptions {
-  Strings logs;
-  Strings cases;
-  std::string json;
-};
-int match(const MatchOptions& options);
+// Does the same with `action(project, options)`, and adds the flag --no-project.
+template <typename Options, typename Action>
+void act_in_project(CLI::App& command, Call& call, const Options& options, Action action) {
+  const CLI::Option* ignored =
+      command.add_flag("--no-project")->description("Take no defaults from torchrepro.toml");
+  act(command, call, options, [ignored, action](const Options& given) {
+    return action(ignored->count() > 0 ? Project() : find_project(), given);
+  });
+}
 
-struct NewOptions {
-  std::string folder;
-  bool cpp = false;
-  std::optional<std::string> script;
-  Strings ranks;
-  Strings with;
-  std::optional<double> timeout;
-  Strings torch;
-  std::string index_url;
-  bool fill = false;
-};
-int create(const NewOptions& options);
-
-struct MergeOptions {
-  Strings files;
-  std::string json;
-  std::string junit;
-};
-int merge(const MergeOptions& options);
-
-struct DoctorOptions {
-  Strings gpus;
-  bool cpu_only = false;
-  std::string json;
-};
-int doctor(const DoctorOptions& options);
-
-int resources(const std::string& destination);
-
-struct BisectOptions : TargetOptions {
-  std::string good;
-  std::string bad;
-  int ranks = 0;
-  int gpus = 0;
-  std::string variant;
-  std::string value = "auto";
-  std::optional<double> rtol;
-  std::optional<double> atol;
-  int repeat = 0;
-  std::optional<double> confidence;
-  bool nightlies = false;
-  std::string repo;
-  bool no_confirm = false;
-  bool no_prefetch = false;
-  bool restart = false;
-  std::string report;
-  std::string measure = "auto";
-  SamplingOptions sampling;
-  bool across_sources = false;
-};
-int bisect(const BisectOptions& options);
-
-struct BenchOptions : TargetOptions {
-  Strings compare;
-  std::string variant;
-  Strings ranks;
-  Strings gpus;
-  SamplingOptions sampling;
-  size_t rounds = 0;
-  bool across_sources = false;
-  bool fresh = false;
-  std::string export_folder;
-};
-int bench(const BenchOptions& options);
-
-struct HistoryOptions {
-  std::string target;
-  Strings only;
-  bool accept = false;
-  std::string json;
-};
-int history(const HistoryOptions& options);
-
-struct ReportOptions {
-  std::string html;
-  std::string markdown;
-  bool last_run = false;
-  Strings against;
-  Strings bisections;
-};
-int report(const ReportOptions& options);
-
-int schema(const std::string& name);
-
-struct ListOptions {
-  Project project;
-  Strings targets;
-  Strings groups;
-  std::string json;
-};
-int list(const ListOptions& options);
-
-struct ShowOptions {
-  std::string target;
-  std::string variant;
-  std::string torch;
-  int ranks = 0;
-  int gpus = 0;
-  int64_t cell = 0;
-  size_t lines = 60;
-};
-int show(const ShowOptions& options);
-
-int env_list();
-int env_install(const Strings& torch, const std::string& index_url, const std::string& cuda);
-int env_remove(const Strings& names);
-int env_prune(double days);
-
-// Writes a document to the file that the user named, or to standard output for "-".
-void deliver(const std::string& destination, const std::string& document);
-
-// Throws UsageError if `deliver` would fail or replace an input: now, and not after an hour of
-// cells.
-void require_writable(const std::string& destination);
-void require_deliverable(const std::string& json, const std::string& junit);
-
-// What is for people goes to standard output, unless a document has taken that.
-void print_for_people(const std::string& text, bool output_is_taken);
+void add_run_command(CLI::App& app, Call& call);
+void add_upgrade_command(CLI::App& app, Call& call);
+void add_match_command(CLI::App& app, Call& call);
+void add_bisect_command(CLI::App& app, Call& call);
+void add_bench_command(CLI::App& app, Call& call);
+void add_report_command(CLI::App& app, Call& call);
+void add_history_command(CLI::App& app, Call& call);
+void add_list_command(CLI::App& app, Call& call);
+void add_show_command(CLI::App& app, Call& call);
+void add_new_command(CLI::App& app, Call& call);
+void add_env_command(CLI::App& app, Call& call);
+void add_merge_command(CLI::App& app, Call& call);
+void add_doctor_command(CLI::App& app, Call& call);
+void add_resources_command(CLI::App& app, Call& call);
+void add_schema_command(CLI::App& app, Call& call);
 
 }  // namespace torchrepro::cli

@@ -1,16 +1,24 @@
+// `torchrepro doctor` checks that this machine can run cells.
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "doctor/checks.hpp"
 #include "json/result_json.hpp"
-#include "reporters/style.hpp"
-#include "util/contains.hpp"
+#include "options/values.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct DoctorOptions {
+  Strings gpus;
+  bool cpu_only = false;
+  std::string json;
+};
 
 const char* word_for(Health health) {
   constexpr std::array kWords = {"ok", "absent", "warning", "error"};
@@ -25,9 +33,7 @@ std::string render_diagnosis(const Diagnosis& each, Style style) {
   return fmt::format("{}{:<12}{}\n", word, each.subject, trim(indent(printable(text), kMargin)));
 }
 
-}  // namespace
-
-int doctor(const DoctorOptions& options) {
+int run_doctor(const DoctorOptions& options) {
   const std::vector<int> counts = counts_of(options.gpus, "--gpus");
   require_writable(options.json);
   std::vector<Diagnosis> all = check_compilers();
@@ -37,11 +43,10 @@ int doctor(const DoctorOptions& options) {
     append(all,
            check_gpus(counts.empty() ? std::nullopt : std::optional(std::ranges::max(counts))));
 
-  const bool output_is_taken = options.json == "-";
+  const Terminal terminal({options.json});
   Json checks = Json::array();
   for (const Diagnosis& each : all) {
-    print_for_people(render_diagnosis(each, Style::of(output_is_taken ? stderr : stdout)),
-                     output_is_taken);
+    terminal.print(render_diagnosis(each, terminal.style()));
     checks.push_back({{"name", each.subject},
                       {"status", word_for(each.health)},
                       {"finding", each.finding},
@@ -49,8 +54,24 @@ int doctor(const DoctorOptions& options) {
   }
   if (!options.json.empty())
     deliver(options.json, dump_document({{"schema", kSchema}, {"checks", checks}}));
-  const auto driver_failed = [](const Diagnosis& each) { return each.health == Health::kError; };
-  return std::any_of(all.begin(), all.end(), driver_failed) ? kExitError : 0;
+  const auto is_error = [](const Diagnosis& each) { return each.health == Health::kError; };
+  return std::any_of(all.begin(), all.end(), is_error) ? kExitError : 0;
+}
+
+}  // namespace
+
+void add_doctor_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<DoctorOptions>();
+  CLI::App& command =
+      *app.add_subcommand("doctor", "Check the compilers, installers, disks, driver and GPUs");
+  CLI::Option* gpus =
+      add_list(command, "--gpus", options.gpus,
+               "Require the largest of these counts, and an all-reduce over them (default: check "
+               "whatever GPUs there are)");
+  command.add_flag("--cpu", options.cpu_only, "Leave the driver and the GPUs out")->excludes(gpus);
+  add_json(command, options.json);
+  add_examples(command, {"doctor", "doctor --gpus 4"});
+  act(command, call, options, run_doctor);
 }
 
 }  // namespace torchrepro::cli

@@ -1,17 +1,27 @@
+// `torchrepro env` lists, installs and removes environments.
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "commands/commands.hpp"
-#include "envs/environment_manager.hpp"
+#include "commands/flags.hpp"
 #include "envs/parse_request.hpp"
 #include "host/locations.hpp"
-#include "reporters/progress.hpp"
-#include "util/contains.hpp"
-#include "util/error.hpp"
+#include "json/result_json.hpp"
+#include "options/project_defaults.hpp"
+#include "options/values.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct EnvOptions {
+  Strings names;
+  std::string index_url;
+  std::string cuda;
+  std::string json;
+  double days = 30;
+};
 
 Strings ids_named(const std::string& name, const Strings& ids) {
   if (contains(ids, name)) return {name};
@@ -38,23 +48,43 @@ bool is_still_needed(const Cache& cache, const std::string& id) {
          });
 }
 
-bool remove(const Cache& cache, const std::string& id) {
+bool remove_environment(const Cache& cache, const std::string& id) {
   const bool removed = !is_still_needed(cache, id) && cache.remove(id);
   deliver("-", removed ? "removed " + id + "\n" : "kept " + id + ": it is in use\n");
   return removed;
 }
 
-}  // namespace
+// An id starts with its source and version, as in conda-2.8.0. That of a path has no version.
+std::optional<Version> version_of(const CacheEntry& entry) {
+  const Strings parts = split(entry.id + "-", '-');
+  return parts[0] == "path" || parts[0] == "wheel" ? std::nullopt : Version::parse(parts[1]);
+}
 
-int env_list() {
+Json environments_to_json(const Cache& cache, const std::vector<CacheEntry>& entries) {
+  Json environments = Json::array();
+  for (const CacheEntry& entry : entries) {
+    const std::optional<Version> version = version_of(entry);
+    environments.push_back({{"id", entry.id},
+                            {"source", split(entry.id, '-').front()},
+                            {"version", version ? Json(version->text()) : Json()},
+                            {"prefix", cache.install_folder(entry.id).string()},
+                            {"complete", entry.complete},
+                            {"idle_days", entry.idle_days},
+                            {"summary", entry.summary}});
+  }
+  return {{"schema", kSchema},
+          {"folder", cache.install_folder("").parent_path().string()},
+          {"environments", environments}};
+}
+
+int run_env_list(const EnvOptions& options) {
+  require_writable(options.json);
   const Cache cache(cache_folder());
   std::vector<CacheEntry> entries = cache.entries();
-  const auto version_of = [](const CacheEntry& entry) {
-    return Version::parse(split(entry.id + "-", '-')[1]).value_or(Version{});
-  };
-  std::stable_sort(entries.begin(), entries.end(), [&](const CacheEntry& a, const CacheEntry& b) {
-    return version_of(a) < version_of(b);
-  });
+  std::ranges::stable_sort(entries, {}, version_of);
+  if (!options.json.empty())
+    deliver(options.json, dump_document(environments_to_json(cache, entries)));
+  if (options.json == "-") return 0;
   std::vector<Strings> rows = {{"id", "last used", "holds"}};
   for (const CacheEntry& entry : entries) {
     const auto days = static_cast<size_t>(std::max(entry.idle_days, 0.0));
@@ -67,64 +97,101 @@ int env_list() {
   return 0;
 }
 
-int env_install(const Strings& torch, const std::string& index_url, const std::string& cuda) {
-  const std::vector<TorchRequest> requests = parse_requests(torch);
-  const GpuSet gpus{.driver = driver_of(cuda)};
+int run_env_install(const Project& project, const EnvOptions& options) {
+  const std::vector<TorchRequest> requests =
+      parse_requests(options.names.empty() ? default_torch(project) : options.names);
+  ProgressReporter progress;
+  EnvironmentManager manager(Cache(cache_folder()), progress,
+                             {.nightly_index = nightly_index(options.index_url),
+                              .gpus = share(GpuSet{.driver = driver_of(options.cuda)}),
+                              .only_for_gpus = !options.cuda.empty()});
   std::vector<Strings> rows;
   int status = 0;
-  {
-    Progress progress;
-    EnvironmentManager manager(
-        Cache(cache_folder()), progress,
-        {.nightly_index = nightly_index(index_url), .gpus = &gpus, .only_for_gpus = !cuda.empty()});
-    for (const ResolvedTorch& choice : manager.choose(requests)) {
-      const PreparedEnvironment prepared = manager.prepare(choice);
-      if (const std::optional<Environment>& ready = prepared.environment) {
-        rows.push_back({ready->facts.id, ready->facts.path});
-      } else {
-        progress.note(prepared.error + prepared.skip_reason);
-      }
-      if (!prepared.error.empty() || prepared.suits_no_gpu) status = kExitError;
+  for (const ResolvedTorch& choice : manager.choose(requests)) {
+    const PreparedEnvironment prepared = manager.prepare(choice);
+    if (const std::optional<Environment>& ready = prepared.environment) {
+      rows.push_back({ready->facts.id, ready->facts.path});
+    } else {
+      progress.note(prepared.error + prepared.skip_reason);
     }
+    if (!prepared.error.empty() || prepared.suits_no_gpu) status = kExitError;
   }
+  progress.clear();
   deliver("-", align(rows));
   return status;
 }
 
-int env_remove(const Strings& names) {
+int run_env_remove(const EnvOptions& options) {
   const Cache cache(cache_folder());
   Strings ids;
   for (const CacheEntry& entry : cache.entries()) ids.push_back(entry.id);
   Strings chosen;  // all are checked before any is removed
-  for (const std::string& name : names) {
+  for (const std::string& name : options.names) {
     for (const std::string& id : ids_named(name, ids)) add_once(chosen, id);
   }
   std::stable_partition(chosen.begin(), chosen.end(),
                         [](const auto& id) { return id != kBasePythonId; });
   int status = 0;
   for (const std::string& id : chosen) {
-    if (!remove(cache, id)) status = kExitError;
+    if (!remove_environment(cache, id)) status = kExitError;
   }
   return status;
 }
 
-int env_prune(double days) {
+int run_env_prune(const EnvOptions& options) {
   const Cache cache(cache_folder());
   std::vector<CacheEntry> entries = cache.entries();
   std::stable_partition(entries.begin(), entries.end(),
                         [](const CacheEntry& entry) { return entry.id != kBasePythonId; });
   bool found_any = false;
   for (const CacheEntry& entry : entries) {
-    if (!entry.complete || entry.idle_days >= days) {
-      remove(cache, entry.id);
+    if (!entry.complete || entry.idle_days >= options.days) {
+      remove_environment(cache, entry.id);
       found_any = true;
-    } else if (const size_t files = cache.prune_builds(entry.id, days); files > 0) {
+    } else if (const size_t files = cache.prune_builds(entry.id, options.days); files > 0) {
       deliver("-", fmt::format("removed {} of {}\n", count_of(files, "old build file"), entry.id));
       found_any = true;
     }
   }
   if (!found_any) deliver("-", "nothing to prune\n");
   return 0;
+}
+
+}  // namespace
+
+void add_env_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<EnvOptions>();
+  CLI::App& env = *app.add_subcommand("env", "Manage the installed torch environments");
+  env.require_subcommand(0, 1);
+  env.callback([&] {
+    if (!call.action) call.action = [&options] { return run_env_list(options); };
+  });
+  add_examples(env, {"env install 2.10,2.14", "env list", "env prune"});
+
+  CLI::App& list = *env.add_subcommand("list", "List them");
+  add_json(list, options.json);
+  add_examples(list, {"env list"});
+
+  CLI::App& install = *env.add_subcommand("install", "Install versions ahead of a run");
+  install.add_option("versions", options.names, kTorchHelp)->type_name("");
+  add_index_url(install, options.index_url);
+  add_cuda(install, options.cuda, "CUDA builds, for a driver that has this version of CUDA");
+  add_examples(install, {"env install 2.10,2.14", "env install all --cuda 12.8"});
+  act_in_project(install, call, options, run_env_install);
+
+  CLI::App& remove = *env.add_subcommand("remove", "Remove environments and their builds");
+  remove.add_option("names", options.names, "Ids from `env list`, or 2.8, 2.8.0, pip:2.8")
+      ->type_name("")
+      ->required();
+  add_examples(remove, {"env remove 2.8 pip:2.11.0"});
+  act(remove, call, options, run_env_remove);
+
+  CLI::App& prune = *env.add_subcommand("prune", "Remove what is unfinished or has not been used");
+  prune.add_option("--days", options.days, "Unused for this long (default: 30)")
+      ->check(CLI::Range(0, 100'000).description(""))
+      ->type_name("N");
+  add_examples(prune, {"env prune --days 7"});
+  act(prune, call, options, run_env_prune);
 }
 
 }  // namespace torchrepro::cli

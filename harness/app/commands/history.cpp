@@ -1,15 +1,27 @@
+// `torchrepro history` shows the lasting shifts in what `bench` has measured.
+
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "host/locations.hpp"
 #include "json/result_json.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
-#include "util/contains.hpp"
-#include "util/error.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct HistoryOptions {
+  std::string target;
+  std::optional<Strings> command;
+  Strings only;
+  bool accept = false;
+  std::string json;
+};
 
 // By name alone: the case may be gone, or have been measured in another checkout.
 std::vector<Measurement> chosen_by(const HistoryOptions& options, std::vector<Measurement> all) {
@@ -31,9 +43,8 @@ std::vector<Measurement> chosen_by(const HistoryOptions& options, std::vector<Me
   return all;
 }
 
-}  // namespace
-
-int history(const HistoryOptions& options) {
+int run_history(HistoryOptions options) {
+  if (options.command) options.target = shell_words(*options.command);
   require_writable(options.json);
   const std::string nothing = "nothing has been measured in " + results_folder().string() +
                               "; run `torchrepro bench` first";
@@ -51,14 +62,32 @@ int history(const HistoryOptions& options) {
     ++accepted;
   }
   const std::vector<Trend> trends = trends_in(measurements, benchmarks.acceptances());
-  const bool output_is_taken = options.json == "-";
-  print_for_people(render_trends(trends, Style::of(output_is_taken ? stderr : stdout)) +
-                       (options.accept ? "\nAccepted " + count_of(accepted, "shift") + ".\n" : ""),
-                   output_is_taken);
+  const Terminal terminal({options.json});
+  terminal.print(render_trends(trends, terminal.style()) +
+                 (options.accept ? "\nAccepted " + count_of(accepted, "shift") + ".\n" : ""));
   if (!options.json.empty()) {
     deliver(options.json, dump_document({{"schema", kSchema}, {"trends", trends_to_json(trends)}}));
   }
   return std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up)) ? kExitRed : 0;
+}
+
+}  // namespace
+
+void add_history_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<HistoryOptions>();
+  CLI::App& command =
+      *app.add_subcommand("history", "Show the lasting shifts in what bench has measured");
+  command
+      .add_option("target", options.target,
+                  "A case's or a file's name, or -- COMMAND (default: all)")
+      ->type_name("");
+  add_list(command, "--only", options.only, "Only this benchmark; may be repeated")
+      ->type_name("NAME");
+  command.add_flag("--accept", options.accept, "Make each shift that is shown the new baseline");
+  add_json(command, options.json);
+  add_examples(command, {"history", "history strict_zip --accept"});
+  call.take_trailing_command(command, options.command);
+  act(command, call, options, run_history);
 }
 
 }  // namespace torchrepro::cli

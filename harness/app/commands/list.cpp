@@ -1,21 +1,27 @@
-#include <fmt/format.h>
+// `torchrepro list` lists cases and their variants.
+
 #include <fmt/ranges.h>
 
 #include "catalog/catalog.hpp"
 #include "commands/commands.hpp"
-#include "commands/defaults.hpp"
+#include "commands/flags.hpp"
 #include "host/locations.hpp"
 #include "json/result_json.hpp"
-#include "reporters/style.hpp"
-#include "util/contains.hpp"
+#include "options/project_defaults.hpp"
+#include "options/values.hpp"
 
 namespace torchrepro::cli {
 namespace {
 
+struct ListOptions {
+  TargetOptions target;
+  std::string json;
+};
+
 std::string expectation_of(const Variant& variant) {
   Strings where;
   for (const ExpectedFailure& entry : variant.fails) {
-    const char* how = std::holds_alternative<FailsCheck>(entry.signature) ? "wrong" : "fails";
+    const char* how = std::holds_alternative<FailsCheck>(entry.pattern) ? "wrong" : "fails";
     add_once(where,
              entry.when.torch ? fmt::format("{} on {}", how, entry.when.torch->text()) : how);
   }
@@ -51,27 +57,41 @@ std::string to_text(const Case& each, Style style) {
                      each.title.empty() ? "" : ": " + printable(each.title), align(rows));
 }
 
-}  // namespace
-
-int list(const ListOptions& options) {
+int run_list(const Project& project, ListOptions options) {
+  announce_keys(project, fill_in_targets(project, options.target));
   require_writable(options.json);
   Json cases = Json::array();
   Strings texts;
-  const Strings targets = options.targets.empty() ? Strings{catalog_folder()} : options.targets;
+  const Strings targets =
+      options.target.targets.empty() ? Strings{catalog_folder()} : options.target.targets;
   for (const Case& each :
-       find_cases(targets, catalog_folder(), items_of(options.groups, "--group"))) {
+       find_cases(targets, catalog_folder(), items_of(options.target.groups, "--group"))) {
     cases.push_back(to_json(each));
     texts.push_back(to_text(each, Style::of(stdout)));
   }
   if (options.json != "-") deliver("-", join(texts, "\n"));
   if (!options.json.empty()) {
-    const Project& project = options.project;
     const Json defaults = {
         {"torch", default_torch(project)}, {"ranks", project.ranks}, {"gpus", project.gpus}};
     deliver(options.json,
             dump_document({{"schema", kSchema}, {"cases", cases}, {"defaults", defaults}}));
   }
   return 0;
+}
+
+}  // namespace
+
+void add_list_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<ListOptions>();
+  CLI::App& command = *app.add_subcommand("list", "List cases and their variants");
+  command
+      .add_option("target", options.target.targets,
+                  std::string("A case, or a folder of cases") + kWithoutATarget)
+      ->type_name("");
+  add_groups(command, options.target.groups, "all");
+  add_json(command, options.json);
+  add_examples(command, {"list", "list our_cases --json -"});
+  act_in_project(command, call, options, run_list);
 }
 
 }  // namespace torchrepro::cli

@@ -1,3 +1,5 @@
+// `torchrepro match` names the known cases whose error is in a log.
+
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,13 +9,20 @@
 
 #include "catalog/catalog.hpp"
 #include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "host/locations.hpp"
 #include "json/result_json.hpp"
+#include "options/project_defaults.hpp"
 #include "reporters/known_failure.hpp"
-#include "util/error.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct MatchOptions {
+  Strings logs;
+  Strings cases;
+  std::string json;
+};
 
 constexpr int kExitNoMatch = 1;
 constexpr int kExitOnlyPossible = 4;
@@ -43,29 +52,31 @@ std::string read_log(const std::string& file) {
   return content;
 }
 
-std::vector<Case> known_cases(const Strings& folders) {
+std::vector<Case> known_cases(const Project& project, Strings folders) {
+  resolve_case_names(project, folders);
+  for (const std::string& folder : project.targets()) {
+    if (!case_folders_in(folder).empty()) folders.push_back(folder);
+  }
   std::vector<Case> cases = find_cases({}, catalog_folder(), {kEveryGroup});
   if (folders.empty()) return cases;
   for (Case& own : find_cases(folders, catalog_folder())) {
-    if (own.plain)
+    if (!own.traits.has_manifest)
       throw UsageError("--cases takes cases or folders of them; " + own.name + " has no manifest");
     if (!holds_case(cases, own)) cases.push_back(std::move(own));
   }
   return cases;
 }
 
-}  // namespace
-
-int match(const MatchOptions& options) {
+int run_match(const Project& project, const MatchOptions& options) {
   // There is nothing to clean up, and a read from a pipe would outlast a signal that is only noted.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
   if (options.logs.empty() && isatty(STDIN_FILENO) != 0)
     throw UsageError(
         "give a log's file, or pipe one in; to paste one, write - and end with Ctrl-D");
   require_writable(options.json);
-  const std::vector<Case> cases = known_cases(options.cases);
-  const bool output_is_taken = options.json == "-";
-  const Style style = Style::of(output_is_taken ? stderr : stdout);
+  const std::vector<Case> cases = known_cases(project, options.cases);
+  const Terminal terminal({options.json});
+  const Style style = terminal.style();
 
   Json matches = Json::array();
   Strings texts;
@@ -90,15 +101,33 @@ int match(const MatchOptions& options) {
   if (!options.json.empty())
     deliver(options.json, dump_document({{"schema", kSchema}, {"matches", matches}}));
   if (texts.empty()) {
-    print_for_people(fmt::format("None of the {} has a signature that is in the log.\n"
-                                 "If a script shows the failure, `torchrepro run SCRIPT --torch "
-                                 "all` finds the versions that have it.\n",
-                                 count_of(cases.size(), "known case")),
-                     output_is_taken);
+    terminal.print(
+        fmt::format("None of the {} has a signature that is in the log.\n"
+                    "If a script shows the failure, `torchrepro run SCRIPT --torch "
+                    "all` finds the versions that have it.\n",
+                    count_of(cases.size(), "known case")));
     return kExitNoMatch;
   }
-  print_for_people(join(texts, "\n"), output_is_taken);
+  terminal.print(join(texts, "\n"));
   return is_confirmed ? 0 : kExitOnlyPossible;
+}
+
+}  // namespace
+
+void add_match_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<MatchOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "match", "Name the known cases whose error is in a log, with their versions and fixes");
+  command.add_option("log", options.logs, "Files; - is standard input (the default)")
+      ->type_name("");
+  add_list(command, "--cases", options.cases, "Search your own cases too; may be repeated")
+      ->type_name("FOLDER");
+  add_json(command, options.json);
+  command.footer(
+      "Examples:\n"
+      "  torchrepro match train.log\n"
+      "  torchrun --nproc-per-node 2 train.py 2>&1 | torchrepro match");
+  act_in_project(command, call, options, run_match);
 }
 
 }  // namespace torchrepro::cli

@@ -1,35 +1,46 @@
-#include <fmt/format.h>
+// `torchrepro merge` puts the shards of a run together.
 
-#include "commands/conclude.hpp"
-#include "host/locations.hpp"
-#include "store/shards.hpp"
-#include "util/error.hpp"
+#include <memory>
+
+#include "commands/commands.hpp"
+#include "commands/flags.hpp"
+#include "reporters/matrix_reporter.hpp"
+#include "run/run_matrix.hpp"
 
 namespace torchrepro::cli {
+namespace {
 
-int merge(const MergeOptions& options) {
+struct MergeOptions {
+  Strings files;
+  OutputOptions output;
+};
+
+int run_merge(const MergeOptions& options) {
   for (const std::string& file : options.files) {
     std::error_code absent;
-    if (fs::equivalent(file, options.json, absent) || fs::equivalent(file, options.junit, absent))
+    if (fs::equivalent(file, options.output.json, absent) ||
+        fs::equivalent(file, options.output.junit, absent))
       throw UsageError(file + " is both read and written; give the output another name");
   }
-  require_deliverable(options.json, options.junit);
-  Merged merged = merge_shards(options.files);
+  options.output.require_writable();
+  Reporters reporters;
+  options.output.add_reporters(reporters);
+  reporters.add(std::make_unique<MatrixReporter>(options.output.terminal()));
+  return exit_status(merge_runs(options.files, reporters).matrix.results);
+}
 
-  Store store(results_folder());
-  const int64_t run = store.begin_run();
-  // A lost shard leaves it unfinished, even one without cells.
-  store.plan_matrix(run, merged.pieces.size() + (merged.missing.empty() ? 0 : 1));
-  Matrix matrix{.columns = merged.columns};
-  for (PortableResult& piece : merged.pieces) {
-    Result result = unpack(std::move(piece), results_folder(), run);
-    const int64_t id = store.add(run, result);
-    matrix.add({.result = std::move(result), .id = id});
-  }
-  // Even one without cells: its absence says that a job was lost.
-  if (!merged.missing.empty())
-    matrix.problems.push_back("no file was given for shard " + join(merged.missing, ", "));
-  return conclude(matrix, {.json = options.json, .junit = options.junit}, {});
+}  // namespace
+
+void add_merge_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<MergeOptions>();
+  CLI::App& command = *app.add_subcommand("merge", "Put the shards of a run together");
+  command.add_option("files", options.files, "What each `run --shard I/N --json FILE` wrote")
+      ->type_name("")
+      ->required();
+  add_json(command, options.output.json);
+  add_junit(command, options.output.junit);
+  add_examples(command, {"merge shard-*.json --junit junit.xml"});
+  act(command, call, options, run_merge);
 }
 
 }  // namespace torchrepro::cli

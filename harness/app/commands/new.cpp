@@ -1,23 +1,39 @@
+// `torchrepro new` writes a case, and fills in how it fails.
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "catalog/manifest.hpp"
 #include "catalog/plain_target.hpp"
-#include "commands/run_setup.hpp"
+#include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "config.hpp"
 #include "envs/parse_request.hpp"
 #include "envs/requirements.hpp"
+#include "options/project_defaults.hpp"
+#include "options/values.hpp"
 #include "reporters/known_failure.hpp"
-#include "reporters/matrix_text.hpp"
+#include "reporters/matrix_reporter.hpp"
+#include "run/run_matrix.hpp"
 #include "scaffold/draft.hpp"
 #include "scaffold/observed.hpp"
 #include "scaffold/refill.hpp"
-#include "util/error.hpp"
-#include "util/interrupt.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct NewOptions {
+  std::string folder;
+  bool cpp = false;
+  std::optional<std::string> script;
+  Strings ranks;
+  Strings with;
+  std::optional<double> timeout;
+  Strings torch;
+  std::string index_url;
+  bool fill = false;
+};
 
 void say(const std::string& line) { deliver("-", printable(line) + "\n"); }
 
@@ -66,13 +82,15 @@ void write_case(const NewOptions& options) {
 }
 
 bool is_unexpected(const Result& result) {
-  return result.outcome && result.verdict != Verdict::kFlaky && !is_green(result.verdict);
+  return result.judgement.outcome && result.judgement.verdict != Verdict::kFlaky &&
+         !result.is_green();
 }
 
 bool was_tried(const ExpectedFailure& entry, const std::vector<Result>& results) {
   return std::ranges::any_of(results, [&entry](const Result& each) {
-    const std::optional<Version> version = Version::parse(each.torch);
-    return each.outcome && version && entry.when.holds(*version, each.device, each.ranks);
+    const std::optional<Version> version = Version::parse(each.key.torch);
+    return each.judgement.outcome && version &&
+           entry.when.holds(*version, each.key.device, each.key.ranks);
   });
 }
 
@@ -80,9 +98,9 @@ bool was_tried(const ExpectedFailure& entry, const std::vector<Result>& results)
 bool fill_variant(const fs::path& file, const Variant& documented, const std::vector<Result>& all) {
   const std::string& variant = documented.name;
   std::vector<Result> results = all;
-  std::erase_if(results, [&variant](const Result& each) { return each.variant != variant; });
+  std::erase_if(results, [&variant](const Result& each) { return each.key.variant != variant; });
   if (std::ranges::none_of(results, is_unexpected)) {
-    return std::ranges::all_of(results, [](const Result& each) { return is_green(each.verdict); });
+    return std::ranges::all_of(results, [](const Result& each) { return each.is_green(); });
   }
   if (variant == kFixed) {
     say("`fixed` did not end as expected. A fix must pass, so nothing is written for it.");
@@ -107,48 +125,94 @@ bool fill_variant(const fs::path& file, const Variant& documented, const std::ve
   return edited && observed.notes.empty();
 }
 
-int fill(const Case& owner, const RunOptions& sweep, const fs::path& file) {
-  const RunSetup setup(sweep, {owner});
-  const Matrix matrix = run_here(sweep, setup).matrix;
+int fill_manifest(const Case& target, const TargetOptions& versions, const fs::path& file) {
+  RunRequest request = run_request_for({target}, versions);
+  request.is_in_reports = false;
+  add_available_gpus(request);
+  ProgressReporter progress;
+  const Matrix matrix = run_locally(request, progress).matrix;
   throw_if_interrupted();
   const Style style = Style::of(stdout);
-  deliver("-", "\n" + render_matrix(matrix.results, matrix.columns, style));
+  deliver("-", "\n" + render_matrix(matrix, style));
   bool is_whole = true;
-  for (const Variant& variant : owner.variants)
+  for (const Variant& variant : target.variants)
     is_whole = fill_variant(file, variant, matrix.results) && is_whole;
   const int status = exit_status(matrix.results);
   if (status == kExitRed && is_whole) return 0;
-  if (status != 0) deliver("-", render_summary(matrix.results, matrix.ids, style));
+  if (status != 0) deliver("-", render_summary(matrix.results, style));
   if (status == 0) say("\nEvery cell ended as the manifest expects, so it is left as it is.");
   return status;
 }
 
-}  // namespace
+// A bare name means a case of the project, if the project has a folder of cases.
+std::string folder_for_new_case(const Project& project, const NewOptions& options) {
+  const bool is_a_name = !options.folder.empty() && !options.folder.starts_with('.') &&
+                         options.folder.find('/') == std::string::npos &&
+                         !is_plain_file(options.folder);
+  if (!is_a_name || project.cases.empty()) return options.folder;
+  const std::optional<fs::path> known = project.case_named(options.folder);
+  if (!known && options.fill) return options.folder;
+  return relative_folder(known.value_or(project.cases.front() / options.folder));
+}
 
-int create(const NewOptions& options) {
-  RunOptions sweep;
-  sweep.is_a_trial = true;
-  sweep.torch = options.torch.empty() ? Strings{config::kDefaultTorch} : options.torch;
-  sweep.index_url = options.index_url;
-  parse_requests(sweep.torch);  // before anything is written
-  nightly_index(sweep.index_url);
+int run_new(const Project& project, NewOptions options) {
+  options.folder = folder_for_new_case(project, options);
+  const TargetOptions versions{
+      .torch = options.torch.empty() ? default_torch(project) : options.torch,
+      .index_url = options.index_url};
+  // These refuse a wrong value before anything is written.
+  parse_requests(versions.torch);
+  nightly_index(versions.index_url);
   const fs::path file = fs::path(options.folder) / kManifestName;
   if (!options.fill) write_case(options);
   if (!fs::exists(file)) throw UsageError(fmt::format("--fill: there is no {}", file.string()));
-  const Case owner = read_case(options.folder);
-  const std::string target = shell_word(target_for(owner));
+  const Case written = read_case(options.folder);
+  const std::string target = shell_word(target_for(written));
   if (!options.fill && options.torch.empty()) {
     if (!options.script) say("It is an example that runs: torchrepro run " + target);
     say(fmt::format("To write down how {} fails: torchrepro new {} --fill --torch all",
                     options.script ? "it" : "your own program", shell_word(options.folder)));
     return 0;
   }
-  const int status = fill(owner, sweep, file);
+  const int status = fill_manifest(written, versions, file);
   if (status == 0) {
     say(fmt::format("To check it: torchrepro run {} --torch {}", target,
-                    shell_word(without_credentials(join(sweep.torch, ",")))));
+                    shell_word(without_credentials(join(versions.torch, ",")))));
   }
   return status;
+}
+
+}  // namespace
+
+void add_new_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<NewOptions>();
+  CLI::App& command = *app.add_subcommand("new", "Write a case, and fill in how it fails");
+  command.add_option("name", options.folder, "The case's folder")->required()->type_name("");
+  CLI::Option* cpp =
+      command.add_flag("--cpp", options.cpp, "Start from an example in C++, not Python");
+  CLI::Option* from =
+      add_optional(command, "--from", options.script, "Or from a copy of this .py or .cpp file")
+          ->type_name("FILE")
+          ->excludes(cpp);
+  CLI::Option* ranks = add_list(command, "--ranks", options.ranks, "Its rank counts (default: 1)");
+  CLI::Option* with =
+      add_list(command, "--with", options.with, "A package that it needs; may be repeated")
+          ->type_name("PACKAGE");
+  add_list(command, "--torch", options.torch,
+           "Run it on these, and write what was seen as `fails`. " + std::string(kTorchHelp));
+  command
+      .add_flag("--fill", options.fill,
+                "Do only that, for a case that exists (default --torch: " +
+                    std::string(config::kDefaultTorch) + ")")
+      ->excludes(cpp, from, ranks, with);
+  add_optional(command, "--timeout", options.timeout, "Its limit for one cell (default: 300)")
+      ->type_name("SECONDS")
+      ->excludes("--fill");
+  add_index_url(command, options.index_url);
+  add_examples(command, {"new our_cases/lost_gradient",
+                         "new our_cases/lost_gradient --from repro.py --torch all",
+                         "new our_cases/lost_gradient --fill --torch 2.8..2.14"});
+  act_in_project(command, call, options, run_new);
 }
 
 }  // namespace torchrepro::cli

@@ -1,9 +1,12 @@
+// The entry point of the command line.
 #pragma once
+
+#include "util/text.hpp"
 
 namespace torchrepro::cli {
 
-// Parses the command line and returns the subcommand's exit status. Throws UsageError, with no
-// message where the parser has printed its own, and Error.
-int parse_and_act(int argc, char** argv);
+// Parses the words that follow the program's name, and runs their command. Returns the exit status,
+// or throws UsageError or Error.
+int parse_and_act(const Strings& arguments);
 
 }  // namespace torchrepro::cli

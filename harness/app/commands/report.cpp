@@ -1,20 +1,27 @@
-// Gathers what a report shows, and hands it to reports/.
+// `torchrepro report` gathers what a report shows, and hands it to the Python in reports/.
 
 #include <map>
 
 #include "catalog/manifest.hpp"
 #include "commands/commands.hpp"
+#include "commands/flags.hpp"
 #include "config.hpp"
 #include "host/find_program.hpp"
 #include "host/locations.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
 #include "store/overview.hpp"
-#include "util/contains.hpp"
-#include "util/error.hpp"
 
 namespace torchrepro::cli {
 namespace {
+
+struct ReportOptions {
+  std::string html;
+  std::string markdown;
+  bool last_run = false;
+  Strings against;
+  Strings bisections;
+};
 
 // As the case is now: the store has neither its manifest nor its README.
 Json described(const fs::path& folder) {
@@ -68,9 +75,7 @@ fs::path python_for_reports() {
   throw Error("a report needs Python 3.10: put python3 on PATH, or set TORCHREPRO_REPORT_PYTHON");
 }
 
-}  // namespace
-
-int report(const ReportOptions& options) {
+int run_report(const ReportOptions& options) {
   if (options.html.empty() && options.markdown.empty())
     throw UsageError("give --html FOLDER, --markdown FILE, or both");
   if (options.html == "-") throw UsageError("--html takes a folder");
@@ -106,9 +111,31 @@ int report(const ReportOptions& options) {
   if (!made.status.ok()) throw Error("the report's Python " + made.complaint());
   if (!options.markdown.empty())
     deliver(options.markdown, read_file(scratch.path() / "summary.md"));
-  print_for_people(printable(made.errors), true);
-  print_for_people(printable(made.output), options.markdown == "-");
+  print_note(printable(made.errors));
+  Terminal({options.markdown}).print(printable(made.output));
   return 0;
+}
+
+}  // namespace
+
+void add_report_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<ReportOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "report", "Write the stored results as a static site, or as a summary in Markdown");
+  command.add_option("--html", options.html, "Write the site here")->type_name("FOLDER");
+  command.add_option("--markdown", options.markdown, "Write the summary; - is standard output")
+      ->type_name("FILE");
+  command.add_flag("--last-run", options.last_run,
+                   "Leave out the cells that only earlier runs had");
+  add_list(command, "--against", options.against,
+           "Compare with what `run --json` wrote, not with the store's earlier runs; may be "
+           "repeated, newest first")
+      ->type_name("FILE");
+  add_list(command, "--bisection", options.bisections,
+           "Also show what `bisect --json` wrote; may be repeated")
+      ->type_name("FILE");
+  add_examples(command, {"report --html site", "report --markdown - --against main.json"});
+  act(command, call, options, run_report);
 }
 
 }  // namespace torchrepro::cli

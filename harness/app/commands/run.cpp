@@ -1,80 +1,231 @@
-#include <fmt/format.h>
+// `torchrepro run` runs cases, scripts or a command on versions of torch.
 
-#include "commands/conclude.hpp"
-#include "host/locations.hpp"
-#include "reporters/progress.hpp"
-#include "store/shards.hpp"
-#include "util/error.hpp"
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "commands/commands.hpp"
+#include "commands/flags.hpp"
+#include "config.hpp"
+#include "options/project_defaults.hpp"
+#include "options/values.hpp"
+#include "reporters/matrix_reporter.hpp"
+#include "run/run_matrix.hpp"
+#include "run/runner.hpp"
+#include "run/slurm_task.hpp"
+#include "search/git_bisect.hpp"
 
 namespace torchrepro::cli {
 namespace {
 
-BisectHint bisect_hint(const RunOptions& options) {
-  return [&options](const Result& good, const Result& bad) {
-    TargetOptions same = static_cast<const TargetOptions&>(options);
-    if (same.targets.size() > 1)
-      same.targets = {bad.plain_path().lexically_proximate(fs::current_path())};
-    return bisect_command(same, good, bad, !options.ranks.empty());
+struct RunOptions {
+  TargetOptions target;
+  SelectionOptions selection;
+  ExecutionOptions execution;
+  OutputOptions output;
+  bool require_gpus = false;
+  std::optional<std::string> shard;
+
+  bool git_bisect = false;
+  std::optional<std::string> match;
+  bool find_fix = false;
+
+  std::string executor = "local";
+  SlurmOptions slurm;
+  std::string cuda;
+  std::string task;   // In a Slurm task, this is the file of its array.
+  Strings arguments;  // This is the whole call, which each Slurm task repeats.
+};
+
+std::string comma_separated(const std::vector<int>& counts) {
+  return fmt::format("{}", fmt::join(counts, ","));
+}
+
+void fill_in_run_defaults(const Project& project, RunOptions& options) {
+  Strings keys = fill_in_targets(project, options.target);
+  if (options.target.torch.empty()) {
+    options.target.torch = default_torch(project);
+    if (!project.torch.empty()) keys.emplace_back("torch");
+  }
+  // A count would start a script as torchrun does, and `git bisect` takes only one cell.
+  const bool takes_counts = !options.target.command && !options.git_bisect &&
+                            std::ranges::none_of(options.target.targets, is_plain_file) &&
+                            options.selection.ranks.empty() && options.selection.gpus.empty();
+  if (takes_counts && !project.ranks.empty()) {
+    options.selection.ranks = {comma_separated(project.ranks)};
+    keys.emplace_back("ranks");
+  }
+  if (takes_counts && !project.gpus.empty()) {
+    options.selection.gpus = {comma_separated(project.gpus)};
+    keys.emplace_back("gpus");
+  }
+  announce_keys(project, keys);
+}
+
+void refuse_conflicts(const RunOptions& options) {
+  const auto refuse = [](bool is_wrong, const char* why) {
+    if (is_wrong) throw UsageError(why);
   };
+  const SlurmOptions& slurm = options.slurm;
+  const bool is_local = options.executor == "local";
+  refuse(!options.git_bisect && (options.match || options.find_fix),
+         "--match and --find-fix need --git-bisect");
+  refuse(options.require_gpus && options.selection.gpus.empty(), "--require-gpus needs --gpus");
+  refuse(is_local && !(slurm.partition + slurm.account + slurm.time_limit + options.cuda +
+                       join(slurm.more, ""))
+                          .empty(),
+         "--partition, --account, --time, --sbatch and --cuda need --executor slurm");
+  refuse(!is_local && options.execution.reuse,
+         "--reuse is not for Slurm, whose tasks see no store; the same command reattaches");
+  refuse(options.git_bisect && (!is_local || options.shard),
+         "--git-bisect runs one cell, here: leave out --executor and --shard");
+  refuse(!is_local && options.shard,
+         "--executor slurm divides the cells itself; leave out --shard");
+  refuse(options.git_bisect && !options.selection.ranks.empty() && !options.selection.gpus.empty(),
+         "--git-bisect runs one cell: give --ranks or --gpus");
+  for (const std::string& option : slurm.more)
+    refuse(!option.starts_with('-'),
+           "--sbatch takes one of sbatch's options, as in --sbatch=--mem=16G");
+  driver_of(options.cuda);
+  match_of(options.match);
+}
+
+// The submitting machine knows only how many GPUs a node has, and the driver that the user names.
+GpuSet gpus_of_the_cluster(const RunOptions& options) {
+  GpuSet gpus{.driver = driver_of(options.cuda), .limit = "on any one node"};
+  gpus.devices.resize(most_gpus_on_a_node(options.slurm));
+  return gpus;
+}
+
+RunRequest request_of(const RunOptions& options) {
+  const SelectionOptions& selection = options.selection;
+  RunRequest request = run_request_for(cases_of(options.target, selection.all_counts()),
+                                       options.target, selection, options.execution);
+  refuse_conflicts(options);
+  if (options.shard) request.shard = Shard::parse(*options.shard);
+  if (options.task.empty()) options.output.require_writable();
+  request.is_in_reports = !options.shard && !options.git_bisect;
+
+  if (!selection.gpus.empty()) {
+    const bool is_submitting = options.executor == "slurm" && options.task.empty();
+    GpuSet gpus = is_submitting ? gpus_of_the_cluster(options) : local_gpus(request.environments);
+    gpus.required = options.require_gpus || options.git_bisect;  // No commit may be skipped for it.
+    const Selection on_gpus{.variants = items_of(selection.variants, "--variant"),
+                            .ranks = counts_of(selection.gpus, "--gpus"),
+                            .gpus = request.use_gpus(gpus)};
+    request.selections.push_back(on_gpus);
+  } else if (selection.ranks.empty() && options.executor == "local" && request.is_in_reports) {
+    // Shards and Slurm tasks must all plan the same cells, so they use GPUs only under --gpus.
+    add_available_gpus(request);
+  }
+  if (options.git_bisect) {
+    request.settings.fresh = true;
+    prepare_for_git(request.cases, request.torch, request.selections.front());
+  }
+  return request;
+}
+
+int run_for_git(const RunOptions& options, const RunRequest& request) {
+  ProgressReporter progress;
+  FinishedRun run = run_locally(request, progress);
+  const Result& result = run.matrix.results.front();
+  const GitAnswer answer = answer_for_git(result, log_of(result), match_of(options.match));
+  run.problems.clear();  // A result that could not be stored still answers git.
+  Reporters documents;
+  options.output.add_reporters(documents);
+  options.output.terminal().print(printable("torchrepro: " + answer.reason + "\n"));
+  documents.run_finished(run);
+  return git_status(answer.kind, options.find_fix);
+}
+
+int run_targets(const Project& project, RunOptions options) {
+  fill_in_run_defaults(project, options);
+  Reporters reporters;
+  if (!options.task.empty()) {
+    reporters.add(std::make_unique<ProgressReporter>());
+    run_slurm_task(options.task, [&options] { return request_of(options); }, reporters);
+    return 0;
+  }
+  if (options.shard) remove_earlier_shard(options.output.json);
+  const RunRequest request = request_of(options);
+  if (options.git_bisect) return run_for_git(options, request);
+
+  const BisectHint hint = [&options](const Result& good, const Result& bad) {
+    TargetOptions same = options.target;
+    if (same.targets.size() > 1)
+      same.targets = {bad.key.plain_path().lexically_proximate(fs::current_path())};
+    return bisect_command(same, good, bad, !options.selection.ranks.empty());
+  };
+  reporters.add(std::make_unique<ProgressReporter>());
+  options.output.add_reporters(reporters);
+  reporters.add(std::make_unique<MatrixReporter>(options.output.terminal(), hint));
+  options.slurm.most_at_once = options.execution.jobs;
+  const FinishedRun run = options.executor == "slurm"
+                              ? run_on_slurm(request, options.slurm, options.arguments, reporters)
+                              : run_locally(request, reporters);
+  return exit_status(run.matrix.results);
+}
+
+void add_executor(CLI::App& command, RunOptions& options) {
+  command.add_option("--executor", options.executor, "Where cells run: local or slurm")
+      ->check(CLI::IsMember({"local", "slurm"}).description(""))
+      ->type_name("NAME");
+  SlurmOptions& slurm = options.slurm;
+  command.add_option("--partition", slurm.partition, "With slurm: the partition")
+      ->type_name("NAME");
+  command.add_option("--account", slurm.account, "With slurm: the account")->type_name("NAME");
+  command.add_option("--time", slurm.time_limit, "With slurm: each task's limit, such as 30:00")
+      ->type_name("LIMIT");
+  add_list(command, "--sbatch", slurm.more,
+           "With slurm: one more option, as in --sbatch=--mem=16G; may be repeated")
+      ->type_name("OPTION");
+  add_cuda(command, options.cuda,
+           "With slurm: the CUDA version of the nodes' driver, to install before submitting");
+  command.add_option("--task", options.task)->group("");
 }
 
 }  // namespace
 
-LocalRun run_here(const RunOptions& options, const RunSetup& setup,
-                  const std::function<void(const std::vector<ResolvedTorch>&)>& vet) {
-  Progress progress;
-  note_what_is_left_out(setup.cases, progress);
-  if (setup.gpus.driver_failed && options.gpus.empty())
-    progress.note("warning: no cell runs on a GPU: " + setup.gpus.limit);
-  EnvironmentManager manager(Cache(cache_folder()), progress, setup.supply);
-  Runner runner(manager, progress, setup.settings);
-  // A shard's cells count once they are merged.
-  const bool is_a_matrix = !options.shard && !options.git_bisect && !options.is_a_trial;
-  if (is_a_matrix) runner.store().plan_matrix(runner.run_id(), 1);
-  const std::vector<ResolvedTorch> columns = setup.columns(manager);
-  if (vet) vet(columns);
-  Grid grid(setup.cases, columns, setup.selections);
-
-  LocalRun run{.matrix = {.columns = columns.size()}};
-  Matrix& matrix = run.matrix;
-  const Shard shard = options.shard ? Shard::parse(*options.shard) : Shard();
-  if (options.shard) matrix.shard = describe_shard(shard, grid, columns.size());
-  std::vector<Cell> cells;
-  for (size_t place = 0; const int owner : grid.shard_of_each(shard.count)) {
-    if (owner == shard.index) cells.push_back(grid.cells[matrix.places.emplace_back(place)]);
-    ++place;
-  }
-  progress.expect_cells(cells.size());
-  if (is_a_matrix) runner.store().plan_matrix(runner.run_id(), cells.size());
-  const auto show_progress = [&progress](size_t /*cell*/, const Result& result) {
-    progress.finished(result);
-  };
-  for (Finished& each : runner.run(cells, grid.choices, grid.environments, show_progress))
-    matrix.add(std::move(each));
-  matrix.problems = runner.problems();
-  if (options.git_bisect) {
-    const Result& result = matrix.results.front();
-    run.git_answer = answer_for_git(result, log_of(result), match_of(options),
-                                    grid.environments.front().does_not_import);
-  }
-  return run;
-}
-
-int run(const RunOptions& options) {
-  if (!options.task.empty()) return run_task(options);
-  if (options.shard) remove_earlier_shard(options.json);
-  const RunSetup setup(options);
-  const Destinations files = {.json = options.json, .junit = options.junit};
-  if (options.executor == "slurm")
-    return conclude(run_on_slurm(options, setup), files, bisect_hint(options));
-  const LocalRun local = run_here(options, setup);
-  if (!local.git_answer) return conclude(local.matrix, files, bisect_hint(options));
-
-  const Strings problems = write_documents(local.matrix, files);
-  print_for_people(printable("torchrepro: " + local.git_answer->reason + "\n"),
-                   files.take_the_output());
-  if (!problems.empty()) throw Error(join(problems, "\n"));
-  return git_status(local.git_answer->kind, options.find_fix);
+void add_run_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<RunOptions>();
+  options.arguments = call.arguments;
+  CLI::App& command =
+      *app.add_subcommand("run", "Run cases, scripts or a command on torch versions");
+  command.add_option("target", options.target.targets, std::string(kTargetHelp) + kWithoutATarget)
+      ->type_name("");
+  add_groups(command, options.target.groups, "default, or all of a target");
+  add_list(
+      command, "--torch", options.target.torch,
+      std::string(kTorchHelp) + " (default: torchrepro.toml's, or " + config::kDefaultTorch + ")");
+  add_list(command, "--ranks", options.selection.ranks,
+           "CPU rank counts (default: each case's own, on the CPU and on the GPUs that there are)");
+  add_list(command, "--gpus", options.selection.gpus,
+           "GPU counts, for cells on CUDA with a rank on each");
+  command.add_flag("--require-gpus", options.require_gpus,
+                   "Make it an error, and no skip, for a cell to lack its GPUs");
+  add_list(command, "--variant", options.selection.variants, "Variants to run (default: all)");
+  add_execution_options(command, options.execution);
+  command.add_flag("--require-checks", options.execution.require_checks,
+                   "Make it an error for a cell to pass without a check");
+  add_target_options(command, call, options.target);
+  add_json(command, options.output.json);
+  add_junit(command, options.output.junit);
+  add_optional(command, "--shard", options.shard,
+               "Run only this part, for `merge`; I counts from 1")
+      ->type_name("I/N");
+  add_executor(command, options);
+  command.add_flag("--git-bisect", options.git_bisect, "Exit as `git bisect run` needs");
+  add_optional(command, "--match", options.match, "With it: the failure that makes a commit bad")
+      ->type_name("REGEX");
+  command.add_flag("--find-fix", options.find_fix,
+                   "With it: the failure is old, and a pass is new");
+  add_examples(
+      command,
+      {"run strict_zip --torch 2.14 --ranks 2", "run --group regressions,libtorch --torch all",
+       "run --gpus 1,2,4 --torch all --executor slurm --partition gpu", "run repro.py --torch all",
+       "run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py"});
+  act_in_project(command, call, options, run_targets);
 }
 
 }  // namespace torchrepro::cli

@@ -1,24 +1,35 @@
+// `torchrepro show` prints a stored cell's failure, its logs and its command.
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "catalog/plain_target.hpp"
 #include "commands/commands.hpp"
-#include "envs/environment_manager.hpp"
+#include "commands/flags.hpp"
 #include "envs/parse_request.hpp"
 #include "host/locations.hpp"
 #include "reporters/cell_detail.hpp"
-#include "reporters/style.hpp"
 #include "store/store.hpp"
-#include "util/error.hpp"
 
 namespace torchrepro::cli {
 namespace {
 
+struct ShowOptions {
+  std::string target;
+  std::string variant;
+  std::string torch;
+  int ranks = 0;
+  int gpus = 0;
+  int64_t cell = 0;
+  size_t lines = 60;
+};
+
 bool ran_on(const Result& result, const std::string& torch) {
-  if (torch.empty() || torch == result.environment.id || torch == result.torch) return true;
+  if (torch.empty() || torch == result.environment.id || torch == result.key.torch) return true;
   if (torch.find_first_of("./:") == std::string::npos && !fs::exists(torch)) return false;
-  const std::optional<Version> version = Version::parse(result.torch);
+  const std::optional<Version> version = Version::parse(result.key.torch);
   const std::vector<TorchRequest> requests = parse_requests({torch});
   return std::any_of(requests.begin(), requests.end(), [&](const TorchRequest& request) {
     return names_id(request, result.environment.id) ||
@@ -43,18 +54,16 @@ std::vector<StoredResult> find_cells(const ShowOptions& options) {
   const int count = options.ranks + options.gpus;
   const std::string device = options.gpus != 0 ? "cuda" : "cpu";
   std::erase_if(cells, [&](const StoredResult& cell) {
-    return !(cell.result.folder + "/").starts_with(folder) ||
-           (by_file && cell.result.plain_path() != path) ||
-           (!options.variant.empty() && cell.result.variant != options.variant) ||
-           (count != 0 && (cell.result.ranks != count || cell.result.device != device)) ||
+    return !(cell.result.key.folder + "/").starts_with(folder) ||
+           (by_file && cell.result.key.plain_path() != path) ||
+           (!options.variant.empty() && cell.result.key.variant != options.variant) ||
+           (count != 0 && (cell.result.key.ranks != count || cell.result.key.device != device)) ||
            !ran_on(cell.result, options.torch);
   });
   return cells;
 }
 
-}  // namespace
-
-int show(const ShowOptions& options) {
+int run_show(const ShowOptions& options) {
   const std::vector<StoredResult> cells = find_cells(options);
   if (cells.empty()) {
     throw UsageError(fmt::format("no such cell is stored in {}; `torchrepro run` stores them there",
@@ -65,8 +74,9 @@ int show(const ShowOptions& options) {
     std::vector<Strings> rows = {{"cell", "verdict", "environment", ""}};
     for (const StoredResult& cell : cells) {
       const Result& result = cell.result;
-      rows.push_back({std::to_string(cell.id), style.paint(name_of(result.verdict), result.verdict),
-                      result.environment.id, printable(result.title())});
+      rows.push_back({std::to_string(cell.result.id),
+                      style.paint(name_of(result.judgement.verdict), result.judgement.verdict),
+                      result.environment.id, printable(result.key.title())});
     }
     deliver("-",
             align(rows) +
@@ -75,10 +85,49 @@ int show(const ShowOptions& options) {
   }
   const StoredResult& cell = cells.front();
   deliver("-", fmt::format("{}\ncell {} of run {}, {}\n\n{}{}",
-                           style.bold(printable(cell.result.title())), cell.id, cell.run,
+                           style.bold(printable(cell.result.key.title())), cell.result.id, cell.run,
                            cell.started, render_detail(cell.result),
                            render_logs(cell.result, results_folder(), options.lines)));
   return 0;
+}
+
+}  // namespace
+
+void add_show_command(CLI::App& app, Call& call) {
+  auto& options = call.make_options<ShowOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "show", "Show a cell's failure, its logs and the command that repeats it");
+  CLI::Option* cell =
+      command.add_option("--cell", options.cell, "The number that run or show printed")
+          ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+          ->type_name("N");
+  command
+      .add_option("target", options.target,
+                  "A case's name, a folder that holds a case or cases, or a file")
+      ->type_name("")
+      ->excludes(cell);
+  command.add_option("--variant", options.variant, "The variant")
+      ->type_name("NAME")
+      ->excludes(cell);
+  command
+      .add_option("--torch", options.torch, "2.8, 2.8.0, pip:2.8, a path or an environment's id")
+      ->type_name("VERSION")
+      ->excludes(cell);
+  CLI::Option* ranks = command.add_option("--ranks", options.ranks, "The rank count, on the CPU")
+                           ->check(CLI::Range(1, kMaxRanks).description(""))
+                           ->type_name("N")
+                           ->excludes(cell);
+  command.add_option("--gpus", options.gpus, "Or the GPU count")
+      ->check(CLI::Range(1, kMaxRanks).description(""))
+      ->type_name("N")
+      ->excludes(cell)
+      ->excludes(ranks);
+  command.add_option("--lines", options.lines, "Of each log; 0 is all of it (default: 60)")
+      ->check(CLI::Range(0, 1'000'000).description(""))
+      ->type_name("N");
+  add_examples(command, {"show strict_zip --variant broken --torch 2.14 --ranks 2",
+                         "show --cell 12 --lines 0"});
+  act(command, call, options, run_show);
 }
 
 }  // namespace torchrepro::cli

@@ -13,19 +13,20 @@ namespace {
 
 std::string render_obstacle(const BenchmarkRun& benchmark_run, Style style) {
   const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
-  const bool is_documented = side.verdict == Verdict::kReproduced;
+  const bool is_documented = side.judgement.verdict == Verdict::kReproduced;
   const std::string who =
-      benchmark_run.sides.size() > 1 && (side.failure || side.verdict == Verdict::kSkipped)
+      benchmark_run.sides.size() > 1 &&
+              (side.judgement.failure || side.judgement.verdict == Verdict::kSkipped)
           ? benchmark_run.labels()[*benchmark_run.obstacle] + ": "
           : "";
   std::string text = fmt::format(
       "  not measured; {}{}\n{}\n", printable(who),
-      style.paint(name_of(side.verdict), side.verdict),
+      style.paint(name_of(side.judgement.verdict), side.judgement.verdict),
       printable(indent(is_documented ? "it fails here as documented, and only work that passes is "
                                        "timed; `torchrepro list` says where it does"
-                                     : side.reason,
+                                     : side.judgement.reason,
                        4)));
-  if (side.verdict == Verdict::kRegressed && !side.benchmarks.empty())
+  if (side.judgement.verdict == Verdict::kRegressed && !side.reported.benchmarks.empty())
     text += "    If it passes under `run`, its step may not be fit to be called many times.\n";
   if (benchmark_run.obstacle_cell != 0 && !is_documented)
     text += fmt::format("    torchrepro show --cell {}\n", benchmark_run.obstacle_cell);
@@ -35,7 +36,7 @@ std::string render_obstacle(const BenchmarkRun& benchmark_run, Style style) {
 std::string why_none(const BenchmarkRun& benchmark_run) {
   Strings reached;
   for (const Result& side : benchmark_run.sides) {
-    for (const std::string& name : side.benchmarks) add_once(reached, "\"" + name + "\"");
+    for (const std::string& name : side.reported.benchmarks) add_once(reached, "\"" + name + "\"");
   }
   if (reached.empty()) {
     return "it has no benchmark; mark one step of the work, as in torchrepro.bench(\"step\", "

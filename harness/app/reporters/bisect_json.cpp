@@ -8,10 +8,10 @@ namespace {
 Json probes_to_json(const std::vector<Probe>& probes) {
   Json all = Json::array();
   for (const Probe& probe : probes) {
-    all.push_back({{"torch", probe.result.torch},
+    all.push_back({{"torch", probe.result.key.torch},
                    {"answer", name_of(probe.tally.answer())},
                    {"stage", probe.stage},
-                   {"runs", probe.result.outcome ? probe.tally.runs() : 0},
+                   {"runs", probe.result.judgement.outcome ? probe.tally.runs() : 0},
                    {"failures", probe.tally.failures},
                    {"reason", text_or_null(probe.reason)},
                    {"resumed", probe.resumed},
@@ -35,9 +35,9 @@ Json explanation_to_json(const Explanation& explanation) {
 }
 
 void add_boundary(const BoundaryReport& boundary, Json& json) {
-  json["last_good"] = text_or_null(boundary.last_good.result.torch);
-  json["first_bad"] = text_or_null(boundary.first_bad.result.torch);
-  const std::optional<Failure>& failure = boundary.first_bad.result.failure;
+  json["last_good"] = text_or_null(boundary.last_good.result.key.torch);
+  json["first_bad"] = text_or_null(boundary.first_bad.result.key.torch);
+  const std::optional<Failure>& failure = boundary.first_bad.result.judgement.failure;
   json["failure"] = failure ? to_json(*failure) : Json();
   json["untried"] = boundary.untried;
   json["differences"] = Json::array();

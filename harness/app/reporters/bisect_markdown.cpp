@@ -56,8 +56,8 @@ std::string boundary_sections(const BisectResult& result) {
     text +=
         fmt::format("- **{}:** {}\n", label, label == "Compare" ? "<" + fact.back() + ">" : said);
   }
-  if (const std::optional<Failure>& failure = boundary.first_bad.result.failure) {
-    text += "\n### The failure on " + markdown::text(boundary.first_bad.result.torch) + "\n\n" +
+  if (const std::optional<Failure>& failure = boundary.first_bad.result.judgement.failure) {
+    text += "\n### The failure on " + markdown::text(boundary.first_bad.result.key.torch) + "\n\n" +
             markdown::block("", failure_text(*failure));
   }
   text += "\n### What changed in torch\n";
@@ -74,8 +74,9 @@ std::string boundary_sections(const BisectResult& result) {
 
 std::string source_section(const Case& target) {
   constexpr size_t kLongest = 12'000;
-  const std::string source =
-      target.plain && !target.source.empty() ? read_tail(target.source, kLongest + 1) : "";
+  const std::string source = !target.traits.has_manifest && !target.source.empty()
+                                 ? read_tail(target.source, kLongest + 1)
+                                 : "";
   if (source.empty() || source.size() > kLongest) return "";
   return "\n" + markdown::code(target.name) + ":\n\n" +
          markdown::block(target.language == Language::kCpp ? "cpp" : "python",

@@ -22,10 +22,10 @@ Strings unusable_between(const BisectResult& result) {
   const auto [older, newer] = sides_of(result);
   Strings versions;
   for (const Probe& probe : result.probes) {
-    const std::optional<Version> version = Version::parse(probe.result.torch);
-    if (probe.tally.answer() == Answer::kUnusable && version >= Version::parse(older->torch) &&
-        version <= Version::parse(newer->torch)) {
-      versions.push_back(probe.result.torch);
+    const std::optional<Version> version = Version::parse(probe.result.key.torch);
+    if (probe.tally.answer() == Answer::kUnusable && version >= Version::parse(older->key.torch) &&
+        version <= Version::parse(newer->key.torch)) {
+      versions.push_back(probe.result.key.torch);
     }
   }
   std::sort(versions.begin(), versions.end(),
@@ -46,8 +46,8 @@ std::string differences_text(const BisectResult& result) {
 
 // Where the ends do not differ, "good" and "bad" would read as their names.
 std::string outcome_of(const Probe& probe) {
-  if (!probe.result.outcome) return "unusable";
-  return probe.result.failure ? "fails" : "passes";
+  if (!probe.result.judgement.outcome) return "unusable";
+  return probe.result.judgement.failure ? "fails" : "passes";
 }
 
 std::string flakiness_text(const Flakiness& flakiness) {
@@ -65,17 +65,17 @@ std::string boundary_phrase(const BisectResult& result) {
   const char* failure_verb = result.seeks_fix ? "was fixed" : "broke";
   const char* verb = result.is_value ? "changed" : failure_verb;
   if (result.is_cost) verb = result.seeks_fix ? "began to cost less" : "began to cost more";
-  if (older->torch == newer->torch) {
+  if (older->key.torch == newer->key.torch) {
     const auto name = [](const Result* side) {
       return side->environment.source == "path" ? side->environment.path : side->environment.id;
     };
-    return fmt::format("{} between two builds of torch {}: after {}, by {}", verb, older->torch,
+    return fmt::format("{} between two builds of torch {}: after {}, by {}", verb, older->key.torch,
                        name(older), name(newer));
   }
   if (result.boundary->is_exact && result.boundary->confounded.empty()) {
-    return fmt::format("{} in {}, the release after {}", verb, newer->torch, older->torch);
+    return fmt::format("{} in {}, the release after {}", verb, newer->key.torch, older->key.torch);
   }
-  return fmt::format("{} after {}, by {}{}", verb, older->torch, newer->torch,
+  return fmt::format("{} after {}, by {}{}", verb, older->key.torch, newer->key.torch,
                      result.boundary->confounded.empty() ? "" : " (confounded)");
 }
 
@@ -106,13 +106,13 @@ std::vector<Strings> probe_rows(const BisectResult& result) {
   std::vector<Probe> probes = result.probes;
   append(probes, result.confirmations);
   std::stable_sort(probes.begin(), probes.end(), [](const Probe& a, const Probe& b) {
-    return Version::parse(a.result.torch) < Version::parse(b.result.torch);
+    return Version::parse(a.result.key.torch) < Version::parse(b.result.key.torch);
   });
   std::vector<Strings> rows;
   for (const Probe& probe : probes) {
     const ProbeCounts& tally = probe.tally;
     const Answer answer = tally.answer();
-    std::string runs = probe.result.outcome ? std::to_string(tally.runs()) : "0";
+    std::string runs = probe.result.judgement.outcome ? std::to_string(tally.runs()) : "0";
     if (answer == Answer::kBad && tally.failures < tally.runs())
       runs = fmt::format("{} of {}", tally.failures, runs);
     const std::string found = result.boundary ? result.boundary->first_bad.reason : "";
@@ -120,7 +120,7 @@ std::vector<Strings> probe_rows(const BisectResult& result) {
         answer == Answer::kUnusable || !result.boundary || result.is_cost ||
         (result.is_value ? probe.reason != found
                          : normalize_message(probe.reason) != normalize_message(found));
-    rows.push_back({probe.result.torch, probe.result.environment.source,
+    rows.push_back({probe.result.key.torch, probe.result.environment.source,
                     probe.result.environment.python,
                     result.boundary ? name_of(answer) : outcome_of(probe),
                     runs + (probe.resumed ? ", resumed" : ""),

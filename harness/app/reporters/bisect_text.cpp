@@ -64,7 +64,7 @@ std::string render_bisect_result(const BisectResult& result, const NextSteps& st
   const fs::path nearby = report.lexically_proximate(fs::current_path());
   text += "\nReport: " + printable((nearby.string().starts_with("..") ? report : nearby).string()) +
           "\n";
-  if (const int64_t cell = result.boundary->first_bad.shown_cell; cell != 0) {
+  if (const int64_t cell = result.boundary->first_bad.result.id; cell != 0) {
     text += fmt::format("Logs:   torchrepro show --cell {}\n", cell);
   }
   return text;

@@ -90,51 +90,55 @@ std::string render_waiting(const Failure& failure, const std::string& folder) {
 }
 
 std::string render_detail(const Result& result) {
-  std::vector<Strings> facts = {{"verdict", name_of(result.verdict)}};
-  if (result.outcome) {
-    facts.push_back({"outcome", fmt::format("{}, in {:.1f} s, after {}", name_of(*result.outcome),
-                                            result.seconds, count_of(result.checks, "check"))});
+  std::vector<Strings> facts = {{"verdict", name_of(result.judgement.verdict)}};
+  if (result.judgement.outcome) {
     facts.push_back(
-        {"expected", result.expected.empty() ? "a pass" : join(result.expected, ", or ")});
+        {"outcome", fmt::format("{}, in {:.1f} s, after {}", name_of(*result.judgement.outcome),
+                                result.usage.seconds, count_of(result.reported.checks, "check"))});
+    facts.push_back({"expected", result.judgement.expected.empty()
+                                     ? "a pass"
+                                     : join(result.judgement.expected, ", or ")});
   }
-  if (result.runs > 1)
-    facts.push_back({"repeats", fmt::format("{} of {} failed", result.failed_runs, result.runs)});
-  if (result.forked)
+  if (result.counts.runs > 1)
     facts.push_back(
-        {"started", result.confirmed ? "forked, and confirmed in a new process" : "forked"});
+        {"repeats", fmt::format("{} of {} failed", result.counts.failed_runs, result.counts.runs)});
+  if (result.provenance.forked)
+    facts.push_back({"started", result.provenance.confirmed
+                                    ? "forked, and confirmed in a new process"
+                                    : "forked"});
   if (!result.environment.id.empty())
     facts.push_back({"environment", describe(result.environment)});
-  if (const GpuFacts& gpus = result.gpus; !gpus.devices.empty()) {
+  if (const GpuFacts& gpus = result.provenance.gpus; !gpus.devices.empty()) {
     facts.push_back({"GPUs", fmt::format("{}: {}, with a driver for CUDA {}",
                                          join(gpus.devices, ","), gpus.model, gpus.driver)});
   }
-  if (!result.job.empty()) facts.push_back({"Slurm job", result.job});
-  for (const Record& record : result.records) {
+  if (!result.provenance.job.empty()) facts.push_back({"Slurm job", result.provenance.job});
+  for (const Record& record : result.reported.records) {
     facts.push_back({"recorded", fmt::format("{} = {} (rank {})", record.name,
                                              shortened(record.value, 2000), record.rank)});
   }
   std::string text = align(facts);
-  if (!result.outcome) text += "\n" + result.reason + "\n";
-  if (result.failure) {
-    text += render_failure(*result.failure);
-    for (const Waiting& each : result.failure->waiting) {
-      if (each.rank == result.failure->rank && result.failure->chain.empty() &&
-          result.failure->check.empty())
+  if (!result.judgement.outcome) text += "\n" + result.judgement.reason + "\n";
+  if (result.judgement.failure) {
+    text += render_failure(*result.judgement.failure);
+    for (const Waiting& each : result.judgement.failure->waiting) {
+      if (each.rank == result.judgement.failure->rank && result.judgement.failure->chain.empty() &&
+          result.judgement.failure->check.empty())
         continue;
       text += fmt::format("\nRank {} was stopped in:\n{}", each.rank,
                           render_stacks(each.stack, each.native_stack));
     }
   }
-  if (!result.command.empty())
-    text += "\nTo repeat it without the harness:\n  " + result.command + "\n";
+  if (!result.provenance.command.empty())
+    text += "\nTo repeat it without the harness:\n  " + result.provenance.command + "\n";
   return printable(text);
 }
 
 std::string render_logs(const Result& result, const fs::path& results_folder, size_t lines) {
   constexpr size_t kBytesALine = 1000;
   std::string text;
-  for (size_t rank = 0; rank < result.logs.size(); ++rank) {
-    const fs::path file = results_folder / result.logs[rank];
+  for (size_t rank = 0; rank < result.provenance.logs.size(); ++rank) {
+    const fs::path file = results_folder / result.provenance.logs[rank];
     text += fmt::format("\nRank {}, {}:\n", rank, file.string());
     if (!fs::exists(file)) {
       text += "  (the file is gone)\n";

@@ -30,10 +30,10 @@ Json& rows_for(const std::string& label, Documents& documents) {
 // compare.py pairs the rows of two files by name.
 std::string name_of(const BenchmarkRun& benchmark_run, const std::string& benchmark) {
   const Result& first = benchmark_run.sides.front();
-  const bool by_variant = first.variant != benchmark_run.sides.back().variant;
-  const std::string shared = by_variant ? "torch:" + first.torch : first.variant;
-  return fmt::format("{}/{}{}/ranks:{}", first.case_name, shared.empty() ? "" : shared + "/",
-                     benchmark, first.ranks);
+  const bool by_variant = first.key.variant != benchmark_run.sides.back().key.variant;
+  const std::string shared = by_variant ? "torch:" + first.key.torch : first.key.variant;
+  return fmt::format("{}/{}{}/ranks:{}", first.key.case_name, shared.empty() ? "" : shared + "/",
+                     benchmark, first.key.ranks);
 }
 
 void add_rows(const std::string& name, const Rounds& rounds, int64_t steps, Json& rows) {

@@ -97,7 +97,7 @@ Json known_to_json(const KnownFailure& known) {
 }
 
 std::string target_for(const Case& target) {
-  if (target.plain) return near_path(target.source);
+  if (!target.traits.has_manifest) return near_path(target.source);
   std::error_code missing;
   if (fs::equivalent(target.folder.parent_path(), catalog_folder(), missing)) return target.name;
   const fs::path path = near_path(target.folder);

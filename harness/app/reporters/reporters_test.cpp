@@ -1,39 +1,41 @@
 #include <pugixml.hpp>
 #include <set>
 
-#include "commands/run_setup.hpp"
+#include "config.hpp"
 #include "fakes/test_support.hpp"
-#include "reporters/junit.hpp"
+#include "host/files.hpp"
+#include "reporters/json_reporter.hpp"
+#include "reporters/junit_reporter.hpp"
 #include "reporters/markdown.hpp"
-#include "reporters/matrix_text.hpp"
+#include "reporters/matrix_reporter.hpp"
 
 namespace torchrepro {
 namespace {
 
-std::vector<Result> two_columns() {
+Matrix two_columns() {
   std::vector<Result> results;
   const auto add_row = [&results](int ranks, Verdict old_torch, Verdict new_torch) {
     for (const auto& [torch, verdict] : {std::pair{"2.7.1", old_torch}, {"2.14.1", new_torch}}) {
-      results.push_back({.case_name = "zip",
-                         .variant = "broken",
-                         .torch = torch,
-                         .device = "cpu",
-                         .ranks = ranks,
+      results.push_back({.id = static_cast<int64_t>(results.size()) + 1,
+                         .key = {.case_name = "zip",
+                                 .variant = "broken",
+                                 .torch = torch,
+                                 .device = "cpu",
+                                 .ranks = ranks},
                          .environment = {.source = "conda"},
-                         .verdict = verdict,
-                         .reason = "<why> & \x1b[31m\x01so\xFF",
-                         .command = "python"});
+                         .judgement = {.verdict = verdict, .reason = "<why> & \x1b[31m\x01so\xFF"},
+                         .provenance = {.command = "python"}});
     }
   };
   add_row(1, Verdict::kSkipped, Verdict::kRegressed);
   add_row(2, Verdict::kPassed, Verdict::kReproduced);
   add_row(4, Verdict::kPassed, Verdict::kReproduced);
   add_row(8, Verdict::kError, Verdict::kError);
-  return results;
+  return {.results = results, .columns = 2};
 }
 
 TEST(Matrix, RankCountsShareARowOnlyWhereTheyAgree) {
-  EXPECT_THAT(render_matrix(two_columns(), 2, {}),
+  EXPECT_THAT(render_matrix(two_columns(), {}),
               testing::StartsWith("          cpu    2.7.1  2.14.1\n"
                                   "          ranks  conda  conda\n"
                                   "zip\n"
@@ -43,13 +45,13 @@ TEST(Matrix, RankCountsShareARowOnlyWhereTheyAgree) {
 }
 
 TEST(Matrix, ColourMovesNoColumn) {
-  const std::string coloured = render_matrix(two_columns(), 2, {.colour = true});
+  const std::string coloured = render_matrix(two_columns(), {.colour = true});
   EXPECT_THAT(coloured, HasSubstr("\x1b["));
-  EXPECT_EQ(printable(coloured), render_matrix(two_columns(), 2, {}));
+  EXPECT_EQ(printable(coloured), render_matrix(two_columns(), {}));
 }
 
 TEST(Summary, TellsEachCauseOnceAndPointsAtTheCell) {
-  EXPECT_THAT(render_summary(two_columns(), {1, 2, 3, 4, 5, 6, 7, 8}, {}),
+  EXPECT_THAT(render_summary(two_columns().results, {}),
               AllOf(HasSubstr("regressed: zip broken, torch 2.14.1, cpu, 1 rank\n  <why> & so"),
                     HasSubstr("show --cell 2\n"), HasSubstr("8 ranks, and 1 more cell\n"),
                     Not(HasSubstr("\x1b")),
@@ -57,7 +59,7 @@ TEST(Summary, TellsEachCauseOnceAndPointsAtTheCell) {
 }
 
 TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
-  const std::string xml = render_junit(two_columns(), "results");
+  const std::string xml = render_junit(two_columns().results, "results");
   EXPECT_EQ(printable(xml), xml);
   pugi::xml_document document;
   ASSERT_TRUE(document.load_string(xml.c_str()));
@@ -74,8 +76,8 @@ TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
 }
 
 TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
-  Result red = two_columns()[1];
-  red.command = "first " + std::string(20'000, '<') + " last";
+  Result red = two_columns().at(0, 1);
+  red.provenance.command = "first " + std::string(20'000, '<') + " last";
   const std::string xml = render_junit(std::vector(500, red), "results");
   EXPECT_LT(xml.size(), 30'000'000U);
   pugi::xml_document document;
@@ -87,6 +89,29 @@ TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
                 testing::AllOf(testing::HasSubstr("first <"), testing::HasSubstr("< last")));
   }
   EXPECT_EQ(names.size(), 500U);
+}
+
+TEST(Reporters, AFileThatCannotBeWrittenCostsNoOtherReporter) {
+  const TempFolder folder;
+  Reporters reporters;
+  reporters.add(std::make_unique<JsonReporter>("/dev/full"));
+  reporters.add(std::make_unique<JunitReporter>(folder.path() / "junit.xml"));
+  const FinishedRun run{.matrix = two_columns(), .problems = {"a shard is missing"}};
+  EXPECT_THAT(error_message_of([&] { reporters.run_finished(run); }),
+              AllOf(HasSubstr("/dev/full"), testing::EndsWith("\na shard is missing")));
+  EXPECT_THAT(read_file(folder.path() / "junit.xml"), HasSubstr("<testsuites"));
+}
+
+// The reports' Python escaper is held to the same file.
+TEST(Markdown, EscapesTextAsTheSharedExamplesSay) {
+  const Json examples =
+      Json::parse(read_file(fs::path(config::kRoot) / "tests/markdown_escapes.json"));
+  ASSERT_FALSE(examples.empty());
+  for (const Json& example : examples) {
+    const std::string text = example.at("text");
+    EXPECT_EQ(markdown::text(text), example.at("escaped").get<std::string>()) << text;
+    EXPECT_EQ(markdown::block("", text), example.at("block").get<std::string>()) << text;
+  }
 }
 
 TEST(Markdown, TextStaysText) {

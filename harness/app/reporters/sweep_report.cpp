@@ -13,17 +13,16 @@ std::string letter_of(size_t group) {
 
 Strings versions_of(const FailureGroup& group, const std::vector<Result>& results) {
   Strings versions;
-  for (const size_t index : group.results) versions.push_back(results[index].torch);
+  for (const size_t index : group.results) versions.push_back(results[index].key.torch);
   return versions;
 }
 
-std::string render_groups(const Sweep& sweep, const std::vector<Result>& results,
-                          const std::vector<int64_t>& ids) {
+std::string render_groups(const Sweep& sweep, const std::vector<Result>& results) {
   std::string text;
   for (size_t i = 0; const FailureGroup& group : sweep.groups) {
     text += fmt::format("  {}  {}\n     on {}\n", letter_of(i++), printable(group.signature),
                         join(versions_of(group, results), ", "));
-    if (const int64_t id = ids[group.results.front()]; id != 0) {
+    if (const int64_t id = results[group.results.front()].id; id != 0) {
       text += fmt::format("     see: torchrepro show --cell {}\n", id);
     }
   }
@@ -42,7 +41,7 @@ std::string render_transitions(const Sweep& sweep, const std::vector<Result>& re
       if (group) letters.push_back(letter_of(*group));
     }
     rows.push_back({"  " + replace_all(name_of(transition.kind), "-", " "),
-                    fmt::format("after {}, by {}", before.torch, after.torch),
+                    fmt::format("after {}, by {}", before.key.torch, after.key.torch),
                     join(letters, " to ")});
     if (!hint) continue;
     if (transition.kind == Transition::Kind::kBroke) hints += "    " + hint(before, after) + "\n";
@@ -56,14 +55,14 @@ std::string render_transitions(const Sweep& sweep, const std::vector<Result>& re
 }  // namespace
 
 std::string render_sweeps(const std::vector<Sweep>& sweeps, const std::vector<Result>& results,
-                          const std::vector<int64_t>& ids, const BisectHint& hint, Style style) {
+                          const BisectHint& hint, Style style) {
   std::string text;
   for (const Sweep& sweep : sweeps) {
     if (sweep.groups.empty()) continue;
     const Result& first = results[sweep.first_result];
-    text += fmt::format("\n{}, {}, fails in {}:\n{}{}", style.bold(printable(first.case_name)),
-                        count_of(first.ranks, first.device == "cuda" ? "GPU" : "rank"),
-                        count_of(sweep.groups.size(), "way"), render_groups(sweep, results, ids),
+    text += fmt::format("\n{}, {}, fails in {}:\n{}{}", style.bold(printable(first.key.case_name)),
+                        count_of(first.key.ranks, first.key.device == "cuda" ? "GPU" : "rank"),
+                        count_of(sweep.groups.size(), "way"), render_groups(sweep, results),
                         render_transitions(sweep, results, hint));
   }
   return text;
@@ -84,15 +83,15 @@ Json sweeps_to_json(const std::vector<Sweep>& sweeps, const std::vector<Result>&
     Json transitions = Json::array();
     for (const Transition& transition : sweep.transitions) {
       transitions.push_back({{"kind", name_of(transition.kind)},
-                             {"after", results[transition.before].torch},
-                             {"by", results[transition.after].torch},
+                             {"after", results[transition.before].key.torch},
+                             {"by", results[transition.after].key.torch},
                              {"from", index_or_null(transition.from_group)},
                              {"to", index_or_null(transition.to_group)}});
     }
     const Result& first = results[sweep.first_result];
-    all.push_back({{"case", first.case_name},
-                   {"device", first.device},
-                   {"ranks", first.ranks},
+    all.push_back({{"case", first.key.case_name},
+                   {"device", first.key.device},
+                   {"ranks", first.key.ranks},
                    {"failures", failures},
                    {"transitions", transitions}});
   }

@@ -12,9 +12,8 @@ namespace torchrepro {
 // The command that bisects between two results. It may be empty.
 using BisectHint = std::function<std::string(const Result& good, const Result& bad)>;
 
-// `ids` are the store's; 0 if not stored.
 std::string render_sweeps(const std::vector<Sweep>& sweeps, const std::vector<Result>& results,
-                          const std::vector<int64_t>& ids, const BisectHint& hint, Style style);
+                          const BisectHint& hint, Style style);
 
 Json sweeps_to_json(const std::vector<Sweep>& sweeps, const std::vector<Result>& results);
 

@@ -10,14 +10,16 @@ namespace {
 std::string title_of(const std::vector<Result>& sides) {
   const Result& first = sides.front();
   const Result& last = sides.back();
-  const auto name_of = [](const Result& side) { return side.is_plain() ? "" : " " + side.variant; };
+  const auto name_of = [](const Result& side) {
+    return side.key.is_plain() ? "" : " " + side.key.variant;
+  };
   std::string against = sides.size() > 1 ? " against" + name_of(first) : "";
   // A ratio to another torch means the same only for as long as that one is the same.
-  if (first.torch != last.torch || track_of(first) != track_of(last))
-    against += fmt::format(" on {} ({})", track_of(first), first.torch);
-  return fmt::format("{}{} on {}{}, {}, {}", last.case_name, name_of(last), track_of(last),
-                     against == " against" ? " against itself" : against, last.device,
-                     count_of(last.ranks, "rank"));
+  if (first.key.torch != last.key.torch || track_of(first) != track_of(last))
+    against += fmt::format(" on {} ({})", track_of(first), first.key.torch);
+  return fmt::format("{}{} on {}{}, {}, {}", last.key.case_name, name_of(last), track_of(last),
+                     against == " against" ? " against itself" : against, last.key.device,
+                     count_of(last.key.ranks, "rank"));
 }
 
 void find_levels(Trend& trend, int64_t accepted) {
@@ -50,12 +52,12 @@ std::vector<Measurement> measurements_of(const BenchmarkRun& benchmark_run) {
     Measurement measurement{
         .series = fingerprint(
             {title, comparison.benchmark, benchmark_run.machine_fingerprint, benchmark_run.source}),
-        .case_name = benchmark_run.sides.back().case_name,
+        .case_name = benchmark_run.sides.back().key.case_name,
         .title = title,
         .benchmark = comparison.benchmark,
         .machine = benchmark_run.machine,
         .source = benchmark_run.source,
-        .torch = benchmark_run.sides.back().torch,
+        .torch = benchmark_run.sides.back().key.torch,
         .is_ratio = benchmark_run.sides.size() > 1,
         .tolerance = comparison.tolerance};
     for (const Reading& reading : comparison.readings) {
@@ -109,7 +111,8 @@ std::string track_of(const Result& result) {
   const EnvironmentFacts& facts = result.environment;
   if (facts.source == "path") return facts.path;
   if (facts.source == "nightly") return facts.source;
-  return facts.source + ":" + Version::parse(result.torch).value_or(Version{}).truncated(2).text();
+  return facts.source + ":" +
+         Version::parse(result.key.torch).value_or(Version{}).truncated(2).text();
 }
 
 }  // namespace torchrepro

@@ -10,25 +10,19 @@
 namespace torchrepro {
 namespace {
 
-const Variant* variant_named(const Case& target, const std::string& name) {
-  const auto found = std::find_if(target.variants.begin(), target.variants.end(),
-                                  [&name](const Variant& each) { return each.name == name; });
-  return found == target.variants.end() ? nullptr : &*found;
-}
-
 std::vector<const Variant*> variants_of(const Case& target, const Pairing& pairing) {
-  if (target.plain && (!pairing.compared.empty() || !pairing.variant.empty())) {
+  if (!target.traits.has_manifest && (!pairing.compared.empty() || !pairing.variant.empty())) {
     throw UsageError(target.name +
                      " has no variants; give it a case.toml, or compare two versions");
   }
-  if (target.plain || (pairing.compared.empty() && pairing.variant.empty())) {
-    const Variant* fixed = variant_named(target, "fixed");
+  if (!target.traits.has_manifest || (pairing.compared.empty() && pairing.variant.empty())) {
+    const Variant* fixed = target.variant_named(kFixed);
     return {fixed != nullptr ? fixed : target.variants.data()};
   }
   std::vector<const Variant*> variants;
   for (const std::string& name :
        pairing.compared.empty() ? Strings{pairing.variant} : pairing.compared) {
-    if (variants.emplace_back(variant_named(target, name)) != nullptr) continue;
+    if (variants.emplace_back(target.variant_named(name)) != nullptr) continue;
     Strings known;
     for (const Variant& each : target.variants) known.push_back(each.name);
     throw UsageError(
@@ -58,9 +52,11 @@ std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
       std::vector<Cell> cells;
       for (const PreparedEnvironment& torch : environments) {
         for (const Variant* variant : variants) {
-          cells.push_back(moved_to(
-              {.target = &target, .variant = variant, .gpus = pairing.gpus, .ranks = ranks},
-              torch));
+          cells.push_back(moved_to({.target = share(target),
+                                    .variant = share(*variant),
+                                    .gpus = pairing.gpus,
+                                    .ranks = ranks},
+                                   share(torch)));
         }
         if (variants.size() > 1) add_against_first(std::exchange(cells, {}), benchmark_runs);
       }

@@ -10,7 +10,7 @@ struct Pairing {
   Strings compared;     // variants: each later one against the first, on each torch
   std::string variant;  // otherwise this one, on each later torch against the first
   std::vector<int> ranks;
-  const GpuSet* gpus = nullptr;  // with them, the cells are CUDA's
+  std::shared_ptr<const GpuSet> gpus;  // with them, the cells are CUDA's
 };
 
 // One or two cells each. Without a variant it takes `fixed`, or else the first; without ranks, the

@@ -26,7 +26,7 @@ class Explainer {
       : question_(&question), good_(*question.good.tree), bad_(*question.bad.tree) {}
 
   Explanation run() {
-    const std::optional<Failure>& failure = question_->failed->failure;
+    const std::optional<Failure>& failure = question_->failed->judgement.failure;
     if (!question_->is_python) return {.remarks = {remark_on_cpp(failure)}};
     if (failure) follow(*failure);
     Strings compiled;
@@ -72,7 +72,7 @@ class Explainer {
   Strings follow_calls() {
     const std::vector<Call> calls = question_->calls_on(false);
     examine(suspects_called(calls, failing_files_, good_, false));
-    const std::optional<Outcome> outcome = question_->failed->outcome;
+    const std::optional<Outcome> outcome = question_->failed->judgement.outcome;
     if (outcome != Outcome::kCrashed && outcome != Outcome::kTimedOut) {
       examine(suspects_called(question_->calls_on(true), failing_files_, bad_, true));
     }

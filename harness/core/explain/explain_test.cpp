@@ -55,7 +55,7 @@ class Explain : public testing::Test {
 
   Explanation of(const std::optional<Exception>& exception) {
     Result failed;
-    if (exception) failed.failure = {.chain = {*exception}};
+    if (exception) failed.judgement.failure = {.chain = {*exception}};
     const Installed older{.label = "2.1",
                           .tree = std::make_shared<InstalledSourceTree>(older_.path())};
     const Installed newer{.label = "2.2",

@@ -9,18 +9,18 @@ namespace torchrepro {
 namespace {
 
 std::vector<Result> one_by_one(const Result& result) {
-  if (!result.failure) return {};
-  const Failure& whole = *result.failure;
+  if (!result.judgement.failure) return {};
+  const Failure& whole = *result.judgement.failure;
   Failure first = whole;
   first.others.clear();
   first.other_tests.clear();
   std::vector<Result> failures = {result};
-  failures.front().failure = first;
+  failures.front().judgement.failure = first;
   for (size_t i = 0; i < whole.others.size(); ++i) {
     const Chain& chain = whole.others[i];
     if (chain.empty()) continue;
     failures.push_back(failures.front());
-    failures.back().failure =
+    failures.back().judgement.failure =
         Failure{.type = chain.front().type,
                 .message = chain.front().message,
                 .chain = chain,
@@ -29,7 +29,9 @@ std::vector<Result> one_by_one(const Result& result) {
   return failures;
 }
 
-std::string test_of(const Result& failed) { return failed.failure ? failed.failure->test : ""; }
+std::string test_of(const Result& failed) {
+  return failed.judgement.failure ? failed.judgement.failure->test : "";
+}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "types/case.hpp"
+#include "types/matrix.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
@@ -21,12 +22,15 @@ enum class Effect {
 // As in JSON: "starts-failing".
 std::string name_of(Effect effect);
 
-// One variant, over all its devices and rank counts. Results are known by their index in the run's:
-// each here is the old version's, and the new one's is the next.
+// The columns of an upgrade's matrix.
+constexpr size_t kOldTorch = 0;
+constexpr size_t kNewTorch = 1;
+
+// The effect on one variant, over all its devices and rank counts.
 struct VariantImpact {
   std::string variant;
   Effect effect = Effect::kUnaffected;
-  std::vector<size_t> rows;  // that have this effect
+  std::vector<size_t> rows;  // These rows of the matrix have the effect.
 };
 
 // Whether the variant `fixed` passed wherever it ran.
@@ -42,12 +46,11 @@ struct Impact {
   FixProof fix;
 };
 
-// `results` is in the planner's order, with the old version and the new as its columns. Ordered by
-// effect. A case whose variants fare differently comes once for each effect.
-std::vector<Impact> impacts_in(const std::vector<Case>& cases, const std::vector<Result>& results);
+// The impacts are ordered by effect. A case whose variants differ appears once for each effect.
+std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix);
 
 // That of `run`, except that a plain target may fail on the old version, and that it is
 // kExitAllSkipped if nothing was compared.
-int upgrade_status(const std::vector<Impact>& impacts, const std::vector<Result>& results);
+int upgrade_status(const std::vector<Impact>& impacts, const Matrix& matrix);
 
 }  // namespace torchrepro

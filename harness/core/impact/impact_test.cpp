@@ -14,12 +14,12 @@ Result cell(char code, const std::string& variant, int ranks) {
       {'p', Verdict::kPassed},    {'f', Verdict::kReproduced},    {'F', Verdict::kRegressed},
       {'G', Verdict::kRegressed}, {'n', Verdict::kNotReproduced}, {'-', Verdict::kSkipped},
       {'e', Verdict::kError},     {'?', Verdict::kFlaky}};
-  Result result{
-      .case_name = "demo", .variant = variant, .ranks = ranks, .verdict = verdicts.at(code)};
-  if (code == 'p' || code == 'n' || code == '?') result.outcome = Outcome::kPassed;
+  Result result{.key = {.case_name = "demo", .variant = variant, .ranks = ranks},
+                .judgement = {.verdict = verdicts.at(code)}};
+  if (code == 'p' || code == 'n' || code == '?') result.judgement.outcome = Outcome::kPassed;
   if (code == 'f' || code == 'F' || code == 'G') {
-    result.outcome = Outcome::kCrashed;
-    result.failure = Failure{.signal = std::string(1, code)};
+    result.judgement.outcome = Outcome::kCrashed;
+    result.judgement.failure = Failure{.signal = std::string(1, code)};
   }
   return result;
 }
@@ -29,16 +29,16 @@ class Upgrade : public testing::Test {
   // Each variant has two codes, old and new, for each rank count.
   std::string effects(const std::vector<std::pair<std::string, std::string>>& variants) {
     cases_ = {{.name = "demo"}};
-    std::vector<Result> results;
+    Matrix matrix{.columns = 2};
     for (const auto& [name, rows] : variants) {
       cases_[0].variants.push_back({.name = name});
       for (int ranks = 1; const std::string& row : split(rows, ' ')) {
-        for (const char code : row) results.push_back(cell(code, name, ranks));
+        for (const char code : row) matrix.results.push_back(cell(code, name, ranks));
         ++ranks;
       }
     }
-    impacts = impacts_in(cases_, results);
-    status = upgrade_status(impacts, results);
+    impacts = impacts_in(cases_, matrix);
+    status = upgrade_status(impacts, matrix);
     Strings names;
     for (const Impact& impact : impacts) names.push_back(name_of(impact.effect));
     return join(names, " ");
@@ -74,15 +74,14 @@ Result suite(const std::vector<std::pair<std::string, std::string>>& failures) {
     failure.others.push_back(chain);
     failure.other_tests.push_back(test);
   }
-  return {.case_name = "demo",
-          .outcome = Outcome::kFailed,
-          .verdict = Verdict::kRegressed,
-          .failure = failure};
+  return {.key = {.case_name = "demo"},
+          .judgement = {
+              .outcome = Outcome::kFailed, .verdict = Verdict::kRegressed, .failure = failure}};
 }
 
 std::string effect_between(const Result& before, const Result& after) {
   const std::vector<Case> cases = {{.name = "demo", .variants = {Variant{}}}};
-  return name_of(impacts_in(cases, {before, after}).at(0).effect);
+  return name_of(impacts_in(cases, {.results = {before, after}, .columns = 2}).at(0).effect);
 }
 
 TEST(UpgradeOfASuite, ATestThatAlreadyFailsHidesNoOther) {
@@ -97,8 +96,8 @@ TEST(UpgradeOfASuite, ATestThatAlreadyFailsHidesNoOther) {
 TEST(UpgradeOfACase, TwoDocumentedFailuresAreNotOne) {
   Result before = suite({{"", "E"}});
   Result after = suite({{"", "F"}});
-  before.verdict = after.verdict = Verdict::kReproduced;
-  before.expected = after.expected = {"E", "F"};
+  before.judgement.verdict = after.judgement.verdict = Verdict::kReproduced;
+  before.judgement.expected = after.judgement.expected = {"E", "F"};
   EXPECT_EQ(effect_between(before, after), "fails-differently");
   EXPECT_EQ(effect_between(before, before), "still-fails");
 }

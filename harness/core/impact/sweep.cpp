@@ -10,10 +10,10 @@ namespace {
 std::vector<size_t> oldest_first(const std::vector<Result>& results, size_t start, size_t columns) {
   std::vector<size_t> ran;
   for (size_t i = start; i < start + columns; ++i) {
-    if (results[i].outcome) ran.push_back(i);
+    if (results[i].judgement.outcome) ran.push_back(i);
   }
   std::stable_sort(ran.begin(), ran.end(), [&results](size_t a, size_t b) {
-    return Version::parse(results[a].torch) < Version::parse(results[b].torch);
+    return Version::parse(results[a].key.torch) < Version::parse(results[b].key.torch);
   });
   return ran;
 }
@@ -37,7 +37,7 @@ Sweep sweep_of(const std::vector<Result>& results, size_t start, size_t columns)
   std::optional<size_t> previous_group;
   for (const size_t index : oldest_first(results, start, columns)) {
     std::optional<size_t> group;
-    if (results[index].failure) group = join_group(results, index, sweep);
+    if (results[index].judgement.failure) group = join_group(results, index, sweep);
     if (previous && group != previous_group) {
       Transition::Kind kind = Transition::Kind::kFailsDifferently;
       if (!previous_group) kind = Transition::Kind::kBroke;
@@ -61,10 +61,11 @@ std::string name_of(Transition::Kind kind) {
   return kind == Transition::Kind::kBroke ? "broke" : "fixed";
 }
 
-std::vector<Sweep> sweeps_in(const std::vector<Result>& results, size_t columns) {
+std::vector<Sweep> sweeps_in(const Matrix& matrix) {
   std::vector<Sweep> sweeps;
-  for (size_t start = 0; start < results.size(); start += columns) {
-    if (results[start].is_plain()) sweeps.push_back(sweep_of(results, start, columns));
+  for (size_t row = 0; row < matrix.rows(); ++row) {
+    if (matrix.at(row, 0).key.is_plain())
+      sweeps.push_back(sweep_of(matrix.results, matrix.index_of(row, 0), matrix.columns));
   }
   return sweeps;
 }

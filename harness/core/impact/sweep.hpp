@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "types/case.hpp"
+#include "types/matrix.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
@@ -36,8 +37,7 @@ struct Sweep {
   std::vector<Transition> transitions;
 };
 
-// `results` is in the planner's order, with `columns` environments. Cells that did not run are
-// stepped over.
-std::vector<Sweep> sweeps_in(const std::vector<Result>& results, size_t columns);
+// Returns a sweep for each row of a plain target. Cells that did not run are passed over.
+std::vector<Sweep> sweeps_in(const Matrix& matrix);
 
 }  // namespace torchrepro

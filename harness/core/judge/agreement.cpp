@@ -10,37 +10,42 @@ namespace torchrepro {
 namespace {
 
 std::string verdict_and_failure(const Result& result) {
-  return name_of(result.verdict) + (result.failure ? ", with " + result.failure->summary() : "");
+  return name_of(result.judgement.verdict) +
+         (result.judgement.failure ? ", with " + result.judgement.failure->summary() : "");
 }
 
 }  // namespace
 
 Result confirmed(Result forked, const Result& fresh) {
-  if (forked.outcome == Outcome::kTimedOut && fresh.failure && is_importing_torch(*fresh.failure))
+  if (forked.judgement.outcome == Outcome::kTimedOut && fresh.judgement.failure &&
+      is_importing_torch(*fresh.judgement.failure))
     return forked;
   // An error says nothing about torch, so it can neither confirm nor contradict.
-  if (forked.verdict == Verdict::kError || fresh.verdict == Verdict::kError) return fresh;
-  const auto type_of = [](const Result& run) { return run.failure ? run.failure->type : ""; };
-  if (forked.verdict == fresh.verdict && forked.outcome == fresh.outcome &&
-      type_of(forked) == type_of(fresh)) {
-    forked.confirmed = true;
+  if (forked.judgement.verdict == Verdict::kError || fresh.judgement.verdict == Verdict::kError)
+    return fresh;
+  const auto type_of = [](const Result& run) {
+    return run.judgement.failure ? run.judgement.failure->type : "";
+  };
+  if (forked.judgement.verdict == fresh.judgement.verdict &&
+      forked.judgement.outcome == fresh.judgement.outcome && type_of(forked) == type_of(fresh)) {
+    forked.provenance.confirmed = true;
     return forked;
   }
-  forked.reason = fmt::format(
+  forked.judgement.reason = fmt::format(
       "a forked run and a new process disagree\nforked: {}\nnew: {}\n"
       "If --repeat 10 finds it steady, it depends on how it starts: put fork = false in its "
       "manifest.",
       verdict_and_failure(forked), verdict_and_failure(fresh));
-  forked.verdict = Verdict::kError;
-  forked.outcome.reset();
+  forked.judgement.verdict = Verdict::kError;
+  forked.judgement.outcome.reset();
   return forked;
 }
 
 bool Repeats::add(Result run) {
   ++runs_;
-  failures_ += run.outcome && run.failure ? 1 : 0;
-  ++counts_[run.verdict];
-  const Verdict verdict = run.verdict;
+  failures_ += run.judgement.outcome && run.judgement.failure ? 1 : 0;
+  ++counts_[run.judgement.verdict];
+  const Verdict verdict = run.judgement.verdict;
   if (first_.contains(verdict)) return false;
   first_[verdict] = std::move(run);
   return true;
@@ -51,26 +56,27 @@ Result Repeats::result() const {
   const bool disagree = first_.size() > (has_error ? 2U : 1U);
   const auto worth_showing = [disagree](const auto& entry) {
     const Result& run = entry.second;
-    const bool is_error = run.verdict == Verdict::kError;
-    return std::tuple(is_error != disagree, run.failure.has_value(), !is_green(run.verdict));
+    const bool is_error = run.judgement.verdict == Verdict::kError;
+    return std::tuple(is_error != disagree, run.judgement.failure.has_value(), !run.is_green());
   };
   Result result = std::max_element(first_.begin(), first_.end(), [&](const auto& a, const auto& b) {
                     return worth_showing(a) < worth_showing(b);
                   })->second;
   // An error, such as that of a run that was interrupted, is no trial of the cell.
-  result.runs = runs_ - (has_error ? counts_.at(Verdict::kError) : 0);
-  result.failed_runs = failures_;
+  result.counts.runs = runs_ - (has_error ? counts_.at(Verdict::kError) : 0);
+  result.counts.failed_runs = failures_;
   if (!disagree) return result;
 
   Strings counts;
   for (const auto& [verdict, count] : counts_) {
-    if (verdict == Verdict::kReproduced) result.reproduced_runs = count;
+    if (verdict == Verdict::kReproduced) result.counts.reproduced_runs = count;
     counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }
-  result.verdict = Verdict::kFlaky;
-  result.reason = fmt::format("it failed in {} of {} runs ({:.3g}%): {}{}", failures_, result.runs,
-                              100.0 * failures_ / result.runs, join(counts, ", "),
-                              result.failure ? "\ngot " + result.failure->summary() : "");
+  result.judgement.verdict = Verdict::kFlaky;
+  result.judgement.reason =
+      fmt::format("it failed in {} of {} runs ({:.3g}%): {}{}", failures_, result.counts.runs,
+                  100.0 * failures_ / result.counts.runs, join(counts, ", "),
+                  result.judgement.failure ? "\ngot " + result.judgement.failure->summary() : "");
   return result;
 }
 

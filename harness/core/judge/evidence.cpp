@@ -64,30 +64,31 @@ std::string last_words_in(const std::string& errors, const std::string& output,
 // Of failed tests the first, and of processes the last, is the one that a person would look at.
 void choose_among(std::vector<Raised> raised, RankReport& report) {
   const auto in_test = [](const Raised& each) { return !each.test.empty(); };
-  if (report.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
+  if (report.channel.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
     std::erase_if(raised, std::not_fn(in_test));
-    report.chain = raised.front().chain;
-    report.raised_at = raised.front().time;
-    report.failed_test = raised.front().test;
+    report.channel.chain = raised.front().chain;
+    report.channel.raised_at = raised.front().time;
+    report.inferred.failed_test = raised.front().test;
     for (size_t i = 1; i < raised.size(); ++i) {
-      report.other_failures.push_back(raised[i].chain);
-      report.other_failed_tests.push_back(raised[i].test);
+      report.inferred.other_failures.push_back(raised[i].chain);
+      report.inferred.other_failed_tests.push_back(raised[i].test);
     }
     return;
   }
-  if (report.chain.empty()) {
-    report.chain = raised.back().chain;
-    report.raised_at = raised.back().time;
-    report.chain_is_inferred = report.exit.has_value();
+  if (report.channel.chain.empty()) {
+    report.channel.chain = raised.back().chain;
+    report.channel.raised_at = raised.back().time;
+    report.inferred.chain_is_inferred = report.process.exit.has_value();
     raised.pop_back();
   }
-  if (!is_about_a_child(report.chain)) return;
+  if (!is_about_a_child(report.channel.chain)) return;
   // torchrun's workers fail together; a script's subprocesses, one after another.
-  if (report.chain.front().type == "CalledProcessError") std::reverse(raised.begin(), raised.end());
+  if (report.channel.chain.front().type == "CalledProcessError")
+    std::reverse(raised.begin(), raised.end());
   const auto cause = std::find_if(raised.begin(), raised.end(), [](const Raised& each) {
     return !mentions_lost_peer(each.chain) && !is_about_a_child(each.chain);
   });
-  if (cause != raised.end()) append(report.chain, cause->chain);
+  if (cause != raised.end()) append(report.channel.chain, cause->chain);
 }
 
 bool unittest_skipped_all(const std::string& errors) {
@@ -98,39 +99,42 @@ bool unittest_skipped_all(const std::string& errors) {
 }
 
 void read_tracebacks(const std::string& log, RankReport& report) {
-  report.other_failures = tracebacks_in(log);
-  if (report.other_failures.empty()) return;
-  report.chain = report.other_failures.back();
-  report.raised_at = report.exited_at;
-  report.chain_is_inferred = report.exit.has_value();
-  report.other_failures.pop_back();
+  report.inferred.other_failures = tracebacks_in(log);
+  if (report.inferred.other_failures.empty()) return;
+  report.channel.chain = report.inferred.other_failures.back();
+  report.channel.raised_at = report.process.exited_at;
+  report.inferred.chain_is_inferred = report.process.exit.has_value();
+  report.inferred.other_failures.pop_back();
 }
 
 }  // namespace
 
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {
-  if (unittest_skipped_all(errors)) report.skipped_tests.emplace_back("all of unittest's");
-  const bool failed = report.reported_failure || (report.exit && !report.exit->ok());
-  const bool failed_a_check = std::any_of(report.checks.begin(), report.checks.end(),
-                                          [](const Check& check) { return !check.ok; });
+  if (unittest_skipped_all(errors)) report.channel.skipped_tests.emplace_back("all of unittest's");
+  const bool failed =
+      report.channel.reported_failure || (report.process.exit && !report.process.exit->ok());
+  const bool failed_a_check =
+      std::any_of(report.channel.checks.begin(), report.channel.checks.end(),
+                  [](const Check& check) { return !check.ok; });
   if (!failed || failed_a_check) return;
   const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
-  if (report.exit && report.exit->signal != 0 && !report.reported_failure) {
-    if (report.stack.empty()) report.stack = crash_stack_in(fatal);
+  if (report.process.exit && report.process.exit->signal != 0 && !report.channel.reported_failure) {
+    if (report.process.stack.empty()) report.process.stack = crash_stack_in(fatal);
     return;
   }
-  if (!report.raised.empty()) choose_among(report.raised, report);
+  if (!report.channel.raised.empty()) choose_among(report.channel.raised, report);
   // A shell or torchrun turns a crash into an exit status.
-  if (fatal_signal_in(fatal) != 0 && (report.chain.empty() || is_about_a_child(report.chain))) {
-    report.chain.clear();
-    report.reported_failure = false;
-    report.exit = ExitStatus{.signal = fatal_signal_in(fatal)};
-    report.stack = crash_stack_in(fatal);
+  if (fatal_signal_in(fatal) != 0 &&
+      (report.channel.chain.empty() || is_about_a_child(report.channel.chain))) {
+    report.channel.chain.clear();
+    report.channel.reported_failure = false;
+    report.process.exit = ExitStatus{.signal = fatal_signal_in(fatal)};
+    report.process.stack = crash_stack_in(fatal);
     return;
   }
-  if (report.chain.empty()) read_tracebacks(output + "\n" + errors, report);
-  if (report.chain.empty() || report.chain_is_inferred)
-    report.last_words = last_words_in(errors, output, report.chain);
+  if (report.channel.chain.empty()) read_tracebacks(output + "\n" + errors, report);
+  if (report.channel.chain.empty() || report.inferred.chain_is_inferred)
+    report.inferred.last_words = last_words_in(errors, output, report.channel.chain);
 }
 
 }  // namespace torchrepro

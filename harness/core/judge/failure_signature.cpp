@@ -92,7 +92,7 @@ FailureSignature::Mark FailureSignature::mark_of(const Exception& exception) {
 }
 
 FailureSignature::FailureSignature(const Result& result) {
-  const Failure& failure = result.failure.value();
+  const Failure& failure = result.judgement.failure.value();
   text_ = failure.summary();
   if (!failure.chain.empty()) {
     const Chain causes = causes_of(failure);
@@ -106,13 +106,13 @@ FailureSignature::FailureSignature(const Result& result) {
             (place.empty() ? "" : " (in " + place + ")");
     if (failure.ending.find(':') != std::string::npos) text_ += "; then " + failure.ending;
     ending_ = gist_of_ending(failure.ending);
-  } else if (result.outcome == Outcome::kWrongResult) {
+  } else if (result.judgement.outcome == Outcome::kWrongResult) {
     causes_ = {{.type = failure.type, .normalized = failure.check, .place = "a check"}};
-  } else if (result.outcome == Outcome::kCrashed) {
+  } else if (result.judgement.outcome == Outcome::kCrashed) {
     causes_ = {{.normalized = failure.signal}};
-  } else if (result.outcome == Outcome::kTimedOut) {
+  } else if (result.judgement.outcome == Outcome::kTimedOut) {
     causes_ = {{.normalized = "still running"}};
-  } else if (result.outcome == Outcome::kBuildFailed) {
+  } else if (result.judgement.outcome == Outcome::kBuildFailed) {
     static const Pattern where(R"(^.*?(error: |undefined ))");
     text_ = opening_of(text_);
     causes_ = {{.normalized = normalize_message(where.replace_in(text_, "\\1"))}};
@@ -147,7 +147,7 @@ std::string FailureSignature::as_pattern() const {
 }
 
 bool is_found_in(const Pattern& pattern, const Result& failed, const std::string& log) {
-  const Failure& failure = failed.failure.value();
+  const Failure& failure = failed.judgement.failure.value();
   Chain all = failure.chain;
   for (const Chain& other : failure.others) append(all, other);
   all.push_back({.type = failure.type, .message = failure.message});

@@ -15,15 +15,15 @@ Result result_of(RankReport report, const std::string& errors = "",
                  const std::string& output = "") {
   add_evidence(report, errors, output);
   const Fault fault = faults_in({.ranks = {report}}).at(0);
-  return {.outcome = fault.outcome, .failure = fault.failure};
+  return {.judgement = {.outcome = fault.outcome, .failure = fault.failure}};
 }
 
 Result raised(Chain chain) {
-  return result_of(
-      {.reported_failure = true, .chain = std::move(chain), .exit = ExitStatus{.code = 1}});
+  return result_of({.channel = {.reported_failure = true, .chain = std::move(chain)},
+                    .process = {.exit = ExitStatus{.code = 1}}});
 }
 Result exited(int code, const std::string& log) {
-  return result_of({.exit = ExitStatus{.code = code}}, log);
+  return result_of({.process = {.exit = ExitStatus{.code = code}}}, log);
 }
 Exception error(const std::string& message, const char* type = "RuntimeError") {
   return {.type = type, .message = message};
@@ -103,7 +103,9 @@ TEST(FailureSignature, AMessageThatSaysNothingIsKnownByItsPlace) {
 }
 
 TEST(FailureSignature, WithoutAnExceptionItIsTheSignalOrTheStatusAndLastWords) {
-  const auto crashed = [](int signal) { return result_of({.exit = ExitStatus{.signal = signal}}); };
+  const auto crashed = [](int signal) {
+    return result_of({.process = {.exit = ExitStatus{.signal = signal}}});
+  };
   EXPECT_TRUE(same(crashed(SIGSEGV), exited(139, "Fatal Python error: Segmentation fault\n")));
   EXPECT_FALSE(same(crashed(SIGSEGV), crashed(SIGABRT)));
   EXPECT_TRUE(
@@ -115,20 +117,21 @@ TEST(FailureSignature, WithoutAnExceptionItIsTheSignalOrTheStatusAndLastWords) {
 TEST(FailureCounts, ComesFromSubprocessesAndTestsBeforeTheLog) {
   const Raised lost{.chain = {error("Connection closed by peer")}};
   const Raised cause{.chain = {error("boom")}};
-  const Result under_torchrun = result_of({.reported_failure = true,
-                                           .chain = {error("x.py FAILED", "ChildFailedError")},
-                                           .raised = {lost, cause},
-                                           .exit = ExitStatus{.code = 1}});
+  const Result under_torchrun =
+      result_of({.channel = {.reported_failure = true,
+                             .chain = {error("x.py FAILED", "ChildFailedError")},
+                             .raised = {lost, cause}},
+                 .process = {.exit = ExitStatus{.code = 1}}});
   EXPECT_EQ(FailureSignature(under_torchrun).text(), "RuntimeError: boom");
 
-  const Result tests = result_of({.raised = {{.chain = {error("first")}, .test = "t"},
-                                             {.chain = {error("boom")}, .test = "t"}},
-                                  .exit = ExitStatus{.code = 1}});
-  EXPECT_EQ(tests.failure->message, "first");
+  const Result tests = result_of({.channel = {.raised = {{.chain = {error("first")}, .test = "t"},
+                                                         {.chain = {error("boom")}, .test = "t"}}},
+                                  .process = {.exit = ExitStatus{.code = 1}}});
+  EXPECT_EQ(tests.judgement.failure->message, "first");
   EXPECT_TRUE(same(under_torchrun, tests));
   EXPECT_TRUE(is_found_in(Pattern("RuntimeError: boom"), tests, ""));
 
-  RankReport passed{.raised = {cause}, .exit = ExitStatus{}};
+  RankReport passed{.channel = {.raised = {cause}}, .process = {.exit = ExitStatus{}}};
   add_evidence(passed, "Traceback (most recent call last):\nValueError: only printed\n");
   EXPECT_THAT(faults_in({.ranks = {passed}}), IsEmpty());
 }
@@ -139,7 +142,7 @@ TEST(FailureCounts, AToleratedExceptionDoesNotHideWhyTheProcessGaveUp) {
   EXPECT_TRUE(same(exited(1, logged), exited(1, logged)));
   EXPECT_FALSE(same(exited(1, logged + "gradients are wrong\n"), exited(1, logged + "too old\n")));
   EXPECT_FALSE(FailureSignature(exited(1, logged)).is_seen_in(FailureSignature(exited(5, logged))));
-  const RankReport failed{.exit = ExitStatus{.code = 1}};
+  const RankReport failed{.process = {.exit = ExitStatus{.code = 1}}};
   EXPECT_FALSE(same(result_of(failed, "wrong\n", "checking\n"),
                     result_of(failed, "too old\n", "checking\n")));
   EXPECT_FALSE(same(result_of(failed, "checking\n", "wrong\n"),

@@ -12,22 +12,18 @@ namespace torchrepro {
 namespace {
 
 Result blank_result(const Cell& cell) {
-  Result result{.case_name = cell.target->name,
-                .variant = cell.variant->name,
-                .torch = cell.torch->label,
-                .device = cell.device(),
-                .ranks = cell.ranks,
-                .folder = cell.target->folder};
+  Result result{.key = cell.key(),
+                .judgement = {.torch_does_not_import = cell.torch->does_not_import}};
   if (cell.torch->environment) result.environment = cell.environment().facts;
   for (const FailurePattern& signature : cell.expected)
-    result.expected.push_back(describe(signature));
+    result.judgement.expected.push_back(describe(signature));
   return result;
 }
 
 Result conclude(Result result, Verdict verdict, const std::string& reason) {
-  result.verdict = verdict;
-  result.reason = reason;
-  if (verdict == Verdict::kError || verdict == Verdict::kSkipped) result.outcome.reset();
+  result.judgement.verdict = verdict;
+  result.judgement.reason = reason;
+  if (verdict == Verdict::kError || verdict == Verdict::kSkipped) result.judgement.outcome.reset();
   return result;
 }
 
@@ -35,16 +31,17 @@ Result conclude(Result result, Verdict verdict, const std::string& reason) {
 std::string invalid_because(const Cell& cell, const Observation& observation) {
   if (!observation.error.empty()) return observation.error;
   for (int rank = 0; const RankReport& report : observation.ranks) {
-    if (!report.fixture_error.empty()) return report.fixture_error;
-    if (!report.started && report.exit && cell.target->language != Language::kCommand) {
-      return fmt::format("rank {} {} before the case began:\n{}", rank, report.exit->describe(),
-                         indent(report.last_output, 2));
+    if (!report.channel.fixture_error.empty()) return report.channel.fixture_error;
+    if (!report.channel.started && report.process.exit &&
+        cell.target->language != Language::kCommand) {
+      return fmt::format("rank {} {} before the case began:\n{}", rank,
+                         report.process.exit->describe(), indent(report.process.last_output, 2));
     }
-    const std::optional<Version> reported = Version::parse(report.torch_version);
-    if (!report.torch_version.empty() &&
+    const std::optional<Version> reported = Version::parse(report.channel.torch_version);
+    if (!report.channel.torch_version.empty() &&
         (!reported || reported->base() != cell.environment().version.base())) {
       return fmt::format("rank {} ran torch {}, not the environment's {}", rank,
-                         report.torch_version, cell.torch->label);
+                         report.channel.torch_version, cell.torch->label);
     }
     ++rank;
   }
@@ -55,10 +52,11 @@ std::string invalid_because(const Cell& cell, const Observation& observation) {
 bool left_its_gpus_unused(const Cell& cell, const Observation& observation) {
   if (cell.gpus == nullptr || observation.ranks.empty()) return false;
   // Neither a C++ file without the fixtures nor a command that starts no Python could tell us.
-  const bool is_mute = cell.target->plain && (cell.target->language == Language::kCpp ||
-                                              !observation.ranks.front().started);
+  const bool is_mute =
+      !cell.target->traits.is_isolated &&
+      (cell.target->language == Language::kCpp || !observation.ranks.front().channel.started);
   return !is_mute && std::none_of(observation.ranks.begin(), observation.ranks.end(),
-                                  std::mem_fn(&RankReport::took_a_gpu));
+                                  [](const RankReport& rank) { return rank.channel.took_a_gpu; });
 }
 
 // A fault that the machine caused, whichever torch had been running.
@@ -87,7 +85,7 @@ bool is_the_machines_fault(const Cell& cell, const Fault& fault) {
 bool was_killed_for_memory(const Observation& observation, const Fault& fault) {
   static const Pattern killed(
       R"(SIGKILL|terminated abruptly|\bKilled\b|(status|code|signal) (-9|9|137)\b)");
-  const auto ran_out = [](const RankReport& report) { return report.memory_ran_out; };
+  const auto ran_out = [](const RankReport& report) { return report.process.memory_ran_out; };
   if (std::none_of(observation.ranks.begin(), observation.ranks.end(), ran_out)) return false;
   const Chain& chain = fault.failure.chain;
   // The rank may be waiting for a worker that was killed.
@@ -99,8 +97,10 @@ bool was_killed_for_memory(const Observation& observation, const Fault& fault) {
 std::vector<Waiting> ranks_that_waited(const Observation& observation) {
   std::vector<Waiting> waiting;
   for (int rank = 0; const RankReport& report : observation.ranks) {
-    if (!report.exit && !report.reported_failure) {
-      waiting.push_back({.rank = rank, .stack = report.stack, .native_stack = report.native_stack});
+    if (!report.process.exit && !report.channel.reported_failure) {
+      waiting.push_back({.rank = rank,
+                         .stack = report.process.stack,
+                         .native_stack = report.process.native_stack});
     }
     ++rank;
   }
@@ -111,7 +111,8 @@ std::vector<Waiting> ranks_that_waited(const Observation& observation) {
 std::string ranks_that_left(const Observation& observation, const Fault& fault) {
   std::string text;
   for (int rank = 0; const RankReport& report : observation.ranks) {
-    if (fault.secondary == SecondaryFailure::kYes && report.exit && report.exit->ok())
+    if (fault.secondary == SecondaryFailure::kYes && report.process.exit &&
+        report.process.exit->ok())
       text += fmt::format("\nrank {} exited with status 0", rank);
     ++rank;
   }
@@ -120,9 +121,9 @@ std::string ranks_that_left(const Observation& observation, const Fault& fault) 
 
 bool only_skipped_tests(const RankReport& report) {
   constexpr int kNoTestsRan = 5;  // the status of pytest and unittest
-  return !report.skipped_tests.empty() && !report.ran_a_test && report.chain.empty() &&
-         report.checks.empty() && report.exit &&
-         (report.exit->ok() || report.exit->code == kNoTestsRan);
+  return !report.channel.skipped_tests.empty() && !report.channel.ran_a_test &&
+         report.channel.chain.empty() && report.channel.checks.empty() && report.process.exit &&
+         (report.process.exit->ok() || report.process.exit->code == kNoTestsRan);
 }
 
 bool is_from_inductors_compiler(const Fault& fault) {
@@ -160,12 +161,12 @@ const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) 
 
 Result judge_failure(const Cell& cell, const Observation& observation, const Fault& fault,
                      Result result) {
-  result.outcome = fault.outcome;
-  result.failure = fault.failure;
-  result.failure->waiting = ranks_that_waited(observation);
-  result.failed_runs = 1;
+  result.judgement.outcome = fault.outcome;
+  result.judgement.failure = fault.failure;
+  result.judgement.failure->waiting = ranks_that_waited(observation);
+  result.counts.failed_runs = 1;
   // A forked rank has no such import to do, and both kinds must get the same verdict.
-  if (!cell.target->plain && is_importing_torch(fault.failure)) {
+  if (cell.target->traits.is_isolated && is_importing_torch(fault.failure)) {
     return conclude(result, Verdict::kError,
                     "the time ran out while torch was being imported; give it a longer timeout");
   }
@@ -176,7 +177,7 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
   const std::string got = fault.failure.summary() + ranks_that_left(observation, fault);
   if (was_killed_for_memory(observation, fault)) {
-    const double peak = observation.ranks.at(fault.failure.rank.value_or(0)).peak_bytes;
+    const double peak = observation.ranks.at(fault.failure.rank.value_or(0)).process.peak_bytes;
     return conclude(result, Verdict::kError,
                     fmt::format("out of memory: the kernel killed rank {} or a process of its, at "
                                 "{:.0f} MB; lower --jobs, or give the machine more\ngot {}",
@@ -200,8 +201,9 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   if (cell.expected.empty()) {
     return conclude(result, Verdict::kRegressed, "expected a pass\ngot " + got);
   }
-  return conclude(result, Verdict::kDifferentFailure,
-                  fmt::format("expected {}\ngot {}", join(result.expected, ", or "), got));
+  return conclude(
+      result, Verdict::kDifferentFailure,
+      fmt::format("expected {}\ngot {}", join(result.judgement.expected, ", or "), got));
 }
 
 Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
@@ -209,25 +211,27 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   if (!cell.skip_reason.empty()) return conclude(result, Verdict::kSkipped, cell.skip_reason);
   if (!cell.error.empty()) return conclude(result, Verdict::kError, cell.error);
 
-  result.runs = 1;
-  result.seconds = observation.seconds;
+  result.counts.runs = 1;
+  result.usage.seconds = observation.seconds;
   if (cell.gpus != nullptr) {
-    result.gpus = {.devices = ids_of(observation.gpus),
-                   .model = GpuSet{.devices = observation.gpus}.models(),
-                   .driver = cell.gpus->driver.value_or(Version{}).text()};
+    result.provenance.gpus = {.devices = ids_of(observation.gpus),
+                              .model = GpuSet{.devices = observation.gpus}.models(),
+                              .driver = cell.gpus->driver.value_or(Version{}).text()};
   }
-  result.unwatched =
-      cell.target->plain && !observation.ranks.empty() && !observation.ranks.front().started;
+  result.reported.unwatched = !cell.target->traits.is_isolated && !observation.ranks.empty() &&
+                              !observation.ranks.front().channel.started;
   for (int rank = 0; const RankReport& report : observation.ranks) {
-    result.cpu_seconds += report.cpu_seconds;
-    result.peak_bytes += report.peak_bytes;
-    append(result.inputs.files, report.files);
-    result.checks += static_cast<int>(report.checks.size());
-    for (const std::string& test : report.skipped_tests) add_once(result.skipped_tests, test);
-    for (const std::string& name : report.benchmarks) add_once(result.benchmarks, name);
-    for (Record record : report.records) {
+    result.usage.cpu_seconds += report.channel.cpu_seconds;
+    result.usage.peak_bytes += report.process.peak_bytes;
+    append(result.provenance.inputs.files, report.channel.files);
+    result.reported.checks += static_cast<int>(report.channel.checks.size());
+    for (const std::string& test : report.channel.skipped_tests)
+      add_once(result.reported.skipped_tests, test);
+    for (const std::string& name : report.channel.benchmarks)
+      add_once(result.reported.benchmarks, name);
+    for (Record record : report.channel.records) {
       record.rank = rank;
-      result.records.push_back(record);
+      result.reported.records.push_back(record);
     }
     ++rank;
   }
@@ -243,18 +247,20 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   }
 
   // A pass needs evidence, not just the absence of a fault.
-  const auto finished = [](const RankReport& report) { return report.exit && report.exit->ok(); };
+  const auto finished = [](const RankReport& report) {
+    return report.process.exit && report.process.exit->ok();
+  };
   if (std::count_if(observation.ranks.begin(), observation.ranks.end(), finished) != cell.ranks) {
     return conclude(result, Verdict::kError, "not every rank finished, and none said why");
   }
-  result.outcome = Outcome::kPassed;
+  result.judgement.outcome = Outcome::kPassed;
   if (!cell.expected.empty()) {
     return conclude(
         result, Verdict::kNotReproduced,
         fmt::format("expected {}\nit passed: if torch has fixed this, the workaround may go",
-                    join(result.expected, ", or ")));
+                    join(result.judgement.expected, ", or ")));
   }
-  if (judge_options.require_checks && result.checks == 0) {
+  if (judge_options.require_checks && result.reported.checks == 0) {
     return conclude(result, Verdict::kError, "it passed without making a check");
   }
   return conclude(result, Verdict::kPassed, "");
@@ -265,8 +271,9 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
 Result judge(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
   Result result = judge_as_seen(cell, observation, judge_options);
   // An unexpected failure may be why it never got there, and is worth more than that.
-  const bool failed_unexpectedly = result.failure && result.verdict != Verdict::kReproduced;
-  if (!result.outcome || failed_unexpectedly || !left_its_gpus_unused(cell, observation))
+  const bool failed_unexpectedly =
+      result.judgement.failure && result.judgement.verdict != Verdict::kReproduced;
+  if (!result.judgement.outcome || failed_unexpectedly || !left_its_gpus_unused(cell, observation))
     return result;
   return conclude(result, cell.gpus->required ? Verdict::kError : Verdict::kSkipped,
                   R"(it was not seen to use a GPU; take its device from torchrepro.device())");

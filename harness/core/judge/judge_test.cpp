@@ -7,26 +7,28 @@
 namespace torchrepro {
 namespace {
 
-RankReport passing() { return {.started = true, .exit = ExitStatus{}}; }
+RankReport passing() { return {.channel = {.started = true}, .process = {.exit = ExitStatus{}}}; }
 
 RankReport raising(Chain chain, double time = 1) {
-  return {.started = true,
-          .reported_failure = true,
-          .chain = std::move(chain),
-          .raised_at = time,
-          .exit = ExitStatus{.code = 1}};
+  return {.channel = {.started = true,
+                      .reported_failure = true,
+                      .chain = std::move(chain),
+                      .raised_at = time},
+          .process = {.exit = ExitStatus{.code = 1}}};
 }
 
 RankReport failing_check(const std::string& name, double time = 1) {
-  return {.started = true, .checks = {{.name = name, .time = time}}, .exit = ExitStatus{.code = 1}};
+  return {.channel = {.started = true, .checks = {{.name = name, .time = time}}},
+          .process = {.exit = ExitStatus{.code = 1}}};
 }
 
 RankReport crashing(int signal, double time = 1) {
-  return {.started = true, .exit = ExitStatus{.signal = signal}, .exited_at = time};
+  return {.channel = {.started = true},
+          .process = {.exit = ExitStatus{.signal = signal}, .exited_at = time}};
 }
 
 RankReport waiting_in(const std::string& function) {
-  return {.started = true, .stack = {{.function = function}}};
+  return {.channel = {.started = true}, .process = {.stack = {{.function = function}}}};
 }
 
 Exception zip_error() {
@@ -43,26 +45,24 @@ FailurePattern raises(const char* type, const char* message, const char* raised_
 }
 
 Result judged(std::vector<FailurePattern> expected, const Observation& observation,
-              JudgeOptions judge_options = {}, const GpuSet* gpus = nullptr) {
-  const Case target;
-  const Variant variant;
+              JudgeOptions judge_options = {}, std::shared_ptr<const GpuSet> gpus = {}) {
   const PreparedEnvironment torch{.label = "2.14.1",
                                   .environment = Environment{.version = {.release = {2, 14, 1}}}};
-  return judge({.target = &target,
-                .variant = &variant,
-                .torch = &torch,
-                .gpus = gpus,
+  return judge({.target = share(Case()),
+                .variant = share(Variant()),
+                .torch = share(torch),
+                .gpus = std::move(gpus),
                 .ranks = std::max(1, static_cast<int>(observation.ranks.size())),
                 .expected = std::move(expected)},
                observation, judge_options);
 }
 
 std::string verdict(std::vector<FailurePattern> expected, std::vector<RankReport> ranks) {
-  return name_of(judged(std::move(expected), {.ranks = std::move(ranks)}).verdict);
+  return name_of(judged(std::move(expected), {.ranks = std::move(ranks)}).judgement.verdict);
 }
 
 Failure root_cause(std::vector<RankReport> ranks) {
-  return judged({}, {.ranks = std::move(ranks)}).failure.value();
+  return judged({}, {.ranks = std::move(ranks)}).judgement.failure.value();
 }
 
 TEST(Judge, HoldsTheOutcomeAgainstTheExpectation) {
@@ -135,14 +135,14 @@ TEST(Judge, ALaterDocumentedFailureDoesNotExcuseAnEarlierOne) {
 
 TEST(Judge, AFailedCheckCountsEvenIfTheCaseCaughtIt) {
   RankReport rank = failing_check("loss");
-  rank.exit = ExitStatus{};
-  EXPECT_EQ(judged({}, {.ranks = {rank}}).outcome, Outcome::kWrongResult);
+  rank.process.exit = ExitStatus{};
+  EXPECT_EQ(judged({}, {.ranks = {rank}}).judgement.outcome, Outcome::kWrongResult);
 }
 
 TEST(Judge, ADocumentedWrongResultHidesNoOtherFault) {
   const FailurePattern gradient = FailsCheck{"gradient"};
   RankReport odd_exit = failing_check("gradient");
-  odd_exit.exit = ExitStatus{.code = 7};
+  odd_exit.process.exit = ExitStatus{.code = 7};
   EXPECT_EQ(verdict({gradient}, {odd_exit}), "different-failure");
   EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), waiting_in("x")}), "different-failure");
   EXPECT_EQ(verdict({gradient}, {failing_check("gradient"), raising({lost_peer()}, 2)}),
@@ -161,25 +161,26 @@ TEST(Judge, CrashesHangsAndBuildFailuresHaveSignaturesToo) {
   EXPECT_EQ(verdict({Crashes{"SIGSEGV"}}, {crashing(SIGABRT)}), "different-failure");
   const Observation hung{.ranks = {waiting_in("barrier"), waiting_in("recv")},
                          .timed_out_after = 1};
-  EXPECT_EQ(judged({Hangs{"recv"}}, hung).verdict, Verdict::kReproduced);
-  EXPECT_EQ(judged({Hangs{"send"}}, hung).verdict, Verdict::kDifferentFailure);
+  EXPECT_EQ(judged({Hangs{"recv"}}, hung).judgement.verdict, Verdict::kReproduced);
+  EXPECT_EQ(judged({Hangs{"send"}}, hung).judgement.verdict, Verdict::kDifferentFailure);
   const Observation unbuilt{.build_failure = "In file included\nx.h:1: error: no concept"};
-  EXPECT_EQ(judged({FailsToBuild{Pattern("concept")}}, unbuilt).verdict, Verdict::kReproduced);
-  EXPECT_THAT(judged({}, unbuilt).reason, HasSubstr("got x.h:1: error: no concept"));
+  EXPECT_EQ(judged({FailsToBuild{Pattern("concept")}}, unbuilt).judgement.verdict,
+            Verdict::kReproduced);
+  EXPECT_THAT(judged({}, unbuilt).judgement.reason, HasSubstr("got x.h:1: error: no concept"));
 }
 
 TEST(Judge, WhatSaysNothingAboutTorchIsAnError) {
   RankReport other_torch = passing();
-  other_torch.torch_version = "2.7.1+cpu";
+  other_torch.channel.torch_version = "2.7.1+cpu";
   RankReport bad_fixture = raising({});
-  bad_fixture.fixture_error = "no compiler";
-  const RankReport never_began{.exit = ExitStatus{.code = 127}};
+  bad_fixture.channel.fixture_error = "no compiler";
+  const RankReport never_began{.process = {.exit = ExitStatus{.code = 127}}};
   const RankReport full_disk = raising({{.type = "OSError", .message = "No space left on device"}});
   for (const RankReport& rank :
        {other_torch, bad_fixture, never_began, full_disk, crashing(SIGKILL)}) {
     const Result result = judged({}, {.ranks = {rank}});
-    EXPECT_EQ(result.verdict, Verdict::kError) << result.reason;
-    EXPECT_FALSE(result.outcome);
+    EXPECT_EQ(result.judgement.verdict, Verdict::kError) << result.judgement.reason;
+    EXPECT_FALSE(result.judgement.outcome);
   }
   EXPECT_EQ(verdict({}, {}), "error");
 }
@@ -188,45 +189,49 @@ TEST(Judge, InductorStumblingOverAPathIsNoRegression) {
   Observation seen{
       .ranks = {raising({{.type = "Failed", .message = "it raised:\nno file"},
                          {.frames = {{.file = "/a b/torch/_inductor/cpp_builder.py"}}}})}};
-  EXPECT_EQ(judged({}, seen).reason, "expected a pass\ngot Failed: it raised: no file");
+  EXPECT_EQ(judged({}, seen).judgement.reason, "expected a pass\ngot Failed: it raised: no file");
   seen.path_unfit_for_inductor = "/a b";
-  EXPECT_EQ(judged({}, seen).verdict, Verdict::kError);
+  EXPECT_EQ(judged({}, seen).judgement.verdict, Verdict::kError);
   seen.ranks = {raising({zip_error()})};
-  EXPECT_EQ(judged({}, seen).verdict, Verdict::kRegressed);
+  EXPECT_EQ(judged({}, seen).judgement.verdict, Verdict::kRegressed);
 }
 
 TEST(Judge, ALostGpuIsTheMachinesFaultOnlyInACellThatAskedForOne) {
-  const GpuSet gpus;
+  const auto gpus = share(GpuSet());
   const Observation lost = {
       .ranks = {raising({{.type = "RuntimeError", .message = "No CUDA GPUs are available"}})}};
-  EXPECT_EQ(name_of(judged({}, lost, {}, &gpus).verdict), "error");
-  EXPECT_EQ(name_of(judged({}, lost).verdict), "regressed");
+  EXPECT_EQ(name_of(judged({}, lost, {}, gpus).judgement.verdict), "error");
+  EXPECT_EQ(name_of(judged({}, lost).judgement.verdict), "regressed");
 }
 
 TEST(Judge, ACellThatLeftItsGpusUnusedIsNotGreenOnThemAndHidesNoFailure) {
-  const GpuSet gpus;
+  const auto gpus = share(GpuSet());
   Observation failed = {.ranks = {raising({zip_error()})}};
   failed.ranks.push_back(waiting_in("recv"));
-  EXPECT_EQ(name_of(judged({raises("ValueError", "zip")}, failed, {}, &gpus).verdict), "skipped");
-  EXPECT_EQ(name_of(judged({}, failed, {}, &gpus).verdict), "regressed");
+  EXPECT_EQ(name_of(judged({raises("ValueError", "zip")}, failed, {}, gpus).judgement.verdict),
+            "skipped");
+  EXPECT_EQ(name_of(judged({}, failed, {}, gpus).judgement.verdict), "regressed");
   EXPECT_EQ(
-      name_of(judged({Crashes{"SIGSEGV"}}, {.ranks = {crashing(SIGSEGV)}}, {}, &gpus).verdict),
+      name_of(
+          judged({Crashes{"SIGSEGV"}}, {.ranks = {crashing(SIGSEGV)}}, {}, gpus).judgement.verdict),
       "skipped");
-  failed.ranks[1].took_a_gpu = true;
-  EXPECT_EQ(name_of(judged({raises("ValueError", "zip")}, failed, {}, &gpus).verdict),
+  failed.ranks[1].channel.took_a_gpu = true;
+  EXPECT_EQ(name_of(judged({raises("ValueError", "zip")}, failed, {}, gpus).judgement.verdict),
             "reproduced");
 }
 
 TEST(Judge, CanDemandACheckOfEveryPass) {
   RankReport rank = passing();
-  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).verdict, Verdict::kError);
-  rank.checks = {{.ok = true}};
-  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).verdict, Verdict::kPassed);
+  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).judgement.verdict,
+            Verdict::kError);
+  rank.channel.checks = {{.ok = true}};
+  EXPECT_EQ(judged({}, {.ranks = {rank}}, {.require_checks = true}).judgement.verdict,
+            Verdict::kPassed);
 }
 
 TEST(ExitStatus, IsTheFirstThatApplies) {
   const auto status = [](Verdict a, Verdict b) {
-    return exit_status({{.verdict = a}, {.verdict = b}});
+    return exit_status({{.judgement = {.verdict = a}}, {.judgement = {.verdict = b}}});
   };
   EXPECT_EQ(status(Verdict::kRegressed, Verdict::kError), 3);
   EXPECT_EQ(status(Verdict::kNotReproduced, Verdict::kPassed), 1);

@@ -22,12 +22,12 @@ bool is_transport_error(const Exception& link) {
 }
 
 std::string ending_of(const RankReport& report) {
-  return "the process " + report.exit->describe() +
-         (report.last_words.empty() ? "" : ": " + report.last_words);
+  return "the process " + report.process.exit->describe() +
+         (report.inferred.last_words.empty() ? "" : ": " + report.inferred.last_words);
 }
 
 Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
-  const Chain& chain = report.chain;
+  const Chain& chain = report.channel.chain;
   const Exception* own = &chain.front();
   SecondaryFailure secondary = SecondaryFailure::kNo;
   if (has_peers && mentions_lost_peer(chain)) {
@@ -42,11 +42,11 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
                       .message = own->message,
                       .rank = rank,
                       .chain = chain,
-                      .others = report.other_failures,
-                      .other_tests = report.other_failed_tests,
-                      .test = report.failed_test,
-                      .ending = report.chain_is_inferred ? ending_of(report) : ""},
-          .time = report.raised_at,
+                      .others = report.inferred.other_failures,
+                      .other_tests = report.inferred.other_failed_tests,
+                      .test = report.inferred.failed_test,
+                      .ending = report.inferred.chain_is_inferred ? ending_of(report) : ""},
+          .time = report.channel.raised_at,
           .secondary = secondary};
 }
 
@@ -58,14 +58,14 @@ Fault hang_fault(const RankReport& report, int rank, const Observation& observat
   return {.outcome = Outcome::kTimedOut,
           .failure = {.message = "still running " + when,
                       .rank = rank,
-                      .stack = report.stack,
-                      .native_stack = report.native_stack},
+                      .stack = report.process.stack,
+                      .native_stack = report.process.native_stack},
           .time = std::numeric_limits<double>::infinity()};
 }
 
 void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vector<Fault>& faults) {
   const size_t before = faults.size();
-  for (const Check& check : report.checks) {
+  for (const Check& check : report.channel.checks) {
     if (check.ok) continue;
     const std::string message =
         check.detail.empty() ? check.name : check.name + ": " + check.detail;
@@ -74,19 +74,19 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
          .failure = {.type = "CheckFailed", .message = message, .rank = rank, .check = check.name},
          .time = check.time});
   }
-  if (!report.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
+  if (!report.channel.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
   // Once a rank has said why it is giving up, how its process then ends adds nothing.
-  if (!report.exit || report.exit->ok() || report.reported_failure) return;
-  const bool crashed = report.exit->signal != 0;
-  if (report.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
+  if (!report.process.exit || report.process.exit->ok() || report.channel.reported_failure) return;
+  const bool crashed = report.process.exit->signal != 0;
+  if (report.process.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
                     .failure = {.message = ending_of(report),
                                 .rank = rank,
-                                .signal = crashed ? signal_name(report.exit->signal) : "",
-                                .last_output = report.output_before_crash,
-                                .stack = report.stack,
-                                .native_stack = report.native_stack},
-                    .time = report.exited_at});
+                                .signal = crashed ? signal_name(report.process.exit->signal) : "",
+                                .last_output = report.process.output_before_crash,
+                                .stack = report.process.stack,
+                                .native_stack = report.process.native_stack},
+                    .time = report.process.exited_at});
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ std::vector<Fault> faults_in(const Observation& observation) {
   std::vector<Fault> faults;
   for (int rank = 0; const RankReport& report : observation.ranks) {
     add_faults_of(report, rank, observation.ranks.size() > 1, faults);
-    if (!report.exit && !report.reported_failure)
+    if (!report.process.exit && !report.channel.reported_failure)
       faults.push_back(hang_fault(report, rank, observation));
     ++rank;
   }

@@ -69,7 +69,7 @@ std::set<std::string> types_in(const std::vector<Case>& cases) {
   for (const Case& target : cases) {
     for (const Variant& variant : target.variants) {
       for (const ExpectedFailure& entry : variant.fails) {
-        const auto* raises = std::get_if<Raises>(&entry.signature);
+        const auto* raises = std::get_if<Raises>(&entry.pattern);
         if (raises != nullptr)
           types.insert(raises->type.substr(raises->type.find_last_of(".:") + 1));
       }
@@ -117,9 +117,9 @@ std::vector<KnownFailure> known_in(const std::vector<Case>& cases, const Search&
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Log& log) {
   const std::vector<LoggedException> logged_exceptions = log.exceptions(types_in(cases));
   return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<FailureCounts> {
-    if (const auto* raises = std::get_if<Raises>(&entry.signature))
+    if (const auto* raises = std::get_if<Raises>(&entry.pattern))
       return find_exception(*raises, logged_exceptions);
-    const Pattern* text = text_of(entry.signature);
+    const Pattern* text = text_of(entry.pattern);
     const std::optional<LogLine> line = text == nullptr ? std::nullopt : log.first_line_with(*text);
     if (!line) return std::nullopt;
     return FailureCounts{.line = line->number, .seen = trim(line->text)};
@@ -127,9 +127,9 @@ std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Log& log
 }
 
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Result& failed) {
-  if (!failed.failure || !failed.outcome) return {};
-  const Fault fault{.outcome = *failed.outcome, .failure = *failed.failure};
-  const Version version = Version::parse(failed.torch).value_or(Version{});
+  if (!failed.judgement.failure || !failed.judgement.outcome) return {};
+  const Fault fault{.outcome = *failed.judgement.outcome, .failure = *failed.judgement.failure};
+  const Version version = Version::parse(failed.key.torch).value_or(Version{});
   const auto is_same = [&fault](const FailurePattern& signature) {
     const auto* raises = std::get_if<Raises>(&signature);
     if (raises == nullptr) return text_of(signature) != nullptr && matches(signature, fault);
@@ -138,7 +138,7 @@ std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Result& 
   };
   return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<FailureCounts> {
     const bool applies = !entry.when.torch || entry.when.torch->contains(version);
-    if (!applies || !is_same(entry.signature)) return std::nullopt;
+    if (!applies || !is_same(entry.pattern)) return std::nullopt;
     return FailureCounts{.seen = fault.failure.summary()};
   });
 }

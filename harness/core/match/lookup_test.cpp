@@ -31,9 +31,9 @@ class Lookup : public testing::Test {
                       .raised_in = "send"});
   }
 
-  void add(const std::string& name, const FailurePattern& signature) {
+  void add(const std::string& name, const FailurePattern& pattern) {
     cases.push_back(
-        {.name = name, .variants = {{.name = "broken", .fails = {{.signature = signature}}}}});
+        {.name = name, .variants = {{.name = "broken", .fails = {{.pattern = pattern}}}}});
   }
 
   // Each case's name, with a question mark if it is unconfirmed.
@@ -178,10 +178,10 @@ TEST_F(Lookup, ACellsFailureIsKnownOnlyOnTheVersionsThatTheCaseNames) {
   const Exception raised{.type = "ValueError",
                          .message = "zip() argument 2 is shorter",
                          .frames = {{.function = "send"}}};
-  Result failed{
-      .torch = "2.14.1", .outcome = Outcome::kFailed, .failure = Failure{.chain = {raised}}};
+  Result failed{.key = {.torch = "2.14.1"},
+                .judgement = {.outcome = Outcome::kFailed, .failure = Failure{.chain = {raised}}}};
   EXPECT_EQ(look_up(cases, failed).size(), 1U);
-  failed.torch = "2.10.0";
+  failed.key.torch = "2.10.0";
   EXPECT_THAT(look_up(cases, failed), IsEmpty());
 }
 

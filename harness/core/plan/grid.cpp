@@ -11,38 +11,39 @@
 namespace torchrepro {
 
 Grid::Grid(const std::vector<Case>& cases, const std::vector<ResolvedTorch>& columns,
-           const std::vector<Selection>& selections)
-    : environments(columns.size() * selections.size()) {
+           const std::vector<Selection>& selections) {
   for (const Selection& selection : selections) {
-    const auto block = std::span(environments).subspan(choices.size(), columns.size());
-    append(cells, plan(cases, block, selection));
-    append(choices, selection.gpus != nullptr ? for_gpus(columns) : columns);
+    for (Cell& cell : plan(cases, std::vector<PreparedEnvironment>(columns.size()), selection)) {
+      cell.column += choices.size();
+      cells.push_back(std::move(cell));
+    }
+    append(choices, selection.gpus ? for_gpus(columns) : columns);
   }
-}
-
-size_t Grid::column_of(const Cell& cell) const {
-  return static_cast<size_t>(cell.torch - environments.data());
 }
 
 std::string Grid::identity(const std::function<Strings(const Case&)>& sources_of) const {
   Strings parts;
   const Case* previous = nullptr;
   for (const Cell& cell : cells) {
-    if (std::exchange(previous, cell.target) != cell.target) {
+    if (previous == nullptr || !previous->is_same_as(*cell.target)) {
+      previous = cell.target.get();
       append(parts, {cell.target->name, cell.target->manifest_fingerprint});
       append(parts, sources_of(*cell.target));
     }
-    parts.push_back(fmt::format("{} {} {} {}", cell.variant->name, choices[column_of(cell)].label,
+    parts.push_back(fmt::format("{} {} {} {}", cell.variant->name, choices[cell.column].label,
                                 cell.device(), cell.ranks));
   }
   return fingerprint(parts);
 }
 
 std::vector<CellIndexes> Grid::bundles() const {
-  // The cases lie in one vector, so their addresses are in their order.
-  std::map<std::tuple<size_t, const Case*, int>, CellIndexes> by_key;
-  for (size_t place = 0; const Cell& cell : cells)
-    by_key[{column_of(cell), cell.target, cell.ranks}].push_back(place++);
+  std::map<std::tuple<size_t, int, int>, CellIndexes> by_key;
+  int target_number = 0;
+  for (size_t place = 0; place < cells.size(); ++place) {
+    const Cell& cell = cells[place];
+    if (place > 0 && !cell.target->is_same_as(*cells[place - 1].target)) ++target_number;
+    by_key[{cell.column, target_number, cell.ranks}].push_back(place);
+  }
   std::vector<CellIndexes> all;
   all.reserve(by_key.size());
   for (auto& [key, places] : by_key) all.push_back(std::move(places));

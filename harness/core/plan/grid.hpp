@@ -1,40 +1,30 @@
-// A run's whole matrix before any torch is supplied, and the ways to divide it.
+// All the cells of a run before any torch is installed, and the ways to divide them.
 #pragma once
 
-#include <functional>
-
 #include "plan/planner.hpp"
-#include "types/cell.hpp"
+#include "types/matrix.hpp"
 #include "types/torch_request.hpp"
 
 namespace torchrepro {
 
-// Indexes into a grid's cells, in order.
-using CellIndexes = std::vector<size_t>;
-
 class Grid {
  public:
-  // A block of rows for each selection, with a column for each choice.
+  // Plans a block of rows for each selection, with one column for each torch.
   Grid(const std::vector<Case>& cases, const std::vector<ResolvedTorch>& columns,
        const std::vector<Selection>& selections);
-  Grid(const Grid&) = delete;  // its cells point into it
-  Grid& operator=(const Grid&) = delete;
-  ~Grid() = default;
 
-  [[nodiscard]] size_t column_of(const Cell& cell) const;
-
-  // The same wherever the same cells are planned from the same sources.
+  // Returns a hash that is the same wherever the same cells are planned from the same sources.
   [[nodiscard]] std::string identity(const std::function<Strings(const Case&)>& sources_of) const;
 
-  // The variants of one case on one torch, device and rank count, which share their start-up.
-  // Ordered by torch.
+  // Groups the variants of one case on one torch, device and rank count, because they share their
+  // start-up. The groups are ordered by torch.
   [[nodiscard]] std::vector<CellIndexes> bundles() const;
 
-  // For each cell, from 1 to `count`. A shard is a stretch of bundles, so it installs few versions.
+  // Returns each cell's shard, from 1 to `count`. A shard is a run of consecutive bundles, so it
+  // has few versions to install.
   [[nodiscard]] std::vector<int> shard_of_each(int count) const;
 
-  std::vector<ResolvedTorch> choices;             // the columns of each block in turn
-  std::vector<PreparedEnvironment> environments;  // one for each, empty until it is supplied
+  std::vector<ResolvedTorch> choices;  // This has each block's columns in turn, for Cell::column.
   std::vector<Cell> cells;
 };
 

@@ -10,8 +10,9 @@ namespace torchrepro {
 namespace {
 
 TEST(Grid, ShardsAreEvenKeepVariantsTogetherAndInstallFewVersions) {
-  const std::vector<Case> cases(3,
-                                {.ranks = {1, 2, 4}, .variants = {{.name = "a"}, {.name = "b"}}});
+  std::vector<Case> cases;
+  for (const char* name : {"x", "y", "z"})
+    cases.push_back({.name = name, .ranks = {1, 2, 4}, .variants = {{.name = "a"}, {.name = "b"}}});
   const Grid grid(cases, std::vector<ResolvedTorch>(8), {Selection()});
   for (const int count : {1, 3, 4, 7}) {
     const std::vector<int> shards = grid.shard_of_each(count);
@@ -21,7 +22,7 @@ TEST(Grid, ShardsAreEvenKeepVariantsTogetherAndInstallFewVersions) {
       for (const size_t place : bundle) {
         EXPECT_EQ(shards[place], shards[bundle.front()]);
         ranks[shards[place]] += grid.cells[place].ranks;
-        columns[shards[place]].insert(grid.column_of(grid.cells[place]));
+        columns[shards[place]].insert(grid.cells[place].column);
       }
     }
     ASSERT_EQ(ranks.size(), count);
@@ -30,6 +31,14 @@ TEST(Grid, ShardsAreEvenKeepVariantsTogetherAndInstallFewVersions) {
       EXPECT_LE(columns[shard].size(), (8 / count) + 2);
     }
   }
+}
+
+TEST(Grid, ACellOutlivesWhatItWasPlannedFrom) {
+  const Cell cell =
+      Grid({{.name = "demo", .variants = {{.name = "fixed"}}}}, {{}, {}}, {Selection()})
+          .cells.at(1);
+  EXPECT_EQ(cell.key().title(), "demo fixed, torch , cpu, 1 rank");
+  EXPECT_EQ(cell.column, 1);
 }
 
 }  // namespace

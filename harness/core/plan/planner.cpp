@@ -18,7 +18,8 @@ void require_known_variants(const std::vector<Case>& cases, const Strings& wante
   std::set<std::string> seen;
   for (const Case& each : cases) {
     for (const Variant& variant : each.variants) {
-      if (!each.plain && seen.insert(variant.name).second) known.push_back(variant.name);
+      if (each.traits.has_manifest && seen.insert(variant.name).second)
+        known.push_back(variant.name);
     }
   }
   for (const std::string& name : wanted) {
@@ -36,7 +37,8 @@ std::set<int> counts_for(const Case& target, const Variant& variant, const Selec
   if (!selection.ranks.empty()) return {selection.ranks.begin(), selection.ranks.end()};
   std::set<int> counts;
   for (const int ranks : own_ranks(target, variant)) {
-    if (selection.gpus == nullptr || (!target.plain && ranks <= selection.gpus->count()))
+    if (selection.gpus == nullptr ||
+        (target.traits.has_manifest && ranks <= selection.gpus->count()))
       counts.insert(ranks);
   }
   return counts;
@@ -85,37 +87,38 @@ void decide(Cell& cell) {
   }
   for (const ExpectedFailure& entry : variant.fails) {
     if (entry.when.holds(environment.version, cell.device(), cell.ranks)) {
-      cell.expected.push_back(entry.signature);
+      cell.expected.push_back(entry.pattern);
     }
   }
+}
+
+void require_few_enough(const std::vector<Cell>& cells) {
+  if (cells.size() <= kMaxCells) return;
+  throw UsageError(fmt::format(
+      "that is more than {} cells; choose fewer with --torch, --ranks or --variant", kMaxCells));
 }
 
 }  // namespace
 
 std::vector<Cell> plan(const std::vector<Case>& cases,
-                       std::span<const PreparedEnvironment> environments,
+                       const std::vector<PreparedEnvironment>& environments,
                        const Selection& selection) {
   require_known_variants(cases, selection.variants);
+  std::vector<std::shared_ptr<const PreparedEnvironment>> columns(environments.size());
+  std::ranges::transform(environments, columns.begin(), share<PreparedEnvironment>);
   std::vector<Cell> cells;
   for (const Case& target : cases) {
+    Cell row{.target = share(target), .gpus = selection.gpus};
     for (const Variant& variant : target.variants) {
       const bool selected =
           selection.variants.empty() || contains(selection.variants, variant.name);
-      if (!selected && !target.plain) continue;
+      if (!selected && target.traits.has_manifest) continue;
+      row.variant = share(variant);
       for (const int ranks : counts_for(target, variant, selection)) {
-        for (const PreparedEnvironment& torch : environments) {
-          cells.push_back({.target = &target,
-                           .variant = &variant,
-                           .torch = &torch,
-                           .gpus = selection.gpus,
-                           .ranks = ranks});
-          decide(cells.back());
-        }
-        if (cells.size() > kMaxCells) {
-          throw UsageError(fmt::format(
-              "that is more than {} cells; choose fewer with --torch, --ranks or --variant",
-              kMaxCells));
-        }
+        row.ranks = ranks;
+        for (row.column = 0; row.column < columns.size(); ++row.column)
+          cells.push_back(moved_to(row, columns[row.column]));
+        require_few_enough(cells);
       }
     }
   }
@@ -128,7 +131,7 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
   }
   require_known_variants(cases, selection.variants);
   const Case& target = cases.front();
-  const std::string wanted = selection.variants.empty() ? "broken" : selection.variants.front();
+  const std::string wanted = selection.variants.empty() ? kBroken : selection.variants.front();
   const Variant* variant = target.variants.size() == 1 ? target.variants.data() : nullptr;
   Strings names;
   for (const Variant& each : target.variants) {
@@ -137,7 +140,7 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
   }
   if (variant == nullptr)
     throw UsageError("give one of these with --variant: " + join(names, ", "));
-  if (!target.plain) selection.variants = {variant->name};
+  if (target.traits.has_manifest) selection.variants = {variant->name};
   if (selection.ranks.empty()) selection.ranks = {fewest_ranks(target, *variant)};
   return selection;
 }
@@ -154,12 +157,13 @@ int fewest_ranks(const Case& target, const Variant& variant) {
   return by_preference.begin()->second;
 }
 
-Cell moved_to(const Cell& cell, const PreparedEnvironment& torch) {
+Cell moved_to(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch) {
   Cell moved{.target = cell.target,
              .variant = cell.variant,
-             .torch = &torch,
+             .torch = std::move(torch),
              .gpus = cell.gpus,
-             .ranks = cell.ranks};
+             .ranks = cell.ranks,
+             .column = cell.column};
   decide(moved);
   return moved;
 }

@@ -1,7 +1,6 @@
 // Decides which cells there are, which of them run, and what each is expected to do.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -14,13 +13,13 @@ namespace torchrepro {
 struct Selection {
   Strings variants;
   std::vector<int> ranks;
-  const GpuSet* gpus = nullptr;  // with them, the cells are CUDA's
+  std::shared_ptr<const GpuSet> gpus;  // with them, the cells are CUDA's
 };
 
 // Ordered by case, variant, rank count and environment. Throws UsageError for a variant that no
 // case has. On GPUs, a case's own rank counts are taken only as far as there are GPUs for them.
 std::vector<Cell> plan(const std::vector<Case>& cases,
-                       std::span<const PreparedEnvironment> environments,
+                       const std::vector<PreparedEnvironment>& environments,
                        const Selection& selection);
 
 // Fills in `selection` so that it names one cell for each torch: the variant `broken` or the only
@@ -30,7 +29,7 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
 // Of the counts that no version is excused from, if there are any.
 int fewest_ranks(const Case& target, const Variant& variant);
 
-// The same cell on another environment.
-Cell moved_to(const Cell& cell, const PreparedEnvironment& torch);
+// Returns the same cell on another environment, with its expectations decided again.
+Cell moved_to(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch);
 
 }  // namespace torchrepro

@@ -72,7 +72,8 @@ TEST_F(Stages, EndsThatCannotBeSearchedAreRefused) {
 
 Probe side(const char* torch, const char* source, const char* python,
            Answer answer = Answer::kGood) {
-  Probe probe{.result = {.torch = torch, .environment = {.source = source, .python = python}}};
+  Probe probe{
+      .result = {.key = {.torch = torch}, .environment = {.source = source, .python = python}}};
   probe.tally.count(answer);
   return probe;
 }

@@ -10,7 +10,7 @@ namespace torchrepro {
 namespace {
 
 Version version_of(const Result& result) {
-  return Version::parse(result.torch).value_or(Version{});
+  return Version::parse(result.key.torch).value_or(Version{});
 }
 
 std::string python_of(const Result& result) {
@@ -39,7 +39,7 @@ Confirmation on_one_python(const Result& good, const Result& bad, const Strings&
   Confirmation plan{.setting = "Python " + python};
   for (const auto& [side, answer] : {std::pair(&good, Answer::kGood), {&bad, Answer::kBad}}) {
     if (python_of(*side) == python) continue;
-    plan.twins.push_back({.choice = {.label = side->torch,
+    plan.twins.push_back({.choice = {.label = side->key.torch,
                                      .source = Source::kConda,
                                      .version = version_of(*side),
                                      .python = python},
@@ -83,7 +83,7 @@ void conclude_confirmation(const Confirmation& plan, const std::vector<Probe>& p
   std::string obstacle = probes.empty() ? "it was not tried within one" : "";
   for (size_t i = 0; i < probes.size(); ++i) {
     const Answer answer = probes[i].tally.answer();
-    const std::string& torch = probes[i].result.torch;
+    const std::string& torch = probes[i].result.key.torch;
     if (answer == Answer::kUnusable) {
       obstacle = fmt::format("with {}, {} is unusable", plan.setting, torch);
     } else if (answer != plan.twins[i].expected) {

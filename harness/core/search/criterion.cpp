@@ -15,11 +15,11 @@ int tries_for(const Sample& first, const CriterionSettings& settings) {
   constexpr double kMostTries = 30;
   if (settings.repeat > 0) return settings.repeat;
   return static_cast<int>(
-      std::clamp<double>(kSeconds / (first.result.seconds + 1e-3), kSteadyRuns, kMostTries));
+      std::clamp<double>(kSeconds / (first.result.usage.seconds + 1e-3), kSteadyRuns, kMostTries));
 }
 
 Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
-  const Failure& failure = sample.result.failure.value();
+  const Failure& failure = sample.result.judgement.failure.value();
   if (!settings.match) return {.signature = FailureSignature(sample.result), .test = failure.test};
   // The pattern may be meant for another of the tests that failed.
   return {.match = settings.match, .test = failure.others.empty() ? failure.test : ""};
@@ -27,7 +27,7 @@ Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
 
 // By itself, or with its file.
 bool skips(const Sample& sample, const std::string& test) {
-  const Strings& skipped = sample.result.skipped_tests;
+  const Strings& skipped = sample.result.reported.skipped_tests;
   return std::any_of(skipped.begin(), skipped.end(), [&test](const std::string& each) {
     return (test + "::").starts_with(each + "::");
   });
@@ -37,7 +37,8 @@ ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSet
   // What pytest prints beside a pass, such as warnings, is no result of the tests.
   static const Pattern pytest_summary(R"(\b\d+ passed\b.* in \d+\.\d+s)");
   if (settings.values != ValueSource::kAuto) return settings.values;
-  const bool records = !good.result.records.empty() || !bad.result.records.empty();
+  const bool records =
+      !good.result.reported.records.empty() || !bad.result.reported.records.empty();
   if (records) return ValueSource::kRecords;
   return pytest_summary.found_in(join(good.outputs, "\n")) ? ValueSource::kNone
                                                            : ValueSource::kOutput;
@@ -69,14 +70,14 @@ Kind kind_without_failure(const Sample& good, const Sample& bad,
   if (!bad.passed()) return Kind::kBadEndFailsOtherwise;
   if (good.passed()) return Kind::kBothPass;
   const bool fails =
-      good.result.failure && for_failure(good, settings).answer(good) == Answer::kBad;
+      good.result.judgement.failure && for_failure(good, settings).answer(good) == Answer::kBad;
   return fails ? Kind::kReversed : Kind::kBadEndPasses;
 }
 
 // None unless the sample fails in the way that is being looked for.
 std::optional<Criterion> for_wanted_failure(const Sample& sample,
                                             const CriterionSettings& settings) {
-  if (!sample.result.outcome || sample.passed()) return std::nullopt;
+  if (!sample.result.judgement.outcome || sample.passed()) return std::nullopt;
   const Criterion criterion = for_failure(sample, settings);
   return criterion.answer(sample) == Answer::kBad ? std::optional(criterion) : std::nullopt;
 }
@@ -97,7 +98,7 @@ Answer Criterion::answer(const Sample& sample) const {
     return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
                                                                       : Answer::kGood;
   }
-  if (!sample.result.outcome) return Answer::kUnusable;
+  if (!sample.result.judgement.outcome) return Answer::kUnusable;
   const bool is_it = match ? is_found_in(*match, sample.result, sample.log)
                            : signature && signature->is_seen_in(FailureSignature(sample.result));
   return is_it ? Answer::kBad : Answer::kUnusable;
@@ -107,11 +108,12 @@ std::string Criterion::reason(const Sample& sample) const {
   if (sample.cost) return sample.cost->reason;
   if (sample.passed() && skips(sample, test)) return "it skips " + test;
   if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
-  return sample.result.outcome ? FailureSignature(sample.result).text() : sample.result.reason;
+  return sample.result.judgement.outcome ? FailureSignature(sample.result).text()
+                                         : sample.result.judgement.reason;
 }
 
 Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings) {
-  if (!bad(0).result.outcome) return {.kind = Kind::kBadEndDidNotRun};
+  if (!bad(0).result.judgement.outcome) return {.kind = Kind::kBadEndDidNotRun};
   Ends ends{.criterion = {.match = settings.match}};
   const int tries = tries_for(bad(0), settings);
   for (int runs = 1; runs <= tries; ++runs) {

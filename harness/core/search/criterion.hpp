@@ -21,13 +21,12 @@ struct Cost {
 // One run of one candidate.
 struct Sample {
   Result result;
-  int64_t cell = 0;
   std::string log;  // of the rank that failed
   Strings outputs;  // each rank's standard output, if it passed
   bool resumed = false;
   std::optional<Cost> cost;  // if that is what the search is about
 
-  [[nodiscard]] bool passed() const { return result.outcome == Outcome::kPassed; }
+  [[nodiscard]] bool passed() const { return result.judgement.outcome == Outcome::kPassed; }
 };
 
 enum class ValueSource { kAuto, kRecords, kOutput, kNone };

@@ -12,25 +12,25 @@ using Runs = std::vector<Sample>;
 
 Sample printing(const std::string& output, const std::string& version = "2.8.0") {
   return {.result = {.environment = {.version = version},
-                     .outcome = Outcome::kPassed,
-                     .verdict = Verdict::kPassed},
+                     .judgement = {.outcome = Outcome::kPassed, .verdict = Verdict::kPassed}},
           .outputs = {output}};
 }
 
 Sample recording(const std::string& value, const std::string& output = "") {
   Sample sample = printing(output);
-  sample.result.records = {{.name = "loss", .value = value}};
+  sample.result.reported.records = {{.name = "loss", .value = value}};
   return sample;
 }
 
 Sample raising(const std::string& message) {
   const Failure failure{
       .type = "E", .message = message, .rank = 0, .chain = {{.type = "E", .message = message}}};
-  return {
-      .result = {.outcome = Outcome::kFailed, .verdict = Verdict::kRegressed, .failure = failure}};
+  return {.result = {.judgement = {.outcome = Outcome::kFailed,
+                                   .verdict = Verdict::kRegressed,
+                                   .failure = failure}}};
 }
 
-Sample not_installed() { return {.result = {.reason = "no such version"}}; }
+Sample not_installed() { return {.result = {.judgement = {.reason = "no such version"}}}; }
 
 // Each end goes round its runs.
 Ends examined(const Runs& good, const Runs& bad, const CriterionSettings& settings = {}) {
@@ -67,13 +67,13 @@ TEST(Ends, EachWayOfNotDifferingIsToldApart) {
 
 TEST(Ends, APassThatSkipsTheFailingTestIsUnusable) {
   Sample failed = raising("boom");
-  failed.result.failure.value().test = "t.py::test_a";
+  failed.result.judgement.failure.value().test = "t.py::test_a";
   const Criterion criterion = examined({printing("")}, {failed}).criterion;
   for (const auto& [skipped, answer] : {std::pair("t.py::test_a", Answer::kUnusable),
                                         {"t.py", Answer::kUnusable},
                                         {"t.py::test", Answer::kGood}}) {
     Sample passed = printing("");
-    passed.result.skipped_tests = {skipped};
+    passed.result.reported.skipped_tests = {skipped};
     EXPECT_EQ(criterion.answer(passed), answer) << skipped;
   }
 }
@@ -82,7 +82,7 @@ TEST(Ends, ARareFailureGetsMoreTriesUnlessRunsAreSlow) {
   Runs rare(20, printing(""));
   rare.push_back(raising("boom"));
   EXPECT_EQ(examined({printing("")}, rare).kind, Kind::kDiffer);
-  rare.front().result.seconds = 30;
+  rare.front().result.usage.seconds = 30;
   EXPECT_EQ(examined({printing("")}, rare).kind, Kind::kBothPass);
   EXPECT_EQ(examined({printing("")}, rare, {.repeat = 21}).kind, Kind::kDiffer);
 }
@@ -162,24 +162,23 @@ TEST(Sweep, ListsEveryTransitionInOrderOfVersion) {
                                       {"2.9.0", raising("size 2")},
                                       {"2.11.0", printing("")}}) {
     results.push_back(sample.result);
-    results.back().torch = torch;
+    results.back().key.torch = torch;
   }
-  const Sweep sweep = sweeps_in(results, results.size()).at(0);
+  const Sweep sweep = sweeps_in({results, results.size()}).at(0);
   EXPECT_THAT(sweep.groups.at(0).results, ElementsAre(2, 4));
   Strings told;
   for (const Transition& each : sweep.transitions) {
-    told.push_back(name_of(each.kind) + " " + results[each.before].torch + " " +
-                   results[each.after].torch);
+    told.push_back(name_of(each.kind) + " " + results[each.before].key.torch + " " +
+                   results[each.after].key.torch);
   }
   EXPECT_THAT(told, ElementsAre("broke 2.6.0 2.7.0", "fails-differently 2.9.0 2.10.0",
                                 "fixed 2.10.0 2.11.0"));
 }
 
 TEST(GitBisect, OnlyTheWantedFailureIsBad) {
-  const auto status = [](const Sample& sample, bool build_is_broken = false,
-                         bool finds_fix = false) {
-    return git_status(answer_for_git(sample.result, "", Pattern("boom"), build_is_broken).kind,
-                      finds_fix);
+  const auto status = [](Sample sample, bool build_is_broken = false, bool finds_fix = false) {
+    sample.result.judgement.torch_does_not_import = build_is_broken;
+    return git_status(answer_for_git(sample.result, "", Pattern("boom")).kind, finds_fix);
   };
   EXPECT_EQ(status(printing("")), 0);
   EXPECT_EQ(status(raising("boom")), 1);

@@ -21,21 +21,22 @@ void prepare_for_git(std::vector<Case>& cases, const std::vector<TorchRequest>& 
 }
 
 GitAnswer answer_for_git(const Result& result, const std::string& log,
-                         const std::optional<Pattern>& match, bool build_is_broken) {
-  if (build_is_broken || result.verdict == Verdict::kSkipped) {
-    return {.kind = GitAnswer::Kind::kSkip, .reason = "skip: " + result.reason};
+                         const std::optional<Pattern>& match) {
+  if (result.judgement.torch_does_not_import || result.judgement.verdict == Verdict::kSkipped) {
+    return {.kind = GitAnswer::Kind::kSkip, .reason = "skip: " + result.judgement.reason};
   }
-  if (result.verdict == Verdict::kError) {
-    return {.kind = GitAnswer::Kind::kAbort, .reason = "abort: " + result.reason};
+  if (result.judgement.verdict == Verdict::kError) {
+    return {.kind = GitAnswer::Kind::kAbort, .reason = "abort: " + result.judgement.reason};
   }
-  if (!result.failure) return {.kind = GitAnswer::Kind::kPasses, .reason = "it passes"};
+  if (!result.judgement.failure) return {.kind = GitAnswer::Kind::kPasses, .reason = "it passes"};
   const std::string seen = FailureSignature(result).text();
-  if (!match && result.expected.empty()) {
+  if (!match && result.judgement.expected.empty()) {
     return {.kind = GitAnswer::Kind::kFails,
             .reason = "it fails: " + seen + "\n  Without --match, any failure counts."};
   }
-  const bool documented = result.verdict == Verdict::kReproduced ||
-                          (result.verdict == Verdict::kFlaky && result.reproduced_runs > 0);
+  const bool documented =
+      result.judgement.verdict == Verdict::kReproduced ||
+      (result.judgement.verdict == Verdict::kFlaky && result.counts.reproduced_runs > 0);
   if (match ? is_found_in(*match, result, log) : documented) {
     return {.kind = GitAnswer::Kind::kFails, .reason = "it fails: " + seen};
   }

@@ -25,9 +25,8 @@ struct GitAnswer {
 void prepare_for_git(std::vector<Case>& cases, const std::vector<TorchRequest>& requests,
                      Selection& selection);
 
-// `build_is_broken`: the user's own torch could not be imported.
 GitAnswer answer_for_git(const Result& result, const std::string& log,
-                         const std::optional<Pattern>& match, bool build_is_broken);
+                         const std::optional<Pattern>& match);
 
 int git_status(GitAnswer::Kind kind, bool finds_fix);
 

@@ -18,8 +18,8 @@ const char* what_was_compared(const Ends& ends) {
 }
 
 std::string problem_with(const Ends& ends, const Probe& good, const Probe& bad) {
-  const std::string& good_torch = good.result.torch;
-  const std::string& bad_torch = bad.result.torch;
+  const std::string& good_torch = good.result.key.torch;
+  const std::string& bad_torch = bad.result.key.torch;
   const std::string runs = count_of(bad.tally.runs(), "run");
   switch (ends.kind) {
     case Ends::Kind::kBadEndDidNotRun:
@@ -52,7 +52,7 @@ void explain_ends(const Ends& ends, BisectResult& result) {
   const Probe& bad = result.probes.front();
   const Probe& good = result.probes.back();
   result.problem = problem_with(ends, good, bad);
-  result.is_error = bad.result.verdict == Verdict::kError;
+  result.is_error = bad.result.judgement.verdict == Verdict::kError;
   result.sweep_may_help =
       ends.kind != Ends::Kind::kBadEndDidNotRun && ends.kind != Ends::Kind::kReversed;
 }
@@ -62,15 +62,15 @@ void explain_missing_good(const Probe& good_end, const Probe& first_bad, BisectR
   if (good_end.tally.answer() == Answer::kBad) {
     result.problem =
         fmt::format("The ends do not differ: the good end, {}, also failed, in {} of {}, with {}",
-                    good_end.result.torch, good_end.tally.failures,
+                    good_end.result.key.torch, good_end.tally.failures,
                     count_of(good_end.tally.runs(), "run"), good_end.reason);
     return;
   }
-  result.is_error = good_end.result.verdict == Verdict::kError;
+  result.is_error = good_end.result.judgement.verdict == Verdict::kError;
   result.problem = fmt::format(
       "No version passes. The failure is there in {}, and from there to the good end, {}, every "
       "version is unusable: {}{}",
-      first_bad.result.torch, good_end.result.torch, good_end.reason,
+      first_bad.result.key.torch, good_end.result.key.torch, good_end.reason,
       result.is_error ? ""
                       : "\nIf that is the same bug in other words, name what both have in common "
                         "with --match.");

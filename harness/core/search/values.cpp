@@ -63,8 +63,8 @@ std::string quoted(const Item& item) { return "\"" + shortened(item.text, 100) +
 
 Values recorded_values(const Result& result) {
   Values values;
-  for (const Record& record : result.records) {
-    const std::string rank = result.ranks > 1 ? fmt::format(" on rank {}", record.rank) : "";
+  for (const Record& record : result.reported.records) {
+    const std::string rank = result.key.ranks > 1 ? fmt::format(" on rank {}", record.rank) : "";
     // A NaN or an infinity is recorded as text.
     static const Pattern not_finite(R"re("(-?inf|-?nan)")re");
     values.push_back(

@@ -16,9 +16,12 @@ Json side_to_json(const Result& side, const std::string& label, const Rounds& ro
       if (measure.applies(round)) json[measure.name] = measure.of(round);
     }
   }
-  return {{"label", label},        {"variant", side.variant},
-          {"torch", side.torch},   {"env", to_json(side.environment)},
-          {"forked", side.forked}, {"rounds", all}};
+  return {{"label", label},
+          {"variant", side.key.variant},
+          {"torch", side.key.torch},
+          {"env", to_json(side.environment)},
+          {"forked", side.provenance.forked},
+          {"rounds", all}};
 }
 
 }  // namespace
@@ -44,9 +47,9 @@ Json benchmark_to_json(const BenchmarkRun& benchmark_run, size_t number) {
   const Samples& samples = benchmark_run.samples.at(number);
   Json json = {{"name", comparison.benchmark}};
   add_reading(comparison.readings.front(), json);
-  json["case"] = benchmark_run.sides.front().case_name;
-  json["device"] = benchmark_run.sides.front().device;
-  json["ranks"] = benchmark_run.sides.front().ranks;
+  json["case"] = benchmark_run.sides.front().key.case_name;
+  json["device"] = benchmark_run.sides.front().key.device;
+  json["ranks"] = benchmark_run.sides.front().key.ranks;
   json["rounds"] = benchmark_run.rounds();
   json["steps"] = samples.steps;
   json["seconds"] = benchmark_run.seconds;

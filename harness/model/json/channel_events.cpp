@@ -12,44 +12,44 @@ namespace {
 void add_event(const nlohmann::ordered_json& event, RankReport& report) {
   const std::string kind = event.at("event");
   if (kind == "start") {
-    report.started = true;
+    report.channel.started = true;
   } else if (kind == "torch") {
-    report.torch_version = event.at("version");
+    report.channel.torch_version = event.at("version");
   } else if (kind == "check") {
-    report.checks.push_back({.name = event.at("name"),
-                             .ok = event.at("ok"),
-                             .detail = event.at("detail"),
-                             .time = event.at("time")});
+    report.channel.checks.push_back({.name = event.at("name"),
+                                     .ok = event.at("ok"),
+                                     .detail = event.at("detail"),
+                                     .time = event.at("time")});
   } else if (kind == "record") {
-    report.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
+    report.channel.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
   } else if (kind == "bench") {
-    add_once(report.benchmarks, event.at("name").get<std::string>());
-  } else if (kind == "exception" && report.chain.empty()) {
-    report.chain = event.at("chain");
-    report.raised_at = event.at("time");
+    add_once(report.channel.benchmarks, event.at("name").get<std::string>());
+  } else if (kind == "exception" && report.channel.chain.empty()) {
+    report.channel.chain = event.at("chain");
+    report.channel.raised_at = event.at("time");
   } else if (kind == "raised" || kind == "test-failed") {
-    report.raised.push_back(
+    report.channel.raised.push_back(
         {.chain = event.at("chain"), .time = event.at("time"), .test = event.value("test", "")});
   } else if (kind == "test-ran") {
-    report.ran_a_test = true;
+    report.channel.ran_a_test = true;
   } else if (kind == "test-skipped") {
-    report.skipped_tests.push_back(event.at("test"));
+    report.channel.skipped_tests.push_back(event.at("test"));
   } else if (kind == "calls") {
     for (const auto& call : event.at("calls")) {
-      report.calls.push_back({.function = call, .depth = call.at("depth")});
+      report.channel.calls.push_back({.function = call, .depth = call.at("depth")});
     }
   } else if (kind == "end") {
-    report.cpu_seconds = event.at("cpu");
-    report.files = event.at("files");
+    report.channel.cpu_seconds = event.at("cpu");
+    report.channel.files = event.at("files");
   } else if (kind == "gpu") {
-    report.took_a_gpu = true;
+    report.channel.took_a_gpu = true;
   } else if (kind == "unforkable") {
-    report.unforkable = event.at("reason");
+    report.channel.unforkable = event.at("reason");
   } else if (kind == "error") {
-    report.fixture_error = event.at("message");
+    report.channel.fixture_error = event.at("message");
   }
-  report.reported_failure =
-      report.reported_failure || kind == "exception" || kind == "error" || kind == "stopped";
+  report.channel.reported_failure = report.channel.reported_failure || kind == "exception" ||
+                                    kind == "error" || kind == "stopped";
 }
 
 }  // namespace

@@ -46,86 +46,90 @@ Failure decode_failure(const Json& json) {
 
 Json encode(const Result& result) {
   Json records = Json::array();
-  for (const Record& record : result.records) {
+  for (const Record& record : result.reported.records) {
     records.push_back(
         {{"name", record.name}, {"value", Json::parse(record.value)}, {"rank", record.rank}});
   }
-  return {
-      {"case", result.case_name},
-      {"variant", result.variant},
-      {"torch", result.torch},
-      {"device", result.device},
-      {"ranks", result.ranks},
-      {"folder", result.folder},
-      {"env", to_json(result.environment)},
-      {"gpus", result.gpus.devices.empty() ? Json()
-                                           : Json{{"devices", result.gpus.devices},
-                                                  {"model", result.gpus.model},
-                                                  {"driver", result.gpus.driver}}},
-      {"job", text_or_null(result.job)},
-      {"outcome", result.outcome ? Json(name_of(*result.outcome)) : Json()},
-      {"verdict", name_of(result.verdict)},
-      {"reason", text_or_null(result.reason)},
-      {"cached", result.cached},
-      {"forked", result.forked},
-      {"confirmed", result.confirmed},
-      {"runs", result.runs},
-      {"failed_runs", result.failed_runs},
-      {"failure_rate", result.runs > 0 ? Json(1.0 * result.failed_runs / result.runs) : Json()},
-      {"seconds", std::round(result.seconds * 1000) / 1000},
-      {"cpu_seconds", std::round(result.cpu_seconds * 1000) / 1000},
-      {"peak_bytes", std::llround(result.peak_bytes)},
-      {"expected", result.expected},
-      {"failure", result.failure ? to_json(*result.failure) : Json()},
-      {"checks", result.checks},
-      {"records", records},
-      {"benchmarks", result.benchmarks},
-      {"skipped_tests", result.skipped_tests},
-      {"inputs",
-       {{"fingerprint", text_or_null(result.inputs.fingerprint)}, {"files", result.inputs.files}}},
-      {"logs", result.logs},
-      {"command", text_or_null(result.command)}};
+  return {{"case", result.key.case_name},
+          {"variant", result.key.variant},
+          {"torch", result.key.torch},
+          {"device", result.key.device},
+          {"ranks", result.key.ranks},
+          {"folder", result.key.folder},
+          {"env", to_json(result.environment)},
+          {"gpus", result.provenance.gpus.devices.empty()
+                       ? Json()
+                       : Json{{"devices", result.provenance.gpus.devices},
+                              {"model", result.provenance.gpus.model},
+                              {"driver", result.provenance.gpus.driver}}},
+          {"job", text_or_null(result.provenance.job)},
+          {"outcome", result.judgement.outcome ? Json(name_of(*result.judgement.outcome)) : Json()},
+          {"verdict", name_of(result.judgement.verdict)},
+          {"reason", text_or_null(result.judgement.reason)},
+          {"cached", result.provenance.cached},
+          {"forked", result.provenance.forked},
+          {"confirmed", result.provenance.confirmed},
+          {"runs", result.counts.runs},
+          {"failed_runs", result.counts.failed_runs},
+          {"failure_rate", result.counts.runs > 0
+                               ? Json(1.0 * result.counts.failed_runs / result.counts.runs)
+                               : Json()},
+          {"seconds", std::round(result.usage.seconds * 1000) / 1000},
+          {"cpu_seconds", std::round(result.usage.cpu_seconds * 1000) / 1000},
+          {"peak_bytes", std::llround(result.usage.peak_bytes)},
+          {"expected", result.judgement.expected},
+          {"failure", result.judgement.failure ? to_json(*result.judgement.failure) : Json()},
+          {"checks", result.reported.checks},
+          {"records", records},
+          {"benchmarks", result.reported.benchmarks},
+          {"skipped_tests", result.reported.skipped_tests},
+          {"inputs",
+           {{"fingerprint", text_or_null(result.provenance.inputs.fingerprint)},
+            {"files", result.provenance.inputs.files}}},
+          {"logs", result.provenance.logs},
+          {"command", text_or_null(result.provenance.command)}};
 }
 
 Result decode(const Json& json) {
-  Result result{.case_name = json.at("case"),
-                .variant = json.at("variant"),
-                .torch = json.at("torch"),
-                .device = json.at("device"),
-                .ranks = json.at("ranks"),
-                .folder = json.at("folder"),
-                .job = text_at(json, "job"),
-                .verdict = verdict_named(json.at("verdict")),
-                .reason = text_at(json, "reason"),
-                .expected = json.at("expected"),
-                .checks = json.at("checks"),
-                .benchmarks = json.value("benchmarks", Strings()),
-                .skipped_tests = json.value("skipped_tests", Strings()),
-                .seconds = json.at("seconds"),
+  Result result{
+      .key = {.case_name = json.at("case"),
+              .variant = json.at("variant"),
+              .torch = json.at("torch"),
+              .device = json.at("device"),
+              .ranks = json.at("ranks"),
+              .folder = json.at("folder")},
+      .judgement = {.verdict = verdict_named(json.at("verdict")),
+                    .reason = text_at(json, "reason"),
+                    .expected = json.at("expected")},
+      .reported = {.checks = json.at("checks"),
+                   .benchmarks = json.value("benchmarks", Strings()),
+                   .skipped_tests = json.value("skipped_tests", Strings())},
+      .usage = {.seconds = json.at("seconds"),
                 .cpu_seconds = json.value("cpu_seconds", 0.0),
-                .peak_bytes = json.value("peak_bytes", 0.0),
-                .forked = json.value("forked", false),
-                .confirmed = json.value("confirmed", false),
-                .runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
-                .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1),
-                .logs = json.at("logs"),
-                .command = text_at(json, "command")};
+                .peak_bytes = json.value("peak_bytes", 0.0)},
+      .counts = {.runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
+                 .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1)},
+      .provenance = {.job = text_at(json, "job"),
+                     .forked = json.value("forked", false),
+                     .confirmed = json.value("confirmed", false),
+                     .logs = json.at("logs"),
+                     .command = text_at(json, "command")}};
   for (const auto& [key, field] : environment_fields()) {
     result.environment.*field = text_at(json.at("env"), key);
   }
   if (const Json gpus = json.value("gpus", Json()); !gpus.is_null()) {
-    result.gpus = {
+    result.provenance.gpus = {
         .devices = gpus.at("devices"), .model = gpus.at("model"), .driver = gpus.at("driver")};
   }
   if (json.contains("inputs")) {
-    result.inputs = {.fingerprint = text_at(json.at("inputs"), "fingerprint"),
-                     .files = json.at("inputs").at("files")};
+    result.provenance.inputs = {.fingerprint = text_at(json.at("inputs"), "fingerprint"),
+                                .files = json.at("inputs").at("files")};
   }
   result.environment.packages = json.at("env").value("packages", Variables());
-  if (!json.at("outcome").is_null()) result.outcome = outcome_named(json.at("outcome"));
-  if (!json.at("failure").is_null()) result.failure = decode_failure(json.at("failure"));
+  if (!json.at("outcome").is_null()) result.judgement.outcome = outcome_named(json.at("outcome"));
+  if (!json.at("failure").is_null()) result.judgement.failure = decode_failure(json.at("failure"));
   for (const Json& record : json.at("records")) {
-    result.records.push_back(
+    result.reported.records.push_back(
         {.name = record.at("name"), .value = record.at("value").dump(), .rank = record.at("rank")});
   }
   return result;

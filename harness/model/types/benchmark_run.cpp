@@ -11,12 +11,12 @@ namespace torchrepro {
 Strings BenchmarkRun::labels() const {
   const Result& first = sides.front();
   const Result& second = sides.back();
-  if (sides.size() == 1) return {first.torch};
+  if (sides.size() == 1) return {first.key.torch};
   const auto build = [](const EnvironmentFacts& facts) {
     return facts.source == "path" ? facts.path : facts.id;
   };
-  if (first.variant != second.variant) return {first.variant, second.variant};
-  if (first.torch != second.torch) return {first.torch, second.torch};
+  if (first.key.variant != second.key.variant) return {first.key.variant, second.key.variant};
+  if (first.key.torch != second.key.torch) return {first.key.torch, second.key.torch};
   if (build(first.environment) == build(second.environment)) return {"first", "second"};
   return {build(first.environment), build(second.environment)};
 }
@@ -24,11 +24,12 @@ Strings BenchmarkRun::labels() const {
 std::string BenchmarkRun::title() const {
   const Result& first = sides.front();
   const Result& second = sides.back();
-  return fmt::format(
-      "{}{}{}, {}, {}", first.case_name,
-      first.variant == second.variant && !first.is_plain() ? " " + first.variant : "",
-      first.torch == second.torch ? ", torch " + first.torch : "", first.device,
-      count_of(first.ranks, "rank"));
+  return fmt::format("{}{}{}, {}, {}", first.key.case_name,
+                     first.key.variant == second.key.variant && !first.key.is_plain()
+                         ? " " + first.key.variant
+                         : "",
+                     first.key.torch == second.key.torch ? ", torch " + first.key.torch : "",
+                     first.key.device, count_of(first.key.ranks, "rank"));
 }
 
 int exit_status(const std::vector<BenchmarkRun>& benchmark_runs) {
@@ -38,9 +39,9 @@ int exit_status(const std::vector<BenchmarkRun>& benchmark_runs) {
   bool lacks_a_benchmark = false;
   for (const BenchmarkRun& benchmark_run : benchmark_runs) {
     if (benchmark_run.obstacle) {
-      obstacles.push_back(benchmark_run.sides[*benchmark_run.obstacle].verdict);
+      obstacles.push_back(benchmark_run.sides[*benchmark_run.obstacle].judgement.verdict);
       is_red = is_red || !is_green(obstacles.back());
-    } else if (benchmark_run.sides.front().is_plain() && benchmark_run.comparisons.empty()) {
+    } else if (benchmark_run.sides.front().key.is_plain() && benchmark_run.comparisons.empty()) {
       lacks_a_benchmark = true;  // in a folder of cases, some may have none
     }
     for (const Comparison& comparison : benchmark_run.comparisons) {

@@ -19,7 +19,6 @@ struct Probe {
   std::string stage;  // "end", "minor", "patch", "nightly" or "confirm"
   ProbeCounts tally;
   Result result;  // of a run that shows the answer
-  int64_t shown_cell = 0;
   std::string reason;
   std::vector<int64_t> cells;
   bool resumed = false;

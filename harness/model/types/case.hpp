@@ -62,7 +62,7 @@ std::string describe(const FailurePattern& signature);
 
 struct ExpectedFailure {
   Condition when;
-  FailurePattern signature;
+  FailurePattern pattern;
 };
 
 struct Unsupported {
@@ -90,6 +90,23 @@ struct Variant {
 
 enum class Language { kPython, kCpp, kCommand };
 
+// How the harness treats a target. The catalogue decides this once, when it reads the target.
+struct TargetTraits {
+  bool has_manifest = true;  // Without one, the target has a single variant with no name.
+  bool is_isolated = true;   // Its ranks get a scratch folder and none of the caller's settings.
+  bool runs_alone = false;   // Its cells share a folder, so they overlap only under --jobs.
+  bool can_fork = true;      // Its ranks may be forked from a warm interpreter.
+  bool can_reuse = true;     // All its inputs are known, so --reuse may keep its result.
+};
+
+// A plain target is a file or a command. It runs as it would by hand, in the caller's folder.
+constexpr TargetTraits kPlainTarget = {.has_manifest = false,
+                                       .is_isolated = false,
+                                       .runs_alone = true,
+                                       .can_fork = false,
+                                       .can_reuse = false};
+
+// Something to run: a case with a manifest, or a plain target.
 struct Case {
   std::string name;
   fs::path folder;
@@ -102,17 +119,21 @@ struct Case {
   double timeout = 300;
   Variables variables;
   Strings preload;  // Python modules
-  bool forks = true;
+  TargetTraits traits;
   std::string manifest_fingerprint;
   std::vector<Variant> variants;  // in the manifest's order
   Dependencies dependencies;      // of a script's own block, and of the command line
 
-  // A plain target has no manifest and one variant without a name, and runs as it would by hand.
-  bool plain = false;
+  // Only a plain target sets these.
   Strings command;             // a file's path as it was typed, or a command's words
   bool under_torchrun = true;  // whether it gets torchrun's variables
 
-  // Null if it has none of that name.
+  // A name is unique only within a folder.
+  [[nodiscard]] bool is_same_as(const Case& other) const {
+    return name == other.name && folder == other.folder;
+  }
+
+  // Returns null if the target has no variant of that name.
   [[nodiscard]] const Variant* variant_named(const std::string& wanted) const;
 };
 

@@ -5,6 +5,15 @@
 
 namespace torchrepro {
 
+CellKey Cell::key() const {
+  return {.case_name = target->name,
+          .variant = variant->name,
+          .torch = torch->label,
+          .device = device(),
+          .ranks = ranks,
+          .folder = target->folder};
+}
+
 const Environment& Cell::environment() const {
   if (!torch->environment) throw Error("torch " + torch->label + " is not installed");
   return *torch->environment;

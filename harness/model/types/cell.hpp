@@ -1,39 +1,41 @@
 // A cell is one variant of a target, on one torch, device and rank count.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "types/case.hpp"
+#include "types/cell_key.hpp"
 #include "types/environment.hpp"
 #include "types/gpus.hpp"
 
 namespace torchrepro {
 
-// Points into the cases and environments that it was planned from.
+// A cell is a value. It shares what it was planned from, so it is cheap to copy and never dangles.
 struct Cell {
-  const Case* target = nullptr;
-  const Variant* variant = nullptr;
-  const PreparedEnvironment* torch = nullptr;
-  const GpuSet* gpus = nullptr;  // none for a cell on the CPU
+  std::shared_ptr<const Case> target;
+  std::shared_ptr<const Variant> variant;
+  std::shared_ptr<const PreparedEnvironment> torch;
+  std::shared_ptr<const GpuSet> gpus;  // This is null for a cell on the CPU.
   int ranks = 1;
-  std::vector<FailurePattern> expected;  // any one of them; none means that it must pass
+  size_t column = 0;                     // This is the index of its torch in the plan.
+  std::vector<FailurePattern> expected;  // It must fail in one of these ways, or else pass.
   std::string skip_reason;
   std::string error;
 
-  [[nodiscard]] std::string device() const { return gpus != nullptr ? "cuda" : "cpu"; }
+  [[nodiscard]] CellKey key() const;
+  [[nodiscard]] std::string device() const { return gpus ? "cuda" : "cpu"; }
   [[nodiscard]] bool runs() const { return skip_reason.empty() && error.empty(); }
 
-  // CUDA is never forked: a process that has started it cannot hand it on, or change its GPUs.
-  [[nodiscard]] bool can_fork() const {
-    return target->language == Language::kPython && !target->plain && target->forks &&
-           gpus == nullptr;
-  }
+  // A CUDA cell is never forked, because a child cannot use its parent's CUDA context.
+  [[nodiscard]] bool can_fork() const { return target->traits.can_fork && !gpus; }
 
-  // These are only for a cell that runs.
+  // These two throw Error until the cell's torch is installed.
   [[nodiscard]] const Environment& environment() const;
   [[nodiscard]] Dependencies dependencies() const;
 };
+
+// Moves or copies a value to where cells can share it.
+template <typename Value>
+std::shared_ptr<const Value> share(Value value) {
+  return std::make_shared<const Value>(std::move(value));
+}
 
 }  // namespace torchrepro

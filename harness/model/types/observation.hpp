@@ -53,8 +53,8 @@ struct Call {
   int depth = 0;  // 1 if it was called directly
 };
 
-struct RankReport {
-  // From its channel.
+// What a rank reported on its channel.
+struct ChannelReport {
   bool started = false;
   bool reported_failure = false;  // it has said that it is ending in failure
   std::string torch_version;
@@ -72,8 +72,10 @@ struct RankReport {
   double cpu_seconds = 0;  // of the case itself
   Strings files;           // of the modules that it imported from outside the environment
   bool took_a_gpu = false;
+};
 
-  // From watching its process.
+// What the harness saw by watching a rank's process.
+struct ProcessReport {
   std::optional<ExitStatus> exit;  // none: the harness had to stop it
   double exited_at = 0;
   std::vector<Frame> stack;         // where it was when it was stopped, or crashed
@@ -83,13 +85,21 @@ struct RankReport {
   double peak_bytes = 0;
   bool left_others = false;     // processes, which were killed
   bool memory_ran_out = false;  // the kernel killed some process for it while this one ran
+};
 
-  // From its log, for a plain target that failed.
+// What the harness inferred about a plain target that failed, from its tests and its log.
+struct InferredReport {
   std::string last_words;
   std::string failed_test;
   bool chain_is_inferred = false;  // from a subprocess or the log
   std::vector<Chain> other_failures;
   Strings other_failed_tests;
+};
+
+struct RankReport {
+  ChannelReport channel;
+  ProcessReport process;
+  InferredReport inferred;
 };
 
 struct Observation {

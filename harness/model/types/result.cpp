@@ -53,18 +53,13 @@ std::string Failure::summary() const {
   return type + (type.empty() || line.empty() ? "" : ": ") + shortened(line, kLongest);
 }
 
-std::string Result::title() const {
-  return fmt::format("{}, torch {}, {}, {}", trim(case_name + " " + variant), torch, device,
-                     count_of(ranks, "rank"));
-}
-
 int exit_status(const std::vector<Result>& results) {
   bool red = false;
   bool all_skipped = true;
   for (const Result& result : results) {
-    if (result.verdict == Verdict::kError) return kExitError;
-    red = red || !is_green(result.verdict);
-    all_skipped = all_skipped && result.verdict == Verdict::kSkipped;
+    if (result.judgement.verdict == Verdict::kError) return kExitError;
+    red = red || !is_green(result.judgement.verdict);
+    all_skipped = all_skipped && result.judgement.verdict == Verdict::kSkipped;
   }
   if (red) return kExitRed;
   return all_skipped ? kExitAllSkipped : 0;

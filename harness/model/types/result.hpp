@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "types/cell_key.hpp"
 #include "types/environment.hpp"
 #include "types/observation.hpp"
 
@@ -76,46 +77,59 @@ struct GpuFacts {
   std::string driver;  // the CUDA version that it has
 };
 
-struct Result {
-  std::string case_name;
-  std::string variant;
-  std::string torch;
-  std::string device;
-  int ranks = 1;
-  std::string folder;  // of the case
-  EnvironmentFacts environment;
-  GpuFacts gpus;
-  std::string job;                 // Slurm's, with its node
-  std::optional<Outcome> outcome;  // none: skipped, or an error
+struct Judgement {
+  std::optional<Outcome> outcome;  // A skipped cell and an error have no outcome.
   Verdict verdict = Verdict::kError;
   std::string reason;
   Strings expected;
   std::optional<Failure> failure;
+  bool torch_does_not_import = false;  // The user's own build is broken. This is not stored.
+};
+
+// What the target reported through the fixtures.
+struct Reported {
   int checks = 0;
   std::vector<Record> records;
-  Strings benchmarks;  // that it reached
+  Strings benchmarks;
   Strings skipped_tests;
+  bool unwatched = false;  // A command started no Python that reported. This is not stored.
+};
+
+struct Usage {
   double seconds = 0;
   double cpu_seconds = 0;
   double peak_bytes = 0;
-  bool forked = false;
-  bool confirmed = false;  // it is forked and red, and a new process agreed
-  bool cached = false;
+};
+
+struct RunCounts {
   int runs = 0;
   int failed_runs = 0;
-  int reproduced_runs = 0;  // of a flaky cell; not stored
+  int reproduced_runs = 0;  // Only a flaky cell sets this, and it is not stored.
+};
+
+// Where and how a cell ran, and what is needed to look at it or to repeat it.
+struct Provenance {
+  GpuFacts gpus;
+  std::string job;  // This names the Slurm task and its node.
+  bool forked = false;
+  bool confirmed = false;  // A forked run was red, and a new process agreed with it.
+  bool cached = false;
   Inputs inputs;
-  bool unwatched = false;  // a command that started no Python of ours; not stored
-  Strings logs;            // relative to the results folder
-  std::string command;     // repeats the cell without the harness
+  Strings logs;         // These paths are relative to the results folder.
+  std::string command;  // This shell line repeats the cell without the harness.
+};
 
-  [[nodiscard]] bool is_plain() const { return variant.empty(); }
+struct Result {
+  int64_t id = 0;  // This is the cell's number in the store, or 0 if it is not stored.
+  CellKey key;
+  EnvironmentFacts environment;
+  Judgement judgement;
+  Reported reported;
+  Usage usage;
+  RunCounts counts;
+  Provenance provenance;
 
-  // Only for a plain file.
-  [[nodiscard]] fs::path plain_path() const { return folder / fs::path(case_name).filename(); }
-
-  // "strict_zip broken, torch 2.14.1, cpu, 2 ranks".
-  [[nodiscard]] std::string title() const;
+  [[nodiscard]] bool is_green() const { return torchrepro::is_green(judgement.verdict); }
 };
 
 constexpr int kExitRed = 1;

@@ -65,18 +65,19 @@ std::vector<Case> cases_of(const std::string& target, const fs::path& catalog) {
 
 // `places` has the index of each name, and of each plain file.
 void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t>& places) {
-  for (const std::string& key : {found.name, found.plain ? found.source.string() : found.name}) {
+  for (const std::string& key :
+       {found.name, found.traits.has_manifest ? found.name : found.source.string()}) {
     if (!places.contains(key)) continue;
     const Case& other = cases[places.at(key)];
     if (fs::equivalent(other.folder, found.folder)) return;
-    if (!found.plain) {
+    if (found.traits.has_manifest) {
       throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
                                    found.name, other.folder.string(), found.folder.string()));
     }
     found.name = found.source;
   }
   places.emplace(found.name, cases.size());
-  if (found.plain) places.emplace(found.source, cases.size());
+  if (!found.traits.has_manifest) places.emplace(found.source, cases.size());
   cases.push_back(std::move(found));
 }
 
@@ -129,7 +130,8 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
 
 bool holds_case(const std::vector<Case>& cases, const Case& wanted) {
   return std::ranges::any_of(cases, [&wanted](const Case& each) {
-    return each.plain == wanted.plain && (!each.plain || each.name == wanted.name) &&
+    return each.traits.has_manifest == wanted.traits.has_manifest &&
+           (each.traits.has_manifest || each.name == wanted.name) &&
            fs::equivalent(each.folder, wanted.folder);
   });
 }

@@ -53,7 +53,7 @@ TEST_F(Manifest, ReadsEveryKeyAndKeepsTheOrderOfVariants) {
   EXPECT_EQ(read.variants[0].unsupported.at(0).reason, "R");
   Strings described;
   for (const ExpectedFailure& entry : read.variants[1].fails)
-    described.push_back(describe(entry.signature));
+    described.push_back(describe(entry.pattern));
   EXPECT_THAT(described,
               ElementsAre(R"(E matching 'm\(' from f)", R"(a wrong result in the check "c")",
                           "a crash by SIGSEGV", "a timeout in w"));

@@ -26,7 +26,7 @@ std::string fix_section_of(const std::string& markdown) {
 
 FixDescription fix_description_of(const Case& target) {
   FixDescription remedy;
-  if (target.plain) return remedy;
+  if (!target.traits.has_manifest) return remedy;
   if (const Variant* fixed = target.variant_named(kFixed)) remedy.summary = fixed->about;
   if (const fs::path readme = target.folder / "README.md"; fs::is_regular_file(readme)) {
     remedy.readme = readme;

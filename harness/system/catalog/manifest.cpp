@@ -89,7 +89,7 @@ Crashes read_crash(const TomlTable& table) {
   return {.signal = name, .prints = table.parsed<Pattern>("prints")};
 }
 
-FailurePattern read_signature(const TomlTable& table, const Case& target) {
+FailurePattern read_failure_pattern(const TomlTable& table, const Case& target) {
   const bool raises = table.has("type") || table.has("message") || table.has("raised_in");
   int kinds = raises ? 1 : 0;
   for (const char* key : {"check", "signal", "waits_in", "diagnostic"})
@@ -192,7 +192,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
                       "signal", "prints", "waits_in", "diagnostic"});
     variant.fails.push_back(
-        {.when = read_condition(entry, target), .signature = read_signature(entry, target)});
+        {.when = read_condition(entry, target), .pattern = read_failure_pattern(entry, target)});
   }
   return variant;
 }
@@ -268,7 +268,8 @@ Case read_case(const fs::path& folder, const TomlTable& table) {
   }
   if (table.has("env")) result.variables = read_variables(table.table("env"));
   result.preload = read_preload(table, result.language);
-  result.forks = table.boolean("fork").value_or(true);
+  result.traits.can_fork =
+      table.boolean("fork").value_or(true) && result.language == Language::kPython;
   result.manifest_fingerprint = table.content_fingerprint();
   Variant shared;
   read_shared_keys(table, result, shared);

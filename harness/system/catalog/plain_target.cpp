@@ -79,9 +79,10 @@ Case command_target(const Strings& words) {
   return {.name = shell_words(words),
           .folder = fs::current_path(),
           .language = Language::kCommand,
+          .traits = kPlainTarget,
           .variants = std::vector<Variant>(1),
           .dependencies = runs_a_script ? dependencies_of(words[1]) : Dependencies(),
-          .plain = true,
+
           .command = words,
           .under_torchrun = false};
 }

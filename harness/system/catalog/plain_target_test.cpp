@@ -47,7 +47,8 @@ TEST(ScriptBlock, AMistakeGetsItsLine) {
 
 TEST(Dependencies, AListSplitsOnlyBetweenRequirements) {
   Dependencies found;
-  add_requirement_list(found, "a>=1,<2, b[x,y],torch_geometric,torch>=2,<3,c @ https://example.invalid/c.whl");
+  add_requirement_list(
+      found, "a>=1,<2, b[x,y],torch_geometric,torch>=2,<3,c @ https://example.invalid/c.whl");
   EXPECT_THAT(texts_of(found), ElementsAre("a>=1,<2", "b[x,y]", "torch_geometric",
                                            "c @ https://example.invalid/c.whl"));
   EXPECT_THAT(error_message_of([&] { add_requirement(found, "./absent"); }),

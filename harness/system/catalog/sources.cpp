@@ -24,7 +24,7 @@ Strings sources_of(const Case& target) {
       parts.push_back(is_source_file(word) ? text_of(word) : word);
     return parts;
   }
-  if (!target.plain) {
+  if (target.traits.has_manifest) {
     for (fs::recursive_directory_iterator entry(target.folder), end; entry != end; ++entry) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();

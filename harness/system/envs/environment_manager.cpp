@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "envs/environment_source.hpp"
 #include "envs/overlay.hpp"
 #include "envs/probe.hpp"
 #include "host/find_program.hpp"
@@ -61,10 +62,10 @@ bool names_id(const TorchRequest& request, const std::string& id) {
 EnvironmentManager::EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings)
     : cache_(std::move(cache)), status_(&status), settings_(std::move(settings)) {}
 
-EnvironmentManager EnvironmentManager::sibling() const {
-  EnvironmentManager other(cache_, *status_, settings_);
-  other.conda_ = conda_;
-  other.pip_ = pip_;
+std::unique_ptr<EnvironmentSource> EnvironmentManager::for_another_thread() const {
+  auto other = std::make_unique<EnvironmentManager>(cache_, *status_, settings_);
+  other->conda_ = conda_;
+  other->pip_ = pip_;
   return other;
 }
 

@@ -8,6 +8,7 @@
 
 #include "envs/cache.hpp"
 #include "envs/conda.hpp"
+#include "envs/environment_source.hpp"
 #include "envs/pip.hpp"
 #include "resolve/resolve.hpp"
 #include "types/dependencies.hpp"
@@ -29,28 +30,23 @@ constexpr const char* kPyTorchReleases = "https://download.pytorch.org/whl";
 struct EnvironmentSettings {
   Variables passed_on;  // the user's `--env`, which may decide which torch an interpreter finds
   std::string nightly_index = kPyTorchNightlies;
-  const GpuSet* gpus = nullptr;  // that CUDA builds must suit
-  bool only_for_gpus = false;    // every choice stands for a CUDA build
+  std::shared_ptr<const GpuSet> gpus;  // that CUDA builds must suit
+  bool only_for_gpus = false;          // every choice stands for a CUDA build
 };
 
 // What it has supplied cannot be removed from the cache while it lives.
-class EnvironmentManager : public VersionIndex {
+class EnvironmentManager : public EnvironmentSource, public VersionIndex {
  public:
   EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings = {});
-
-  // One for another thread, that knows what this one has learnt.
-  [[nodiscard]] EnvironmentManager sibling() const;
 
   // Without repeats, in the order asked for.
   std::vector<ResolvedTorch> choose(const std::vector<TorchRequest>& requests);
 
-  PreparedEnvironment prepare(ResolvedTorch choice);
-
-  // `base` with what a target brings along, or why that cannot be had.
+  [[nodiscard]] bool needs_install(const ResolvedTorch& choice) override;
+  PreparedEnvironment prepare(ResolvedTorch choice) override;
   PreparedEnvironment prepare_with(const PreparedEnvironment& base,
-                                   const Dependencies& dependencies);
-
-  [[nodiscard]] bool needs_install(const ResolvedTorch& choice);
+                                   const Dependencies& dependencies) override;
+  [[nodiscard]] std::unique_ptr<EnvironmentSource> for_another_thread() const override;
 
   // The Pythons that conda-forge has both versions for; none if it cannot be asked.
   Strings conda_pythons_for(const Version& a, const Version& b);

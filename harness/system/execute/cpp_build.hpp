@@ -22,6 +22,6 @@ enum class Optimised { kNo, kYes };
 // Builds the cell's case and the fixtures that it includes against its LibTorch. Each file
 // is compiled once for as long as it preprocesses to the same text. Throws Error when the fault
 // is the compiler's or a fixture's.
-CppBuild build_cpp(const Cell& cell, Status& status, Optimised optimised = Optimised::kNo);
+CppBuild build_cpp(const Cell& cell, Status& status, Optimised optimised);
 
 }  // namespace torchrepro

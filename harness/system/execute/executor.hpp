@@ -1,4 +1,4 @@
-// Runs one cell once, on this machine.
+// An executor starts every process that a cell needs. Tests replace it with a fake.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 #include "execute/cpp_build.hpp"
 #include "execute/kernels.hpp"
-#include "execute/warm.hpp"
+#include "execute/warm_interpreter.hpp"
 #include "types/observation.hpp"
 
 namespace torchrepro {
@@ -38,7 +38,31 @@ struct Execution {
   bool was_lost = false;  // the error is that a keeper or the warm interpreter was killed
 };
 
-// A fault of the harness, or an interrupt, becomes the error in the observation.
-Execution execute(const Cell& cell, const Attempt& attempt, const ExecutorSettings& settings);
+// Any thread may call these functions.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Builds a C++ cell. Throws Error unless the build succeeds or the case itself is at fault.
+  virtual CppBuild build(const Cell& cell, Status& status, Optimised optimised) = 0;
+
+  // Starts an interpreter that the cell can be forked from. Throws PreloadFailure or Error.
+  virtual std::shared_ptr<const WarmInterpreter> warm_up(const Cell& cell,
+                                                         const Variables& passed_on) = 0;
+
+  // Runs the cell once. A fault of the harness, or an interrupt, becomes the observation's error.
+  virtual Execution execute(const Cell& cell, const Attempt& attempt,
+                            const ExecutorSettings& settings) = 0;
+};
+
+// Runs cells as processes on this machine.
+class LocalExecutor : public Executor {
+ public:
+  CppBuild build(const Cell& cell, Status& status, Optimised optimised) override;
+  std::shared_ptr<const WarmInterpreter> warm_up(const Cell& cell,
+                                                 const Variables& passed_on) override;
+  Execution execute(const Cell& cell, const Attempt& attempt,
+                    const ExecutorSettings& settings) override;
+};
 
 }  // namespace torchrepro

@@ -34,7 +34,7 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
       stack_(beside(log, ".stack")),
       channel_file_(channel_, O_RDONLY | O_CREAT),
       earlier_kills_(kills_for_memory()) {
-  if (capture_options.plain || capture_options.keeps_output) {
+  if (capture_options.infers_failure || capture_options.keeps_output) {
     streams_.output = output_file(log);
     streams_.errors = beside(log, ".stderr");
   }
@@ -46,9 +46,9 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
 
 // In this order, so that everything that a rank said is in by the time that it counts as ended.
 void Rank::look() {
-  if (report_.exit) return;
-  report_.exit = child_->poll();
-  report_.exited_at = monotonic_seconds();
+  if (report_.process.exit) return;
+  report_.process.exit = child_->poll();
+  report_.process.exited_at = monotonic_seconds();
   struct stat channel{};
   if (fstat(channel_file_.get(), &channel) != 0 || channel.st_nlink == 0 || !fs::exists(channel_)) {
     throw Error(fmt::format("a rank could not report through {}: {}", channel_.string(),
@@ -66,7 +66,7 @@ void Rank::look() {
 }
 
 bool Rank::has_written_stack() {
-  return child_->poll() || !report_.started || read_tail(stack_, 4) == "end\n";
+  return child_->poll() || !report_.channel.started || read_tail(stack_, 4) == "end\n";
 }
 
 RankReport Rank::final_report() {
@@ -74,21 +74,23 @@ RankReport Rank::final_report() {
   const ExitDetails& exit_details = child_->exit_details();
   errno = exit_details.write_error;
   if (errno != 0) throw_errno("write " + streams_.log.string());
-  report_.peak_bytes = exit_details.peak_bytes;
-  report_.left_others = exit_details.left_others;
-  report_.memory_ran_out = kills_for_memory() > earlier_kills_;
+  report_.process.peak_bytes = exit_details.peak_bytes;
+  report_.process.left_others = exit_details.left_others;
+  report_.process.memory_ran_out = kills_for_memory() > earlier_kills_;
 
   const std::string stacks = read_tail(stack_, kMiB);
-  const bool crashed = report_.exit && report_.exit->signal != 0;
-  report_.stack = crashed ? crash_stack_in(read_tail(streams_.log, kMiB)) : python_stack_in(stacks);
-  report_.native_stack = native_stack_in(stacks);
-  if (report_.stack.empty()) std::swap(report_.stack, report_.native_stack);
-  report_.last_output = last_lines(read_tail(streams_.log, 4096), 8);
+  const bool crashed = report_.process.exit && report_.process.exit->signal != 0;
+  report_.process.stack =
+      crashed ? crash_stack_in(read_tail(streams_.log, kMiB)) : python_stack_in(stacks);
+  report_.process.native_stack = native_stack_in(stacks);
+  if (report_.process.stack.empty()) std::swap(report_.process.stack, report_.process.native_stack);
+  report_.process.last_output = last_lines(read_tail(streams_.log, 4096), 8);
   if (crashed) {
     const std::string log = read_tail(streams_.log, kMiB);
-    report_.output_before_crash = last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
+    report_.process.output_before_crash =
+        last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
   }
-  if (capture_options_.plain) {
+  if (capture_options_.infers_failure) {
     add_evidence(report_, read_tail(streams_.errors, kMiB), read_tail(streams_.output, kMiB));
   }
   std::error_code absent;

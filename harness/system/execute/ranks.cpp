@@ -21,12 +21,14 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // How long a rank's peers may go on, now that it has failed.
 double grace(const RankReport& report, const Timeouts& timeouts) {
-  if (!report.unforkable.empty()) return 0;
-  if (!report.reported_failure && (!report.exit || report.exit->ok())) return kNever;
-  if (mentions_lost_peer(report.chain)) return timeouts.after_lost_peer;
-  const bool only_checks_failed = report.chain.empty() && report.fixture_error.empty() &&
-                                  std::any_of(report.checks.begin(), report.checks.end(),
-                                              [](const Check& check) { return !check.ok; });
+  if (!report.channel.unforkable.empty()) return 0;
+  if (!report.channel.reported_failure && (!report.process.exit || report.process.exit->ok()))
+    return kNever;
+  if (mentions_lost_peer(report.channel.chain)) return timeouts.after_lost_peer;
+  const bool only_checks_failed =
+      report.channel.chain.empty() && report.channel.fixture_error.empty() &&
+      std::any_of(report.channel.checks.begin(), report.channel.checks.end(),
+                  [](const Check& check) { return !check.ok; });
   return only_checks_failed && timeouts.hears_every_check ? kNever : timeouts.after_fault;
 }
 
@@ -38,7 +40,7 @@ bool wait_for(Ranks& ranks, double began, const Timeouts& timeouts) {
     std::vector<const Child*> running;
     for (Rank& rank : ranks) {
       rank.look();
-      if (!rank.report().exit) running.push_back(&rank.process());
+      if (!rank.report().process.exit) running.push_back(&rank.process());
       give_up_at = std::min(give_up_at, now + grace(rank.report(), timeouts));
     }
     if (running.empty() || now >= give_up_at) return false;

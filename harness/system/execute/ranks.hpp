@@ -27,8 +27,8 @@ fs::path rank_log(const fs::path& folder, int rank);
 fs::path output_file(const fs::path& log);
 
 struct CaptureOptions {
-  bool plain = false;         // how a rank failed may have to be read from its log
-  bool keeps_output = false;  // standard output goes to a file of its own as well
+  bool infers_failure = false;  // how a rank failed may have to be read from its log
+  bool keeps_output = false;    // standard output goes to a file of its own as well
 };
 
 // Starts a rank in some other way than as a new process.

@@ -52,7 +52,7 @@ TEST(Ranks, ARankThatExitsCleanlyOnSigtermHasStillTimedOut) {
 TEST(Events, AnUnfinishedLineWaitsAndADamagedOneIsAnError) {
   RankReport report;
   EXPECT_EQ(read_events("{\"event\":\"start\"}\n{\"event\":\"che", report), 18U);
-  EXPECT_TRUE(report.started);
+  EXPECT_TRUE(report.channel.started);
   EXPECT_THAT(error_message_of<Error>([&] { read_events("{\"event\":\"check\"}\n", report); }),
               HasSubstr("damaged"));
 }

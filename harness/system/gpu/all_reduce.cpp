@@ -1,6 +1,6 @@
 #include "gpu/all_reduce.hpp"
 
-#include "execute/launch.hpp"
+#include "execute/launcher.hpp"
 #include "gpu/lease.hpp"
 #include "gpu_check/statuses.hpp"
 #include "host/find_program.hpp"

@@ -8,6 +8,7 @@
 
 #include "host/files.hpp"
 #include "plan/grid.hpp"
+#include "types/matrix.hpp"
 #include "types/torch_request.hpp"
 #include "util/json.hpp"
 

@@ -50,7 +50,7 @@ Json whole_results(Database& database, const std::string& condition,
   for (const Strings& row :
        newest(database, "cell, started, member_of != cells.run, result", condition, environment)) {
     Result result = result_from_json(row[3]);
-    result.cached = row[2] == "1";
+    result.provenance.cached = row[2] == "1";
     results.push_back(Json::parse(result_to_json(result)));
     results.back().update({{"id", std::stoll(row[0])}, {"started", row[1]}});
   }

@@ -10,7 +10,7 @@ namespace torchrepro {
 PortableResult make_portable(size_t place, const Result& result, const fs::path& results_folder) {
   constexpr size_t kMoreThanALog = 4U << 20U;
   PortableResult piece{.place = place, .result = result};
-  for (const std::string& log : result.logs)
+  for (const std::string& log : result.provenance.logs)
     piece.logs.push_back(read_tail(results_folder / log, kMoreThanALog));
   return piece;
 }
@@ -42,7 +42,7 @@ std::vector<PortableResult> portable_results_in(const Json& document) {
 
 // No path is taken from the file, which came from another machine.
 Result unpack(PortableResult piece, const fs::path& results_folder, int64_t run) {
-  Strings& names = piece.result.logs;
+  Strings& names = piece.result.provenance.logs;
   names.clear();
   for (const std::string& text : piece.logs) {
     names.push_back(fmt::format("logs/{}/{}/rank{}.log", run, piece.place, names.size()));

@@ -56,7 +56,7 @@ class Merger {
       if (place >= owners_.size() || owners_[place] != shard.index)
         throw Error("it holds a cell of another shard");
       const auto name_of_cell = [](const Result& cell) {
-        return std::tie(cell.case_name, cell.variant, cell.device, cell.ranks);
+        return std::tie(cell.key.case_name, cell.key.variant, cell.key.device, cell.key.ranks);
       };
       if (name_of_cell(piece.result) != name_of_cell(merged_.pieces[place].result))
         throw Error("it holds a cell that the run does not have");
@@ -82,14 +82,16 @@ class Merger {
       owners_.push_back(cell.at("shard"));
       merged_.pieces.push_back(
           {.place = merged_.pieces.size(),
-           .result = {.case_name = cell.at("case"),
-                      .variant = cell.at("variant"),
-                      .torch = cell.at("torch"),
-                      .device = cell.at("device"),
-                      .ranks = cell.at("ranks"),
-                      .folder = cell.at("folder"),
-                      .reason = "shard " + Shard{.index = owners_.back(), .count = count}.text() +
-                                " is missing"}});
+           .result = {
+               .key = {.case_name = cell.at("case"),
+                       .variant = cell.at("variant"),
+                       .torch = cell.at("torch"),
+                       .device = cell.at("device"),
+                       .ranks = cell.at("ranks"),
+                       .folder = cell.at("folder")},
+               .judgement = {.reason = "shard " +
+                                       Shard{.index = owners_.back(), .count = count}.text() +
+                                       " is missing"}}});
     }
     if (merged_.columns == 0 || owners_.empty() || owners_.size() % merged_.columns != 0)
       throw Error("its cells make no matrix");
@@ -138,7 +140,7 @@ Json describe_shard(Shard shard, const Grid& grid, size_t columns) {
   for (const Cell& cell : grid.cells) {
     cells.push_back({{"case", cell.target->name},
                      {"variant", cell.variant->name},
-                     {"torch", grid.choices[grid.column_of(cell)].label},
+                     {"torch", grid.choices[cell.column].label},
                      {"device", cell.device()},
                      {"ranks", cell.ranks},
                      {"folder", cell.target->folder.string()},

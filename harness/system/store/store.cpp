@@ -88,9 +88,9 @@ int64_t Store::add(int64_t run, const Result& result) {
       "INSERT INTO cells (run, case_name, folder, variant, torch, env, device, ranks, verdict, "
       "result) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {std::to_string(run), result.case_name, result.folder, result.variant, result.torch,
-       result.environment.id, result.device, std::to_string(result.ranks), name_of(result.verdict),
-       result_to_json(result)});
+      {std::to_string(run), result.key.case_name, result.key.folder, result.key.variant,
+       result.key.torch, result.environment.id, result.key.device, std::to_string(result.key.ranks),
+       name_of(result.judgement.verdict), result_to_json(result)});
 }
 
 std::optional<StoredResult> Store::find(int64_t id) {
@@ -98,13 +98,13 @@ std::optional<StoredResult> Store::find(int64_t id) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::optional<StoredResult> Store::newest_like(const Result& result) {
+std::optional<Result> Store::newest_of(const CellKey& key, const std::string& environment) {
   const std::vector<StoredResult> found = select(
       "cells.id = (SELECT max(id) FROM cells WHERE (case_name, folder, variant, torch, env, "
       "device, ranks) = (?, ?, ?, ?, ?, ?, ?))",
-      {result.case_name, result.folder, result.variant, result.torch, result.environment.id,
-       result.device, std::to_string(result.ranks)});
-  return found.empty() ? std::nullopt : std::optional(found.front());
+      {key.case_name, key.folder, key.variant, key.torch, environment, key.device,
+       std::to_string(key.ranks)});
+  return found.empty() ? std::nullopt : std::optional(found.front().result);
 }
 
 std::vector<StoredResult> Store::newest(const std::string& case_name) {
@@ -120,10 +120,9 @@ std::vector<StoredResult> Store::select(const std::string& condition, const Stri
            "SELECT cells.id, run, started, result FROM cells JOIN runs ON run = runs.id WHERE " +
                condition + " ORDER BY cells.id",
            parameters)) {
-    results.push_back({.id = std::stoll(row[0]),
-                       .run = std::stoll(row[1]),
-                       .started = row[2],
-                       .result = result_from_json(row[3])});
+    results.push_back(
+        {.run = std::stoll(row[1]), .started = row[2], .result = result_from_json(row[3])});
+    results.back().result.id = std::stoll(row[0]);
   }
   return results;
 }

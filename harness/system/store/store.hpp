@@ -12,7 +12,6 @@
 namespace torchrepro {
 
 struct StoredResult {
-  int64_t id = 0;
   int64_t run = 0;
   std::string started;  // of the run, in UTC
   Result result;
@@ -43,12 +42,13 @@ class Store {
 
   std::optional<StoredResult> find(int64_t id);
 
-  // The newest result of the same cell as `result`.
-  std::optional<StoredResult> newest_like(const Result& result);
+  // Returns the newest result of a cell in the environment that has this id.
+  std::optional<Result> newest_of(const CellKey& key, const std::string& environment);
 
   // The newest result of each cell, of one case or of all (""), oldest first.
   std::vector<StoredResult> newest(const std::string& case_name);
 
+  [[nodiscard]] fs::path folder() const { return database_.file().parent_path(); }
   [[nodiscard]] Database& database() { return database_; }
 
  private:

@@ -54,19 +54,21 @@ TEST(Store, AResultComesBackWhole) {
 TEST(Store, TheFieldsOfPlainTargetsComeBackToo) {
   const Result result = result_from_json(
       result_to_json({.environment = {.mkl = "2025.3", .packages = {{"einops", "0.8"}}},
-                      .failure = Failure{.others = {{{.type = "KeyError"}}}}}));
+                      .judgement = {.failure = Failure{.others = {{{.type = "KeyError"}}}}}}));
   EXPECT_EQ(result.environment.mkl + " " + result.environment.packages.at("einops"), "2025.3 0.8");
-  EXPECT_EQ(result.failure.value().others.at(0).at(0).type, "KeyError");
+  EXPECT_EQ(result.judgement.failure.value().others.at(0).at(0).type, "KeyError");
 }
 
 TEST(Store, TheNewestResultOfACellWins) {
   const TempFolder folder;
   Store store(folder.path());
-  store.add(store.begin_run(), {.case_name = "a", .verdict = Verdict::kRegressed});
-  store.add(store.begin_run(), {.case_name = "a", .verdict = Verdict::kPassed});
-  store.add(store.begin_run(), {.case_name = "b"});
+  store.add(store.begin_run(),
+            {.key = {.case_name = "a"}, .judgement = {.verdict = Verdict::kRegressed}});
+  store.add(store.begin_run(),
+            {.key = {.case_name = "a"}, .judgement = {.verdict = Verdict::kPassed}});
+  store.add(store.begin_run(), {.key = {.case_name = "b"}});
   ASSERT_EQ(store.newest("a").size(), 1U);
-  EXPECT_EQ(store.newest("a")[0].result.verdict, Verdict::kPassed);
+  EXPECT_EQ(store.newest("a")[0].result.judgement.verdict, Verdict::kPassed);
   EXPECT_EQ(store.newest("").size(), 2U);
 }
 
@@ -77,7 +79,8 @@ TEST(Store, RunsThatStartTogetherLoseNothing) {
     writers.add({.work = [&folder, name] {
       Store store(folder.path() / "new");
       const int64_t run = store.begin_run();
-      for (int ranks = 1; ranks <= 5; ++ranks) store.add(run, {.case_name = name, .ranks = ranks});
+      for (int ranks = 1; ranks <= 5; ++ranks)
+        store.add(run, {.key = {.case_name = name, .ranks = ranks}});
     }});
   }
   writers.run();

@@ -113,7 +113,7 @@ TEST(Comparison, TheExitStatusFollowsTheWorstNews) {
                         .comparisons = {{.readings = {{.change = time}, {.change = memory}}}}};
   };
   const auto stopped = [](Verdict verdict) {
-    return BenchmarkRun{.sides = {{.verdict = verdict}}, .obstacle = 0};
+    return BenchmarkRun{.sides = {{.judgement = {.verdict = verdict}}}, .obstacle = 0};
   };
   const BenchmarkRun open = benchmark_run(Change::kInconclusive, Change::kSame);
   EXPECT_EQ(exit_status({open}), 4);
@@ -158,8 +158,8 @@ class History : public testing::Test {
     return std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up));
   }
 
-  BenchmarkRun benchmark_run = {
-      .sides = {{.case_name = "demo", .torch = "2.9.0", .environment = {.source = "pip"}}}};
+  BenchmarkRun benchmark_run = {.sides = {{.key = {.case_name = "demo", .torch = "2.9.0"},
+                                           .environment = {.source = "pip"}}}};
   Round round;
   std::vector<Measurement> all;
   Acceptances acceptances;
@@ -205,9 +205,9 @@ TEST_F(History, UnlikeMeasurementsAreNeverCompared) {
   measure({2, 2, 2}, "another machine");
   const BenchmarkRun usual = benchmark_run;
   const std::vector<std::function<void()>> changes = {
-      [this] { benchmark_run.source = "edited"; }, [this] { benchmark_run.sides[0].ranks = 2; },
-      [this] { benchmark_run.sides[0].variant = "other"; },
-      [this] { benchmark_run.sides[0].torch = "2.10.0"; },
+      [this] { benchmark_run.source = "edited"; }, [this] { benchmark_run.sides[0].key.ranks = 2; },
+      [this] { benchmark_run.sides[0].key.variant = "other"; },
+      [this] { benchmark_run.sides[0].key.torch = "2.10.0"; },
       [this] { benchmark_run.sides[0].environment.source = "conda"; }};
   for (const auto& change : changes) {
     change();
@@ -215,7 +215,7 @@ TEST_F(History, UnlikeMeasurementsAreNeverCompared) {
     benchmark_run = usual;
   }
   EXPECT_FALSE(is_up());
-  benchmark_run.sides[0].torch = "2.9.1";
+  benchmark_run.sides[0].key.torch = "2.9.1";
   measure({2, 2, 2});
   EXPECT_TRUE(is_up());
 }
@@ -228,7 +228,7 @@ TEST(Likeness, ACheckoutElsewhereWithOtherLineEndsIsTheSameSource) {
     write_file(folder.path() / "README.md", readme);
     const Case target = {.folder = folder.path(), .source = folder.path() / "case.py"};
     const Variant variant;
-    return source_fingerprint({{.target = &target, .variant = &variant}}, {}, true);
+    return source_fingerprint({{.target = share(target), .variant = share(variant)}}, {}, true);
   };
   EXPECT_EQ(fingerprint_of("a = 1\nb = 2\n", "old"), fingerprint_of("a = 1\r\nb = 2\r\n", "new"));
   EXPECT_NE(fingerprint_of("a = 1\n", ""), fingerprint_of("a = 2\n", ""));

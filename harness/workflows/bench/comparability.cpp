@@ -34,8 +34,9 @@ std::string source_fingerprint(const std::vector<Cell>& cells, const Variables& 
       append(parts, Dependencies{.requirements = need.packages}.identity());
   }
   Variables variables = own_variables();
-  std::erase_if(variables,
-                [&](const auto& entry) { return !target.plain || !threads.found_in(entry.first); });
+  std::erase_if(variables, [&](const auto& entry) {
+    return target.traits.is_isolated || !threads.found_in(entry.first);
+  });
   set_all(variables, target.variables);
   set_all(variables, passed_on);
   for (const auto& [name, value] : variables) append(parts, {name, value});

@@ -26,19 +26,15 @@ bool renews_interpreter(size_t rounds_so_far) {
 
 class Sampler {
  public:
-  Sampler(const Sampling& sampling, RunSettings settings, Status& status,
-          BenchmarkRun& benchmark_run)
-      : sampling_(&sampling),
-        settings_(std::move(settings)),
-        status_(&status),
-        benchmark_run_(&benchmark_run) {}
+  Sampler(const Sampling& sampling, Runner& runner, Status& status, BenchmarkRun& benchmark_run)
+      : sampling_(&sampling), runner_(&runner), status_(&status), benchmark_run_(&benchmark_run) {}
 
   void run(const std::vector<Cell>& cells) {
     static std::atomic<int> sides_so_far = 0;
     for (const Cell& cell : cells)
-      sides_.emplace_back(cell, fmt::format("bench{}", ++sides_so_far), settings_, *status_);
+      sides_.emplace_back(cell, fmt::format("bench{}", ++sides_so_far), *runner_, *status_);
     const Case& target = *cells.front().target;
-    const bool is_python_case = target.language == Language::kPython && !target.plain;
+    const bool is_python_case = target.language == Language::kPython && target.traits.is_isolated;
     keeps_kernels_ = is_python_case && !cells.front().environment().stamp.empty() &&
                      !cells.back().environment().stamp.empty();
 
@@ -56,35 +52,37 @@ class Sampler {
     if (cells.front().can_fork() && is_one_torch && !sampling_->fresh) renew_interpreter();
     // As under `run`, a red verdict of a fork is tried again in new processes.
     if (!plan_all_steps() && warm_ &&
-        !is_green(benchmark_run_->sides[*benchmark_run_->obstacle].verdict)) {
+        !benchmark_run_->sides[*benchmark_run_->obstacle].is_green()) {
       warm_.reset();
       plan_all_steps();
     }
     if (!benchmark_run_->obstacle && !plans_.empty()) take_rounds(began);
     benchmark_run_->seconds = monotonic_seconds() - began;
-    benchmark_run_->source =
-        source_fingerprint(cells, settings_.executor.passed_on, warm_.has_value());
+    benchmark_run_->source = source_fingerprint(cells, passed_on(), warm_ != nullptr);
   }
 
  private:
-  // False if there can be none.
+  [[nodiscard]] const Variables& passed_on() const {
+    return runner_->settings().executor.passed_on;
+  }
+
+  // Returns false if no interpreter can be started.
   bool renew_interpreter() {
     warm_.reset();
     try {
-      warm_.emplace(sides_.front().cell(), settings_.executor.passed_on);
+      warm_ = runner_->executor().warm_up(sides_.front().cell(), passed_on());
     } catch (const Error&) {
       throw_if_interrupted();
     }
-    return warm_.has_value();
+    return warm_ != nullptr;
   }
 
   // One hash seed for both sides of a round takes its noise out of their ratio.
   Variables round_variables() {
     const std::string name = "PYTHONHASHSEED";
     const Case& target = *sides_.front().cell().target;
-    const bool is_chosen = target.variables.contains(name) ||
-                           settings_.executor.passed_on.contains(name) ||
-                           (target.plain && !variable(name.c_str()).empty());
+    const bool is_chosen = target.variables.contains(name) || passed_on().contains(name) ||
+                           (!target.traits.is_isolated && !variable(name.c_str()).empty());
     return warm_ || is_chosen ? Variables() : Variables{{name, std::to_string(random_())}};
   }
 
@@ -93,14 +91,14 @@ class Sampler {
   bool run_sides(Conduct conduct) {
     benchmark_run_->obstacle.reset();
     const Variables variables = round_variables();
-    for (Side& side : sides_) side.start(warm_ ? &*warm_ : nullptr, keeps_kernels_, variables);
+    for (Side& side : sides_) side.start(warm_.get(), keeps_kernels_, variables);
     const std::string problem = conduct();
     for (Side& side : sides_) side.server().release();
     for (size_t i = 0; i < sides_.size(); ++i) {
       const Result& result = benchmark_run_->sides[i] = sides_[i].finish();
-      const bool is_worse = !benchmark_run_->obstacle ||
-                            is_green(benchmark_run_->sides[*benchmark_run_->obstacle].verdict);
-      if (result.outcome != Outcome::kPassed && is_worse) benchmark_run_->obstacle = i;
+      const bool is_worse =
+          !benchmark_run_->obstacle || benchmark_run_->sides[*benchmark_run_->obstacle].is_green();
+      if (result.judgement.outcome != Outcome::kPassed && is_worse) benchmark_run_->obstacle = i;
     }
     throw_if_interrupted();
     if (!benchmark_run_->obstacle && !problem.empty()) throw Error(problem);
@@ -203,10 +201,10 @@ class Sampler {
   }
 
   const Sampling* sampling_;
-  RunSettings settings_;
+  Runner* runner_;
   Status* status_;
   BenchmarkRun* benchmark_run_;
-  std::optional<WarmInterpreter> warm_;
+  std::shared_ptr<const WarmInterpreter> warm_;
   std::deque<Side> sides_;
   std::vector<StepPlan> plans_;
   std::mt19937 random_{std::random_device()()};
@@ -225,19 +223,18 @@ BenchmarkRun sample(const std::vector<Cell>& cells, const Sampling& sampling, Ru
     if (!ready.back().runs() && (!benchmark_run.obstacle || !ready.back().error.empty()))
       benchmark_run.obstacle = ready.size() - 1;
   }
-  RunSettings settings = runner.settings();
-  settings.executor.logs = results_folder() / "logs" / std::to_string(runner.run_id());
+
   try {
-    if (!benchmark_run.obstacle) Sampler(sampling, settings, status, benchmark_run).run(ready);
+    if (!benchmark_run.obstacle) Sampler(sampling, runner, status, benchmark_run).run(ready);
   } catch (const Error& problem) {
     throw_if_interrupted();
     benchmark_run = {.sides = benchmark_run.sides, .obstacle = 0};
     benchmark_run.sides.front() = judge(ready.front(), {.error = problem.what()});
   }
-  const std::string& gpu = benchmark_run.sides.front().gpus.model;
+  const std::string& gpu = benchmark_run.sides.front().provenance.gpus.model;
   benchmark_run.machine = machine_name(gpu);
   benchmark_run.machine_fingerprint = machine_fingerprint(gpu);
-  if (benchmark_run.obstacle && benchmark_run.sides[*benchmark_run.obstacle].failure)
+  if (benchmark_run.obstacle && benchmark_run.sides[*benchmark_run.obstacle].judgement.failure)
     benchmark_run.obstacle_cell =
         runner.store().add(runner.run_id(), benchmark_run.sides[*benchmark_run.obstacle]);
   return benchmark_run;

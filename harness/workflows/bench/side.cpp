@@ -6,9 +6,10 @@
 
 namespace torchrepro {
 
-Side::Side(Cell cell, std::string name, const RunSettings& settings, Status& status)
-    : cell_(std::move(cell)), name_(std::move(name)), settings_(&settings), status_(&status) {
-  if (cell_.target->language == Language::kCpp) build_ = build_cpp(cell_, status, Optimised::kYes);
+Side::Side(Cell cell, std::string name, Runner& runner, Status& status)
+    : cell_(std::move(cell)), name_(std::move(name)), runner_(&runner), status_(&status) {
+  if (cell_.target->language == Language::kCpp)
+    build_ = runner.executor().build(cell_, status, Optimised::kYes);
 }
 
 void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables) {
@@ -31,8 +32,8 @@ void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables vari
   has_ended_ = false;
   run_ = std::jthread([this, attempt](const std::stop_token& stop) {
     interrupt_this_thread_on(stop);
-    result_ = run_once(cell_, attempt, *settings_);
-    result_.forked = attempt.warm != nullptr;
+    result_ = run_once(runner_->executor(), cell_, attempt, runner_->settings());
+    result_.provenance.forked = attempt.warm != nullptr;
     has_ended_ = true;
   });
 }
@@ -65,10 +66,10 @@ Result Side::finish() {
   if (run_.joinable()) run_.join();
   kernels_.reset();
   // The wait was the harness's doing, and is no hang of torch's.
-  if (!stranded_.empty() && result_.outcome == Outcome::kTimedOut) {
-    result_.outcome.reset();
-    result_.verdict = Verdict::kError;
-    result_.reason = stranded_;
+  if (!stranded_.empty() && result_.judgement.outcome == Outcome::kTimedOut) {
+    result_.judgement.outcome.reset();
+    result_.judgement.verdict = Verdict::kError;
+    result_.judgement.reason = stranded_;
   }
   return result_;
 }

@@ -5,14 +5,15 @@
 #include <thread>
 
 #include "execute/benchmark_server.hpp"
-#include "run/settings.hpp"
+#include "run/run_settings.hpp"
+#include "run/runner.hpp"
 
 namespace torchrepro {
 
 class Side {
  public:
   // `name` sets its logs apart. Builds a C++ cell.
-  Side(Cell cell, std::string name, const RunSettings& settings, Status& status);
+  Side(Cell cell, std::string name, Runner& runner, Status& status);
 
   // Without `warm`, in new processes. With `keeps_kernels`, Inductor finds those that this side's
   // earlier runs compiled.
@@ -35,7 +36,7 @@ class Side {
  private:
   Cell cell_;
   std::string name_;
-  const RunSettings* settings_;
+  Runner* runner_;
   Status* status_;
   std::optional<CppBuild> build_;
   std::optional<KernelFolder> kernels_;

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "types/probe_counts.hpp"
+
 namespace torchrepro {
 namespace {
 

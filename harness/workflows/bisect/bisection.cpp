@@ -101,7 +101,7 @@ class Bisection {
 
   bool may_measure() {
     if (settings_->measure == "none" || settings_->criterion.match ||
-        prober_.sample(line_.back(), 0).result.benchmarks.empty())
+        prober_.sample(line_.back(), 0).result.reported.benchmarks.empty())
       return false;
     return !is_unlike_the_good_end(prober_.choice(line_.back()));
   }
@@ -175,12 +175,12 @@ class Bisection {
     Probe probe{.stage = stages_.at(candidate)};
     for (const Sample& sample : prober_.samples(candidate)) {
       probe.tally.count(prober_.criterion().answer(sample));
-      if (sample.cell != 0) probe.cells.push_back(sample.cell);
+      if (sample.result.id != 0) probe.cells.push_back(sample.result.id);
       probe.resumed = probe.resumed || sample.resumed;
     }
     const Sample& shown = prober_.sample_showing(candidate, probe.tally.answer());
     probe.result = shown.result;
-    probe.shown_cell = shown.cell;
+
     probe.reason = prober_.criterion().reason(shown);
     return probe;
   }
@@ -202,7 +202,7 @@ class Bisection {
         (older.truncated(2) == newer.truncated(2) || !candidates_.may_miss_patches());
     for (const Probe& probe : result_.probes) {
       std::erase_if(boundary.untried, [&probe](const std::string& each) {
-        return (probe.result.torch + ".").starts_with(each + ".");
+        return (probe.result.key.torch + ".").starts_with(each + ".");
       });
     }
     if (search_.is_flaky()) {
@@ -216,7 +216,7 @@ class Bisection {
                                 criterion.values_of(prober_.sample_showing(bad, Answer::kBad)))) {
       result_.notes.push_back(
           "The value changes again before the bad end. To find where, search again with --good " +
-          boundary.first_bad.result.torch + ".");
+          boundary.first_bad.result.key.torch + ".");
     }
     if (cost_prober_) cost_prober_->describe(good, bad, result_);
     confirm(boundary);
@@ -282,9 +282,10 @@ class Bisection {
 BisectResult bisect_target(const BisectContext& context, const BisectSettings& settings) {
   BisectResult result = Bisection(context, settings).run();
   const Result& any = result.probes.front().result;
-  result.target = any.is_plain() ? any.case_name : any.case_name + " (" + any.variant + ")";
-  result.device = any.device;
-  result.ranks = any.ranks;
+  result.target =
+      any.key.is_plain() ? any.key.case_name : any.key.case_name + " (" + any.key.variant + ")";
+  result.device = any.key.device;
+  result.ranks = any.key.ranks;
   return result;
 }
 

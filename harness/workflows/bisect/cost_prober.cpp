@@ -30,12 +30,12 @@ std::string why_no_rise(const BenchmarkRun& ends, const std::string& measure) {
     }
   }
   if (table.empty()) {
-    return fmt::format("The ends, {} and {}, have no benchmark in common{}.", good.torch, bad.torch,
-                       measure.empty() ? "" : " that has " + measure);
+    return fmt::format("The ends, {} and {}, have no benchmark in common{}.", good.key.torch,
+                       bad.key.torch, measure.empty() ? "" : " that has " + measure);
   }
   return fmt::format(
-      "Both ends pass, and {} was not shown to cost more than {}:{}{}{}", bad.torch, good.torch,
-      table,
+      "Both ends pass, and {} was not shown to cost more than {}:{}{}{}", bad.key.torch,
+      good.key.torch, table,
       has_fallen ? "\n--good is the version that costs less, even if it is the newer one." : "",
       is_decided(comparisons) ? "" : "\nA higher --budget may decide what is inconclusive.");
 }
@@ -54,8 +54,9 @@ BenchmarkRun CostProber::measure(size_t base, size_t other, const Sampling& samp
 std::string CostProber::reason_in(const BenchmarkRun& benchmark_run) const {
   if (benchmark_run.obstacle) {
     const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
-    return fmt::format("{} did not pass while it was measured: {}", side.torch,
-                       side.failure ? side.failure->summary() : side.reason);
+    return fmt::format(
+        "{} did not pass while it was measured: {}", side.key.torch,
+        side.judgement.failure ? side.judgement.failure->summary() : side.judgement.reason);
   }
   const Reading* reading = change_->reading_in(benchmark_run.comparisons);
   return reading != nullptr ? contrast_text(change_->benchmark(), *reading)
@@ -79,7 +80,7 @@ bool CostProber::check_ends(const std::string& measure_name, BisectResult& resul
     }
   } else if (ends.obstacle) {
     result.problem = "The ends could not be compared: " + reason_in(ends);
-    result.is_error = ends.sides[*ends.obstacle].verdict == Verdict::kError;
+    result.is_error = ends.sides[*ends.obstacle].judgement.verdict == Verdict::kError;
   } else {
     result.problem = why_no_rise(ends, measure_name);
   }

@@ -37,12 +37,12 @@ void Prefetcher::want(const ResolvedTorch& now, const std::vector<ResolvedTorch>
         (choice.source == Source::kPip && !has_room_to_spare())) {
       continue;
     }
-    auto install = [choice, own = manager_->sibling()](const std::stop_token& stop) mutable {
+    auto install = [choice, own = manager_->for_another_thread()](const std::stop_token& stop) {
       constexpr int kNiceness = 10;
       setpriority(PRIO_PROCESS, syscall(SYS_gettid),
                   kNiceness);  // of this thread, and of what it starts
       interrupt_this_thread_on(stop);
-      own.prepare(choice);
+      own->prepare(choice);
     };
     installs_.push_back({.choice = choice, .thread = std::jthread(std::move(install))});
   }

@@ -12,10 +12,10 @@
 namespace torchrepro {
 namespace {
 
-Sample sample_of(const Result& result, int64_t cell) {
+Sample sample_of(const Result& result) {
   constexpr size_t kMostOutput = 8U << 20U;
-  Sample sample{.result = result, .cell = cell, .log = log_of(result)};
-  for (const std::string& log : sample.passed() ? result.logs : Strings()) {
+  Sample sample{.result = result, .log = log_of(result)};
+  for (const std::string& log : sample.passed() ? result.provenance.logs : Strings()) {
     sample.outputs.push_back(read_tail(output_file(results_folder() / log), kMostOutput));
   }
   return sample;
@@ -47,10 +47,10 @@ void Prober::recall(size_t candidate) {
   for (const int64_t cell : context_.journal->cells_of(entry.key)) {
     const std::optional<StoredResult> stored = context_.runner->store().find(cell);
     // Without its logs, a run would seem to have printed nothing.
-    if (!stored || (!stored->result.logs.empty() &&
-                    !fs::exists(results_folder() / stored->result.logs.front())))
+    if (!stored || (!stored->result.provenance.logs.empty() &&
+                    !fs::exists(results_folder() / stored->result.provenance.logs.front())))
       continue;
-    entry.samples.push_back(sample_of(stored->result, cell));
+    entry.samples.push_back(sample_of(stored->result));
     entry.samples.back().resumed = true;
   }
 }
@@ -65,7 +65,7 @@ const PreparedEnvironment& Prober::prepared(size_t candidate) {
 Cell Prober::cell_on(size_t candidate) {
   const std::vector<PreparedEnvironment> any_torch(1);
   return moved_to(plan(*context_.target, any_torch, context_.selection).front(),
-                  prepared(candidate));
+                  share(prepared(candidate)));
 }
 
 const Sample& Prober::sample(size_t candidate, int number) {
@@ -76,11 +76,12 @@ const Sample& Prober::sample(size_t candidate, int number) {
     std::optional<Activity> running;
     if (entry.samples.empty())
       running.emplace(*context_.status, "running on torch " + cell.torch->label);
-    const Finished finished = context_.runner->run(cell);
+    const Result result = context_.runner->run(cell);
     throw_if_interrupted();
-    entry.samples.push_back(sample_of(finished.result, finished.id));
-    // An install that failed deserves another try.
-    if (finished.id != 0 && finished.result.outcome) context_.journal->add(entry.key, finished.id);
+    entry.samples.push_back(sample_of(result));
+    // A result without an outcome, such as a failed install, is tried again when the search
+    // resumes.
+    if (result.id != 0 && result.judgement.outcome) context_.journal->add(entry.key, result.id);
   }
   return entry.samples[number];
 }
@@ -127,7 +128,7 @@ void Prober::expect(size_t now, const Line& next) {
 void Prober::answered(size_t candidate, const ProbeCounts& tally) {
   const Sample& shown = sample_showing(candidate, tally.answer());
   const std::string reason = first_line(criterion_.reason(shown));
-  context_.status->note(fmt::format("torch {} is {} after {}{}{}", shown.result.torch,
+  context_.status->note(fmt::format("torch {} is {} after {}{}{}", shown.result.key.torch,
                                     name_of(tally.answer()), count_of(tally.runs(), "run"),
                                     shown.resumed ? " (resumed)" : "",
                                     reason.empty() ? "" : ": " + shortened(reason, 160)));

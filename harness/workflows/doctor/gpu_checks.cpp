@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "doctor/checks.hpp"
-#include "execute/launch.hpp"
+#include "execute/launcher.hpp"
 #include "gpu/all_reduce.hpp"
 #include "gpu/gpus.hpp"
 #include "host/find_program.hpp"

@@ -19,35 +19,36 @@ constexpr double kCompilerBytes = 1e9;
 constexpr double kShareForWarm = 0.25;
 
 // The runs of one cell, which may go side by side.
-class Series {
+class RepeatedJob {
  public:
-  Series(Order order, int length) : order_(std::move(order)), length_(length) {}
+  RepeatedJob(Job job, const RunSettings& settings) : job_(std::move(job)), settings_(&settings) {}
 
   void add(Result run) {
     const std::scoped_lock lock(mutex_);
-    const Strings logs = run.logs;
+    const Strings logs = run.provenance.logs;
     if (std::error_code ignored; !repeats_.add(std::move(run)) && !logs.empty()) {
-      fs::remove_all((results_folder() / logs.front()).parent_path(), ignored);
+      fs::remove_all((settings_->results / logs.front()).parent_path(), ignored);
     }
-    if (repeats_.runs() == length_) order_.finished(repeats_.result());
+    if (repeats_.runs() == settings_->repeat) job_.finished(repeats_.result());
   }
 
-  [[nodiscard]] const Cell& cell() const { return order_.cell; }
+  [[nodiscard]] const Cell& cell() const { return job_.cell; }
 
  private:
-  Order order_;
-  int length_;
+  Job job_;
+  const RunSettings* settings_;
   std::mutex mutex_;
   Repeats repeats_;
 };
 
 }  // namespace
 
-Dispatcher::Dispatcher(const RunSettings& settings, Status& status)
-    : settings_(&settings),
+Dispatcher::Dispatcher(Executor& executor, const RunSettings& settings, Status& status)
+    : executor_(&executor),
+      settings_(&settings),
       status_(&status),
       scheduler_(settings.cores, usable_bytes() * (1 - kShareForWarm), settings.gpus),
-      vacancies_(static_cast<int>(
+      warm_slots_(static_cast<int>(
           std::clamp(usable_bytes() * kShareForWarm / kWarmBytes, 1.0, 4.0 * settings.cores))) {}
 
 // Repeats are not forked: forks share a hash seed and an address layout, and either may be what
@@ -56,26 +57,27 @@ bool Dispatcher::may_fork(const Cell& cell) const {
   return cell.can_fork() && !settings_->fresh && settings_->repeat == 1;
 }
 
-Task Dispatcher::task_for(const Order& order, std::function<void()> work) const {
-  const bool alone = order.cell.target->plain && !settings_->plain_cells_overlap;
-  return {.cores = alone ? settings_->cores : order.cell.ranks,
-          .gpus = order.cell.gpus != nullptr ? order.cell.ranks : 0,
-          .bytes = order.bytes,
-          .seconds = order.seconds,
+Task Dispatcher::task_for(const Job& job, std::function<void()> work) const {
+  const bool alone = job.cell.target->traits.runs_alone && !settings_->plain_cells_overlap;
+  return {.cores = alone ? settings_->cores : job.cell.ranks,
+          .gpus = job.cell.gpus != nullptr ? job.cell.ranks : 0,
+          .bytes = job.bytes,
+          .seconds = job.seconds,
           .work = std::move(work)};
 }
 
-void Dispatcher::add(std::vector<Order> orders) {
-  std::map<std::pair<const Case*, Strings>, Group> by_build;
+void Dispatcher::add(std::vector<Job> jobs) {
+  std::map<std::pair<fs::path, Strings>, Group> by_build;
   std::map<std::string, Group> by_interpreter;
-  for (Order& order : orders) {
-    if (order.cell.target->language == Language::kCpp) {
-      by_build[{order.cell.target, order.cell.variant->compile_flags}].push_back(std::move(order));
-    } else if (may_fork(order.cell)) {
-      const std::string key = WarmInterpreter::key_for(order.cell, settings_->executor.passed_on);
-      by_interpreter[key].push_back(std::move(order));
+  for (Job& job : jobs) {
+    if (job.cell.target->language == Language::kCpp) {
+      by_build[{job.cell.target->source, job.cell.variant->compile_flags}].push_back(
+          std::move(job));
+    } else if (may_fork(job.cell)) {
+      const std::string key = warm_interpreter_key(job.cell, settings_->executor.passed_on);
+      by_interpreter[key].push_back(std::move(job));
     } else {
-      add_fresh(order, nullptr);
+      add_fresh(job, nullptr);
     }
   }
   for (auto& [key, group] : by_build) {
@@ -86,39 +88,40 @@ void Dispatcher::add(std::vector<Order> orders) {
   const std::scoped_lock lock(mutex_);
   for (auto& [key, group] : by_interpreter) {
     double seconds = 0;
-    for (const Order& order : group) seconds += order.seconds;
+    for (const Job& job : group) seconds += job.seconds;
     waiting_.emplace(seconds, std::make_shared<Group>(std::move(group)));
   }
-  open_nurseries();
+  start_warm_ups();
 }
 
 void Dispatcher::build_for(const Group& group) {
   const Cell& cell = group.front().cell;
   std::shared_ptr<const CppBuild> build;
   try {
-    build = std::make_shared<CppBuild>(build_cpp(cell, *status_));
+    build = std::make_shared<CppBuild>(executor_->build(cell, *status_, Optimised::kNo));
   } catch (const std::exception& problem) {
-    for (const Order& order : group) order.finished(judge(order.cell, {.error = problem.what()}));
+    for (const Job& job : group) job.finished(judge(job.cell, {.error = problem.what()}));
     return;
   }
-  for (const Order& order : group) add_fresh(order, build);
+  for (const Job& job : group) add_fresh(job, build);
 }
 
-void Dispatcher::add_fresh(const Order& order, const std::shared_ptr<const CppBuild>& build) {
-  const auto series = std::make_shared<Series>(order, settings_->repeat);
+void Dispatcher::add_fresh(const Job& job, const std::shared_ptr<const CppBuild>& build) {
+  const auto repeated = std::make_shared<RepeatedJob>(job, *settings_);
   for (int number = 1; number <= settings_->repeat; ++number) {
-    scheduler_.add(task_for(order, [this, series, build, number] {
+    scheduler_.add(task_for(job, [this, repeated, build, number] {
       const std::string name = settings_->repeat > 1 ? fmt::format("run{}", number) : "";
-      Result run = run_once(series->cell(), {.build = build.get(), .name = name}, *settings_);
-      if (build) append(run.inputs.files, build->headers);
-      series->add(std::move(run));
+      Result run =
+          run_once(*executor_, repeated->cell(), {.build = build.get(), .name = name}, *settings_);
+      if (build) append(run.provenance.inputs.files, build->headers);
+      repeated->add(std::move(run));
     }));
   }
 }
 
 // With the mutex held.
-void Dispatcher::open_nurseries() {
-  for (; vacancies_ > 0 && !waiting_.empty(); --vacancies_) {
+void Dispatcher::start_warm_ups() {
+  for (; warm_slots_ > 0 && !waiting_.empty(); --warm_slots_) {
     scheduler_.add({.seconds = kUrgent,
                     .work = [this, group = waiting_.begin()->second] { warm_up_for(group); }});
     waiting_.erase(waiting_.begin());
@@ -126,19 +129,19 @@ void Dispatcher::open_nurseries() {
 }
 
 void Dispatcher::warm_up_for(const std::shared_ptr<Group>& group) {
-  const auto nursery = std::make_shared<ForkingRunner>(*settings_, *status_);
+  const auto forker = std::make_shared<ForkingRunner>(*executor_, *settings_, *status_);
   try {
-    nursery->warm_up(group->front().cell);
+    forker->warm_up(group->front().cell);
   } catch (const PreloadFailure&) {  // NOLINT(bugprone-empty-catch): each cell will say so
   }
   const auto left = std::make_shared<std::atomic<size_t>>(group->size());
-  for (const Order& order : *group) {
-    scheduler_.add(task_for(order, [this, group, nursery, left, &order] {
-      order.finished(nursery->run(order.cell));
+  for (const Job& job : *group) {
+    scheduler_.add(task_for(job, [this, group, forker, left, &job] {
+      job.finished(forker->run(job.cell));
       if (--*left > 0) return;
       const std::scoped_lock lock(mutex_);
-      ++vacancies_;
-      open_nurseries();
+      ++warm_slots_;
+      start_warm_ups();
     }));
   }
 }

@@ -6,12 +6,12 @@
 #include <memory>
 #include <mutex>
 
-#include "run/settings.hpp"
+#include "run/run_settings.hpp"
 #include "util/scheduler.hpp"
 
 namespace torchrepro {
 
-struct Order {
+struct Job {
   Cell cell;           // one that runs
   double seconds = 0;  // as expected
   double bytes = 0;
@@ -20,30 +20,31 @@ struct Order {
 
 class Dispatcher {
  public:
-  Dispatcher(const RunSettings& settings, Status& status);
+  Dispatcher(Executor& executor, const RunSettings& settings, Status& status);
 
   // From any thread. Cells that come in one call share a build or a warm interpreter, so they must
   // be for one device.
-  void add(std::vector<Order> orders);
+  void add(std::vector<Job> jobs);
 
   Scheduler& scheduler() { return scheduler_; }
 
  private:
-  using Group = std::vector<Order>;
+  using Group = std::vector<Job>;
 
   [[nodiscard]] bool may_fork(const Cell& cell) const;
-  [[nodiscard]] Task task_for(const Order& order, std::function<void()> work) const;
+  [[nodiscard]] Task task_for(const Job& job, std::function<void()> work) const;
   void build_for(const Group& group);
-  void add_fresh(const Order& order, const std::shared_ptr<const CppBuild>& build);
-  void open_nurseries();
+  void add_fresh(const Job& job, const std::shared_ptr<const CppBuild>& build);
+  void start_warm_ups();
   void warm_up_for(const std::shared_ptr<Group>& group);
 
+  Executor* executor_;
   const RunSettings* settings_;
   Status* status_;
   Scheduler scheduler_;
   std::mutex mutex_;
   std::multimap<double, std::shared_ptr<Group>, std::greater<>> waiting_;  // by their seconds
-  int vacancies_;  // for warm interpreters, which hold their memory while they wait
+  int warm_slots_;  // for warm interpreters, which hold their memory while they wait
 };
 
 }  // namespace torchrepro

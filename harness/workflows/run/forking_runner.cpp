@@ -11,35 +11,37 @@
 namespace torchrepro {
 namespace {
 
-Result result_of(const Cell& cell, Execution execution, const JudgeOptions& judge_options) {
-  Result result = judge(cell, execution.observation, judge_options);
+Result result_of(const Cell& cell, Execution execution, const RunSettings& settings) {
+  Result result = judge(cell, execution.observation, settings.judge_options);
   // A batch system signals the ranks along with the harness, and that is no crash of theirs.
-  if (interrupting_signal() != 0 && !is_green(result.verdict)) {
+  if (interrupting_signal() != 0 && !result.is_green()) {
     result = judge(cell, {.error = "interrupted"});
   }
   for (const RankReport& report : execution.observation.ranks) {
-    if (report.files.empty()) result.inputs.files.clear();  // a part would pass for the whole
+    if (report.channel.files.empty())
+      result.provenance.inputs.files.clear();  // a part would pass for the whole
   }
-  result.command = std::move(execution.repro_command);
+  result.provenance.command = std::move(execution.repro_command);
   for (const fs::path& log : execution.logs)
-    result.logs.push_back(log.lexically_relative(results_folder()));
+    result.provenance.logs.push_back(log.lexically_relative(settings.results));
   return result;
 }
 
 std::string why_unforkable(const Observation& observation) {
   for (const RankReport& report : observation.ranks) {
-    if (!report.unforkable.empty()) return report.unforkable;
+    if (!report.channel.unforkable.empty()) return report.channel.unforkable;
   }
   return "";
 }
 
 }  // namespace
 
-Result run_once(const Cell& cell, const Attempt& attempt, const RunSettings& settings) {
-  Execution execution = execute(cell, attempt, settings.executor);
+Result run_once(Executor& executor, const Cell& cell, const Attempt& attempt,
+                const RunSettings& settings) {
+  Execution execution = executor.execute(cell, attempt, settings.executor);
   if (const std::string why = why_unforkable(execution.observation); !why.empty())
     execution.observation.error = "it cannot be forked: " + why;
-  return result_of(cell, std::move(execution), settings.judge_options);
+  return result_of(cell, std::move(execution), settings);
 }
 
 std::shared_ptr<const WarmInterpreter> ForkingRunner::warm_up(const Cell& cell) {
@@ -47,7 +49,7 @@ std::shared_ptr<const WarmInterpreter> ForkingRunner::warm_up(const Cell& cell) 
   if (!warm_ && starts_left_ > 0) {
     const int left = std::exchange(starts_left_, 0) - 1;
     try {
-      warm_ = std::make_shared<const WarmInterpreter>(cell, settings_->executor.passed_on);
+      warm_ = executor_->warm_up(cell, settings_->executor.passed_on);
       starts_left_ = left;
     } catch (const PreloadFailure& problem) {
       preload_failure_ = problem.what();
@@ -61,7 +63,7 @@ std::shared_ptr<const WarmInterpreter> ForkingRunner::warm_up(const Cell& cell) 
 
 // With the mutex held.
 void ForkingRunner::refuse(const Cell& cell, const std::string& reason) {
-  if (!noted_.insert(cell.target).second) return;
+  if (!noted_.insert(cell.target->name).second) return;
   status_->note(fmt::format("{} runs in new processes on torch {}: {}", cell.target->name,
                             cell.torch->label, reason));
 }
@@ -82,32 +84,33 @@ Result ForkingRunner::run(const Cell& cell) {
     return judge(cell, {.error = fmt::format("{}: {}", (cell.target->folder / "case.toml").string(),
                                              problem.what())});
   }
-  if (!warm) return run_once(cell, {}, *settings_);
+  if (!warm) return run_once(*executor_, cell, {}, *settings_);
 
-  Execution execution = execute(cell, {.warm = warm.get()}, settings_->executor);
+  Execution execution = executor_->execute(cell, {.warm = warm.get()}, settings_->executor);
   const std::string unforkable = why_unforkable(execution.observation);
   if (execution.was_lost) {
     give_up_on(warm.get());
     warm.reset();
-    return run_once(cell, {}, *settings_);
+    return run_once(*executor_, cell, {}, *settings_);
   }
   if (!unforkable.empty()) {
     {
       const std::scoped_lock lock(mutex_);
       refuse(cell, unforkable);
     }
-    return run_once(cell, {}, *settings_);
+    return run_once(*executor_, cell, {}, *settings_);
   }
 
-  Result forked = result_of(cell, std::move(execution), settings_->judge_options);
-  forked.forked = true;
-  if (is_green(forked.verdict) || interrupting_signal() != 0) return forked;
+  Result forked = result_of(cell, std::move(execution), *settings_);
+  forked.provenance.forked = true;
+  if (forked.is_green() || interrupting_signal() != 0) return forked;
   // A new process has the imports to do as well, and must not time out for that alone. After a
   // timeout it gets no more, or a case that is merely slow would pass.
   const double imports = std::ceil(2 * warm->seconds()) * cell.ranks;
-  const Attempt again = {.name = "confirmation",
-                         .extra_seconds = forked.outcome == Outcome::kTimedOut ? 0 : imports};
-  return confirmed(std::move(forked), run_once(cell, again, *settings_));
+  const Attempt again = {
+      .name = "confirmation",
+      .extra_seconds = forked.judgement.outcome == Outcome::kTimedOut ? 0 : imports};
+  return confirmed(std::move(forked), run_once(*executor_, cell, again, *settings_));
 }
 
 }  // namespace torchrepro

@@ -53,7 +53,7 @@ std::string InputHasher::first_digest_of(const Strings& files, bool are_searched
 }
 
 void InputHasher::note_files_of(const Cell& cell) {
-  if (!cell.target->plain) first_digest_of(files_of(cell));
+  if (cell.target->traits.can_reuse) first_digest_of(files_of(cell));
 }
 
 // With the manifest as it was parsed, which was before its folder was looked at.
@@ -64,7 +64,7 @@ std::string InputHasher::fingerprint_of(const Cell& cell, const Strings& files) 
                       cell.gpus != nullptr ? describe_driver(*cell.gpus) : ""});
 }
 
-void InputHasher::sign(const Cell& cell, Result& result) {
+void InputHasher::add_fingerprint(const Cell& cell, Result& result) {
   // Those that are gone were in the cell's scratch folder, and those in the cache are its kernels.
   const auto is_covered = [&cell](const std::string& file) {
     const auto lies_in = [&file](const fs::path& folder) {
@@ -75,10 +75,10 @@ void InputHasher::sign(const Cell& cell, Result& result) {
            lies_in(cell.environment().builds) || lies_in(cell.environment().torch_folder) ||
            !fs::exists(file, gone);
   };
-  const Strings reported = std::exchange(result.inputs.files, {});
+  const Strings reported = std::exchange(result.provenance.inputs.files, {});
   // A rank that is killed never says which modules it imported.
   const bool is_known = cell.target->language == Language::kCpp || !reported.empty();
-  if (cell.target->plain || !is_known || !is_green(result.verdict) ||
+  if (!cell.target->traits.can_reuse || !is_known || !result.is_green() ||
       cell.environment().stamp.empty())
     return;
   std::set<std::string> others;
@@ -86,20 +86,22 @@ void InputHasher::sign(const Cell& cell, Result& result) {
     if (const std::string tidy = fs::path(file).lexically_normal(); !is_covered(tidy))
       others.insert(tidy);
   }
-  result.inputs.files.assign(others.begin(), others.end());
-  const std::string signature = fingerprint_of(cell, result.inputs.files);
+  result.provenance.inputs.files.assign(others.begin(), others.end());
+  const std::string hash = fingerprint_of(cell, result.provenance.inputs.files);
   Strings all = files_of(cell);
   const bool is_whole = digest_of_all(all) == first_digest_of(all);
-  append(all, modules_in(result.inputs.files));
+  append(all, modules_in(result.provenance.inputs.files));
   all.push_back(fixtures_folder());
-  if (is_whole && !changed_since(all, began_)) result.inputs.fingerprint = signature;
+  if (is_whole && !changed_since(all, began_)) result.provenance.inputs.fingerprint = hash;
 }
 
 bool InputHasher::can_reuse(const Result& earlier, const Cell& cell) {
   const bool wants_new_processes = settings_->fresh || settings_->repeat > 1;
-  return !earlier.inputs.fingerprint.empty() && is_green(earlier.verdict) &&
-         earlier.runs >= settings_->repeat && !(earlier.forked && wants_new_processes) &&
-         earlier.inputs.fingerprint == fingerprint_of(cell, earlier.inputs.files);
+  return !earlier.provenance.inputs.fingerprint.empty() && earlier.is_green() &&
+         earlier.counts.runs >= settings_->repeat &&
+         !(earlier.provenance.forked && wants_new_processes) &&
+         earlier.provenance.inputs.fingerprint ==
+             fingerprint_of(cell, earlier.provenance.inputs.files);
 }
 
 }  // namespace torchrepro

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "run/settings.hpp"
+#include "run/run_settings.hpp"
 
 namespace torchrepro {
 
@@ -17,7 +17,7 @@ class InputHasher {
   void note_files_of(const Cell& cell);
 
   // Fills in `result.inputs`. It gets no fingerprint if its files changed while it ran.
-  void sign(const Cell& cell, Result& result);
+  void add_fingerprint(const Cell& cell, Result& result);
 
   [[nodiscard]] bool can_reuse(const Result& earlier, const Cell& cell);
 

@@ -1,77 +1,88 @@
-// Sends cells down the one path that every command shares: dependencies, execute, judge, store.
+// Sends cells down the one path that every command shares: prepare, execute, judge and store.
 #pragma once
 
-#include <functional>
-#include <list>
-#include <map>
-#include <mutex>
-
 #include "envs/environment_manager.hpp"
-#include "run/settings.hpp"
+#include "envs/environment_source.hpp"
+#include "host/locations.hpp"
+#include "plan/grid.hpp"
+#include "run/run_settings.hpp"
 #include "store/store.hpp"
+#include "types/reporter.hpp"
 
 namespace torchrepro {
 
-struct Finished {
-  Result result;
-  int64_t id = 0;  // in the store; 0 if it is not there
-};
-
-// The end of the log of the rank that failed; "" for any other result.
+// Returns the end of the log of the rank that failed, or "" if no rank failed.
 std::string log_of(const Result& result);
 
-// Everything that it runs is one run in the store.
+// Everything that one runner runs is one run in the store.
 class Runner {
  public:
-  using Listener = std::function<void(size_t cell, const Result&)>;
+  Runner(Executor& executor, EnvironmentSource& environments, Store& store, Status& status,
+         RunSettings settings);
 
-  Runner(EnvironmentManager& manager, Status& status, RunSettings settings);
+  // Runs one cell whose torch is already prepared.
+  Result run(const Cell& cell);
 
-  // A cell whose environment is already supplied.
-  Finished run(const Cell& cell);
+  // Prepares each torch that the cells at `places` need, and starts its cells as soon as it is
+  // ready. The reporter hears of each cell as it ends. The results are in the order of `places`.
+  std::vector<Result> run(const Grid& grid, const CellIndexes& places, Reporter& reporter);
 
-  // `cells` were planned on `stand_ins`, one for each of `choices`, and these are filled in as they
-  // are supplied. Results are in the order of `cells`; `on_result` hears of each as it ends.
-  std::vector<Finished> run(const std::vector<Cell>& cells,
-                            const std::vector<ResolvedTorch>& choices,
-                            std::vector<PreparedEnvironment>& stand_ins, const Listener& on_result);
+  // Stores a result that was made elsewhere, and sets its id. Do not call this while cells run.
+  Result keep(Result result);
 
-  // Stores a result that came from elsewhere. Not while cells run here.
-  Finished keep(Result result);
-
-  // Runs the cell under a profiler, and stores nothing. Empty if the process did not get to exit.
+  // Runs the cell under a profiler, and stores nothing. A process that is killed reports no calls.
   std::vector<Call> calls_of(const Cell& cell);
 
-  // The cell on an environment that has its target's dependencies.
-  Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *manager_); }
+  // Returns the cell on an environment that has its target's dependencies.
+  Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *environments_); }
+
+  // Makes this run a matrix of that many cells, which reports show.
+  void plan_matrix(size_t cells) { store_->plan_matrix(run_id_, cells); }
 
   [[nodiscard]] const RunSettings& settings() const { return settings_; }
-  [[nodiscard]] Store& store() { return store_; }
+  [[nodiscard]] Executor& executor() { return *executor_; }
+  [[nodiscard]] Store& store() { return *store_; }
   [[nodiscard]] int64_t run_id() const { return run_id_; }
   [[nodiscard]] Strings problems() const;
 
  private:
   struct Batch;
+  using CellsByPlace = std::map<size_t, Cell>;
 
-  void admit(Batch& batch, EnvironmentManager& manager,
-             const std::vector<std::pair<size_t, Cell>>& cells);
-  Cell with_dependencies(const Cell& cell, EnvironmentManager& manager);
-  std::optional<StoredResult> newest_of(const Cell& cell);
-  void note_reuse(const std::vector<Finished>& finished);
-  void record(Batch& batch, size_t index, Result result);
+  void prepare_and_queue(Batch& batch, EnvironmentSource& source, const ResolvedTorch& choice,
+                         CellsByPlace cells);
+  void queue(Batch& batch, EnvironmentSource& source, const CellsByPlace& cells);
+  Cell with_dependencies(const Cell& cell, EnvironmentSource& source);
+  std::optional<Result> newest_of(const Cell& cell);
+  void record(Batch& batch, size_t place, Result result);
+  void record_reuse(const std::vector<Result>& results);
 
-  EnvironmentManager* manager_;
+  Executor* executor_;
+  EnvironmentSource* environments_;
+  Store* store_;
   Status* status_;
   RunSettings settings_;
-  Store store_;
   int64_t run_id_;
   int batches_ = 0;
-  std::mutex mutex_;  // for the store, and all that follows
+  // Each source holds the locks that keep its environments from being removed.
+  std::vector<std::unique_ptr<EnvironmentSource>> thread_sources_;
+  std::mutex mutex_;  // This guards the store, the reporter and the members below.
   bool all_stored_ = true;
   bool has_warned_ = false;
-  std::list<EnvironmentManager> providers_;  // they hold the locks on what they have supplied
-  std::map<std::tuple<const Case*, Strings, const PreparedEnvironment*>, PreparedEnvironment>
-      overlays_;
+  std::map<Strings, std::shared_ptr<const PreparedEnvironment>> overlays_;
+};
+
+// A runner on this machine, with the user's cache of environments and the user's store.
+struct LocalRunner {
+  LocalRunner(Status& status, EnvironmentSettings environment_settings, RunSettings settings)
+      : environments(Cache(cache_folder()), status, std::move(environment_settings)),
+        store(results_folder()),
+        runner(executor, environments, store, status, std::move(settings)) {}
+
+  LocalExecutor executor;
+  EnvironmentManager environments;
+  Store store;
+  Runner runner;
 };
 
 }  // namespace torchrepro

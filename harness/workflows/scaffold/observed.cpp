@@ -146,32 +146,33 @@ std::map<CellPosition, std::vector<Point>> series_in(const std::vector<Result>& 
                                                      Strings& notes) {
   std::map<CellPosition, std::vector<Point>> series;
   for (const Result& result : results) {
-    if (result.verdict == Verdict::kSkipped) continue;
-    const std::optional<Version> version = Version::parse(result.torch);
-    if (!version || !result.outcome || result.verdict == Verdict::kFlaky) {
-      notes.push_back(result.title() + " is left out: " + name_of(result.verdict));
+    if (result.judgement.verdict == Verdict::kSkipped) continue;
+    const std::optional<Version> version = Version::parse(result.key.torch);
+    if (!version || !result.judgement.outcome || result.judgement.verdict == Verdict::kFlaky) {
+      notes.push_back(result.key.title() + " is left out: " + name_of(result.judgement.verdict));
       continue;
     }
-    if (result.failure && is_incomplete(*result.failure)) {
+    if (result.judgement.failure && is_incomplete(*result.judgement.failure)) {
       notes.push_back(
           fmt::format("{} is left out: mend the program, or give it what it imports: {}",
-                      result.title(), result.failure->summary()));
+                      result.key.title(), result.judgement.failure->summary()));
       continue;
     }
-    const Point point{
-        .version = *version,
-        .failure = result.failure ? keys_of(*result.outcome, *result.failure) : std::nullopt};
-    if (result.failure && !point.failure) {
-      notes.push_back(fmt::format("{} is left out: no signature can say \"{}\"", result.title(),
-                                  result.failure->summary()));
+    const Point point{.version = *version,
+                      .failure = result.judgement.failure
+                                     ? keys_of(*result.judgement.outcome, *result.judgement.failure)
+                                     : std::nullopt};
+    if (result.judgement.failure && !point.failure) {
+      notes.push_back(fmt::format("{} is left out: no signature can say \"{}\"", result.key.title(),
+                                  result.judgement.failure->summary()));
       continue;
     }
-    std::vector<Point>& points = series[{result.device, result.ranks}];
+    std::vector<Point>& points = series[{result.key.device, result.key.ranks}];
     const auto place = std::ranges::lower_bound(points, *version, std::less(), &Point::version);
     if (place == points.end() || place->version != *version) {
       points.insert(place, point);
     } else if (place->failure.value_or(Keys{}).fixed != point.failure.value_or(Keys{}).fixed) {
-      notes.push_back(result.title() +
+      notes.push_back(result.key.title() +
                       " is left out: another build of that version ended otherwise");
     }
   }

@@ -13,18 +13,15 @@ using testing::EndsWith;
 using testing::StartsWith;
 
 Result passed(const std::string& torch, int ranks = 1) {
-  return {.torch = torch,
-          .device = "cpu",
-          .ranks = ranks,
-          .outcome = Outcome::kPassed,
-          .verdict = Verdict::kPassed};
+  return {.key = {.torch = torch, .device = "cpu", .ranks = ranks},
+          .judgement = {.outcome = Outcome::kPassed, .verdict = Verdict::kPassed}};
 }
 
 Result failed(const std::string& torch, Failure failure, Outcome outcome, int ranks = 1) {
   Result result = passed(torch, ranks);
-  result.outcome = outcome;
-  result.verdict = Verdict::kRegressed;
-  result.failure = std::move(failure);
+  result.judgement.outcome = outcome;
+  result.judgement.verdict = Verdict::kRegressed;
+  result.judgement.failure = std::move(failure);
   return result;
 }
 
@@ -45,13 +42,14 @@ std::string entries_for(const std::vector<Result>& results) {
   const Variant variant = read_case(folder.path()).variants.at(0);
   for (const Result& result : results) {
     std::vector<bool> answers;
-    const Fault fault{.outcome = result.outcome.value_or(Outcome::kPassed),
-                      .failure = result.failure.value_or(Failure{})};
+    const Fault fault{.outcome = result.judgement.outcome.value_or(Outcome::kPassed),
+                      .failure = result.judgement.failure.value_or(Failure{})};
     for (const ExpectedFailure& entry : variant.fails) {
-      if (entry.when.holds(Version::parse(result.torch).value_or(Version{}), "cpu", result.ranks))
-        answers.push_back(matches(entry.signature, fault));
+      if (entry.when.holds(Version::parse(result.key.torch).value_or(Version{}), "cpu",
+                           result.key.ranks))
+        answers.push_back(matches(entry.pattern, fault));
     }
-    EXPECT_EQ(answers, std::vector<bool>(result.failure ? 1 : 0, true))
+    EXPECT_EQ(answers, std::vector<bool>(result.judgement.failure ? 1 : 0, true))
         << join(observed.lines, "\n");
   }
   return join(observed.lines, "\n");
@@ -105,8 +103,8 @@ TEST(Observed, EveryWayToFailHasItsKey) {
 
 TEST(Observed, WhatSaysNothingOfTorchIsNotedAndNotWritten) {
   Result error = passed("2.8.0");
-  error.outcome.reset();
-  error.verdict = Verdict::kError;
+  error.judgement.outcome.reset();
+  error.judgement.verdict = Verdict::kError;
   const Observed observed =
       observed_in({error, failed("2.9.0", {.message = "exited with status 5"}, Outcome::kFailed)});
   EXPECT_THAT(observed.lines, IsEmpty());

@@ -1,0 +1,69 @@
+#include "options/matrix_options.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "envs/parse_request.hpp"
+#include "gpu/gpus.hpp"
+#include "host/machine.hpp"
+#include "options/values.hpp"
+#include "reporters/junit_reporter.hpp"
+
+namespace torchrepro::cli {
+
+std::vector<int> SelectionOptions::all_counts() const {
+  std::vector<int> counts = counts_of(ranks, "--ranks");
+  for (const int count : counts_of(gpus, "--gpus")) add_once(counts, count);
+  return counts;
+}
+
+void OutputOptions::require_writable() const {
+  if (!json.empty() && json == junit) throw UsageError("--json and --junit name the same file");
+  torchrepro::require_writable(json);
+  torchrepro::require_writable(junit);
+}
+
+void OutputOptions::add_reporters(Reporters& reporters,
+                                  JsonReporter::MoreFields more_fields) const {
+  if (!json.empty()) reporters.add(std::make_unique<JsonReporter>(json, std::move(more_fields)));
+  if (!junit.empty()) reporters.add(std::make_unique<JunitReporter>(junit));
+}
+
+RunRequest run_request_for(std::vector<Case> cases, const TargetOptions& target,
+                           const SelectionOptions& selection, const ExecutionOptions& execution) {
+  const Strings variants = items_of(selection.variants, "--variant");
+  RunRequest request{.cases = std::move(cases),
+                     .torch = parse_requests(target.torch),
+                     .environments = environment_settings_of(target)};
+  // Planning refuses an unknown variant, or too many cells, before anything is installed.
+  plan(request.cases, std::vector<PreparedEnvironment>(request.torch.size()),
+       {.variants = variants, .ranks = selection.all_counts()});
+  check_timeout(target.timeout);
+  if (selection.gpus.empty() || !selection.ranks.empty())
+    request.selections.push_back(
+        {.variants = variants, .ranks = counts_of(selection.ranks, "--ranks")});
+  request.settings = {
+      .executor = {.timeout = target.timeout, .passed_on = request.environments.passed_on},
+      .judge_options = {.require_checks = execution.require_checks},
+      .cores = execution.jobs.value_or(usable_cores()),
+      .plain_cells_overlap = execution.jobs.has_value(),
+      .fresh = execution.fresh,
+      .reuse = execution.reuse,
+      .repeat = execution.repeat};
+  request.warnings = warnings_about(request.cases);
+  return request;
+}
+
+void add_available_gpus(RunRequest& request) {
+  const auto has_manifest = [](const Case& each) { return each.traits.has_manifest; };
+  if (std::ranges::none_of(request.cases, has_manifest) ||
+      request.environments.passed_on.contains("CUDA_VISIBLE_DEVICES"))
+    return;
+  const std::shared_ptr<const GpuSet> gpus = request.use_gpus(find_gpus());
+  if (gpus->driver_failed)
+    request.warnings.push_back("warning: no cell runs on a GPU: " + gpus->limit);
+  if (gpus->count() > 0)
+    request.selections.push_back({.variants = request.selections.front().variants, .gpus = gpus});
+}
+
+}  // namespace torchrepro::cli

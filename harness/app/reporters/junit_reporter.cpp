@@ -1,0 +1,137 @@
+#include "reporters/junit_reporter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "host/locations.hpp"
+#include "reporters/cell_detail.hpp"
+#include "reporters/output.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr size_t kLogLines = 50;
+constexpr size_t kMostBytes = 29'000'000;  // GitLab reads no file above 30 MB
+constexpr size_t kLongestText = 1U << 18U;
+constexpr size_t kLongestMessage = 1000;
+
+// Both ends: a failure's cause is at the top, and a log's at the bottom.
+std::string within(const std::string& text, size_t room) {
+  if (text.size() <= room) return text;
+  return valid_utf8(text.substr(0, room / 2) + "\n(cut; `torchrepro show` has it all)\n" +
+                    text.substr(text.size() - (room / 2)));
+}
+
+void set(pugi::xml_node node, const char* name, const std::string& value) {
+  node.append_attribute(name) = printable(value).c_str();
+}
+
+pugi::xml_node start_counting(pugi::xml_node node, const std::string& name) {
+  set(node, "name", name);
+  for (const char* counter : {"tests", "failures", "errors", "skipped", "time"})
+    set(node, counter, "0");
+  return node;
+}
+
+void count(pugi::xml_node node, const Result& result) {
+  const auto add_one = [&node](const char* name) {
+    node.attribute(name) = node.attribute(name).as_int() + 1;
+  };
+  add_one("tests");
+  if (result.judgement.verdict == Verdict::kSkipped) add_one("skipped");
+  if (!result.is_green())
+    add_one(result.judgement.verdict == Verdict::kError ? "errors" : "failures");
+  node.attribute("time") =
+      fmt::format("{:.3f}", node.attribute("time").as_double() + result.usage.seconds).c_str();
+}
+
+// GitLab drops tests whose names repeat, and two environments can have one version.
+std::string test_name(const Result& result) {
+  const EnvironmentFacts& facts = result.environment;
+  const std::string origin = facts.source == "path" ? facts.id : facts.source;
+  return fmt::format("{}torch {}{}, {}, {}", result.key.is_plain() ? "" : result.key.variant + ", ",
+                     result.key.torch, origin.empty() ? "" : " (" + origin + ")", result.key.device,
+                     count_of(result.key.ranks, "rank"));
+}
+
+// `room` is for each text. With none, there is only the verdict.
+void add_test(pugi::xml_node suite, const std::string& name, const Result& result,
+              const fs::path& results_folder, size_t room) {
+  const std::string message = room == 0
+                                  ? ""
+                                  : shortened(join(split(result.judgement.reason, '\n'), "; "),
+                                              std::min(room, kLongestMessage));
+  pugi::xml_node test = suite.append_child("testcase");
+  set(test, "classname", result.key.case_name);
+  set(test, "name", name);
+  set(test, "time", fmt::format("{:.3f}", result.usage.seconds));
+  if (result.provenance.cached) {
+    const pugi::xml_node reused = test.append_child("properties").append_child("property");
+    set(reused, "name", "cached");
+    set(reused, "value", "true");
+  }
+  if (result.judgement.verdict == Verdict::kSkipped) {
+    set(test.append_child("skipped"), "message", message);
+  } else if (!result.is_green()) {
+    const pugi::xml_node problem =
+        test.append_child(result.judgement.verdict == Verdict::kError ? "error" : "failure");
+    set(problem, "type", name_of(result.judgement.verdict));
+    if (room == 0) return;
+    set(problem, "message", message);
+    problem.text() = within(render_detail(result), room).c_str();
+    test.append_child("system-out").text() =
+        within(render_logs(result, results_folder, kLogLines), room).c_str();
+  } else if (result.judgement.failure && room > 0) {
+    test.append_child("system-out").text() =
+        within(printable("reproduced " + result.judgement.failure->summary()), room).c_str();
+  }
+}
+
+std::string render(const std::vector<Result>& results, const fs::path& results_folder,
+                   size_t room) {
+  pugi::xml_document document;
+  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  set(declaration, "version", "1.0");
+  set(declaration, "encoding", "UTF-8");
+  pugi::xml_node root = start_counting(document.append_child("testsuites"), "torchrepro");
+  std::map<std::string, pugi::xml_node> suites;
+  std::map<std::string, int> uses;
+  for (const Result& result : results) {
+    pugi::xml_node& suite = suites[result.key.case_name];
+    if (suite.empty()) suite = start_counting(root.append_child("testsuite"), result.key.case_name);
+    std::string name = test_name(result);
+    // Environments that were never installed have nothing to tell them apart.
+    if (const int use = ++uses[printable(result.key.case_name + "\n" + name)]; use > 1)
+      name += fmt::format(" #{}", use);
+    add_test(suite, name, result, results_folder, room);
+    count(suite, result);
+    count(root, result);
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace
+
+std::string render_junit(const std::vector<Result>& results, const fs::path& results_folder) {
+  constexpr size_t kLeastRoom = 64;
+  const auto red = static_cast<size_t>(
+      std::ranges::count_if(results, [](const Result& each) { return !each.is_green(); }));
+  for (size_t room = std::min(kLongestText, kMostBytes / (red + 1)); room >= kLeastRoom;
+       room /= 2) {
+    if (std::string xml = render(results, results_folder, room); xml.size() <= kMostBytes)
+      return xml;
+  }
+  return render(results, results_folder, 0);
+}
+
+void JunitReporter::run_finished(const FinishedRun& run) {
+  deliver(destination_, render_junit(run.matrix.results, results_folder()));
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,31 @@
+// Prints the matrix and the summary at the end of `run` and `merge`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reporters/output.hpp"
+#include "reporters/progress_reporter.hpp"
+#include "reporters/sweep_report.hpp"
+
+namespace torchrepro {
+
+// Returns a table for each device, with a row for each variant, and then a legend.
+std::string render_matrix(const Matrix& matrix, Style style);
+
+// Says why cells were skipped or are red, and gives the totals.
+std::string render_summary(const std::vector<Result>& results, Style style);
+
+class MatrixReporter : public Reporter {
+ public:
+  explicit MatrixReporter(Terminal terminal, BisectHint hint = {})
+      : terminal_(terminal), hint_(std::move(hint)) {}
+
+  void run_finished(const FinishedRun& run) override;
+
+ private:
+  Terminal terminal_;
+  BisectHint hint_;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,27 @@
+// What the runner needs in order to get a cell's torch. Tests replace it with a fake.
+#pragma once
+
+#include "types/dependencies.hpp"
+#include "types/torch_request.hpp"
+
+namespace torchrepro {
+
+// One thread uses a source at a time. A failure comes back inside the PreparedEnvironment.
+class EnvironmentSource {
+ public:
+  virtual ~EnvironmentSource() = default;
+
+  [[nodiscard]] virtual bool needs_install(const ResolvedTorch& choice) = 0;
+
+  // Installs the torch if that is needed, and asks it what it is.
+  virtual PreparedEnvironment prepare(ResolvedTorch choice) = 0;
+
+  // Returns `base` with a target's dependencies added.
+  virtual PreparedEnvironment prepare_with(const PreparedEnvironment& base,
+                                           const Dependencies& dependencies) = 0;
+
+  // Returns a source for another thread, which knows what this one has learnt so far.
+  [[nodiscard]] virtual std::unique_ptr<EnvironmentSource> for_another_thread() const = 0;
+};
+
+}  // namespace torchrepro

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include "envs/rank_variables.hpp"
+#include "execute/launcher.hpp"
+#include "execute/torchrun.hpp"
+#include "host/find_program.hpp"
+#include "host/locations.hpp"
+
+namespace torchrepro {
+
+Variables cuda_defaults() {
+  // The ranks are on one machine, and NCCL takes the loopback only if it finds nothing else.
+  Variables defaults = {{"NCCL_SOCKET_IFNAME", "lo"}};
+  const fs::path beside_cxx = fs::path(cpp_compiler()).replace_filename("gcc");
+  // Triton looks for no other.
+  if (!find_program("gcc") && !find_program("clang") && fs::exists(beside_cxx))
+    defaults["CC"] = beside_cxx;
+  std::erase_if(defaults, [](const auto& entry) { return !variable(entry.first.c_str()).empty(); });
+  return defaults;
+}
+
+// What differs from the caller's variables, and is the same for every rank and every run.
+Variables CaseLauncher::settings() const {
+  const Environment& environment = launch_.cell.environment();
+  Variables settings = {// A graph cached by one rank would hide a compiler bug from the next.
+                        {"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
+                        {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"},
+                        // One core a rank.
+                        {"OMP_NUM_THREADS", "1"},
+                        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
+                        {"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"},
+                        {"GLOO_SOCKET_IFNAME", "lo"},
+                        {"CXX", cpp_compiler()},
+                        {"TORCHREPRO_DEVICE", launch_.cell.device()}};
+  set_all(settings,
+          launch_.cell.gpus != nullptr ? cuda_defaults() : Variables{{"CUDA_VISIBLE_DEVICES", ""}});
+  if (is_conda(environment)) settings["CONDA_PREFIX"] = environment.prefix;  // for Inductor
+  if (environment.managed) settings["PYTHONNOUSERSITE"] = "1";
+  set_all(settings, launch_.cell.target->variables);
+  set_all(settings, launch_.passed_on);
+  if (launch_.cell.target->language == Language::kPython) {
+    std::string& path = settings["PYTHONPATH"];
+    path = (fixtures_folder() / "python").string() + (path.empty() ? "" : ":" + path);
+  }
+  return settings;
+}
+
+Strings CaseLauncher::program_and_arguments() const {
+  Strings words = {launch_.program, launch_.cell.variant->name};
+  words.insert(words.end(), launch_.cell.variant->arguments.begin(),
+               launch_.cell.variant->arguments.end());
+  return words;
+}
+
+Variables CaseLauncher::variables() const {
+  const fs::path& scratch = launch_.scratch;
+  const Environment& environment = launch_.cell.environment();
+  Variables variables = clean_variables();
+  for (const auto& [name, value] : torchrun_variables(0, 1, 0)) variables.erase(name);
+  variables["PATH"] = search_path(environment, variables["PATH"]);
+  set_all(variables, {{"TMPDIR", scratch},
+                      {"TORCHINDUCTOR_CACHE_DIR",
+                       launch_.kernels.empty() ? scratch / "inductor" : launch_.kernels},
+                      {"TRITON_CACHE_DIR", scratch / "triton"},
+                      {"TORCH_EXTENSIONS_DIR", scratch / "extensions"},
+                      {"TORCHREPRO_BUILDS", environment.builds}});
+  set_all(variables, settings());
+  return variables;
+}
+
+Command CaseLauncher::rank_command(int rank, int port) const {
+  Command command{
+      .arguments = program_and_arguments(), .variables = variables(), .folder = launch_.scratch};
+  if (launch_.cell.target->language == Language::kPython) {
+    // Unbuffered, or a crash would take the end of the log with it.
+    command.arguments.insert(command.arguments.begin(), {launch_.cell.environment().interpreter,
+                                                         "-u", "-m", "torchrepro._launch"});
+  }
+  set_all(command.variables, torchrun_variables(rank, launch_.cell.ranks, port));
+  return command;
+}
+
+std::string CaseLauncher::repro_command() const {
+  const fs::path& interpreter = launch_.cell.environment().interpreter;
+  const bool python = launch_.cell.target->language == Language::kPython;
+  const Variables own = settings();
+  Strings words = {"env"};
+  for (const auto& [name, value] : own_variables()) {
+    if (is_withheld(name) && !own.contains(name) && !name.starts_with("TORCHREPRO_")) {
+      words.insert(words.end(), {"-u", name});
+    }
+  }
+  Strings assignments;
+  for (const auto& [name, value] : own) assignments.push_back(fmt::format("{}={}", name, value));
+  const std::string prefix =
+      fmt::format(R"({} TMPDIR="$PWD" TORCHINDUCTOR_CACHE_DIR="$PWD/inductor" {})",
+                  shell_words(words), shell_words(assignments));
+  const std::string start =
+      torchrun_line(prefix, interpreter, program_and_arguments(), python, launch_.cell.ranks);
+  return fmt::format(R"sh((cd "$(mktemp -d)" && {}))sh", start);
+}
+
+}  // namespace torchrepro

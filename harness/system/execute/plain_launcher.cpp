@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include "envs/rank_variables.hpp"
+#include "execute/launcher.hpp"
+#include "execute/torchrun.hpp"
+#include "host/find_program.hpp"
+#include "host/locations.hpp"
+#include "util/error.hpp"
+
+namespace torchrepro {
+namespace {
+
+std::string why_not_found(const std::string& program) {
+  const std::string word = shell_word(program);
+  std::error_code too_long;
+  if (fs::exists(program, too_long)) {
+    return fmt::format(
+        "{0} is not on PATH, or may not be executed; write -- python {0}, or -- ./{0}", word);
+  }
+  if (program.find_first_of(" /") != std::string::npos) {
+    return fmt::format(
+        "there is no program {}; give each word of the command by itself, without quotes round "
+        "them all",
+        word);
+  }
+  return fmt::format(
+      "there is no program {0} here or in the environment; if pip has it, add --with {0}", word);
+}
+
+}  // namespace
+
+// What differs from the caller's variables, apart from PATH.
+Variables PlainLauncher::settings() const {
+  const Environment& environment = launch_.cell.environment();
+  // A cached graph can hide a failure of the compiler.
+  Variables settings = {{"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
+                        {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"}};
+  if (launch_.cell.target->under_torchrun) {
+    set_all(settings, {{"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"}, {"GLOO_SOCKET_IFNAME", "lo"}});
+  }
+  if (launch_.cell.ranks > 1) settings["OMP_NUM_THREADS"] = "1";
+  if (!find_program("g++") || !variable("TORCHREPRO_CXX").empty()) settings["CXX"] = cpp_compiler();
+  std::erase_if(settings, [](const auto& entry) { return !variable(entry.first.c_str()).empty(); });
+
+  if (launch_.cell.gpus != nullptr) {
+    set_all(settings, cuda_defaults());
+    settings["TORCHREPRO_DEVICE"] = launch_.cell.device();
+  }
+  if (is_conda(environment)) settings["CONDA_PREFIX"] = environment.prefix;
+  const fs::path venv = environment.interpreter.parent_path().parent_path();
+  if (!venv.empty() && fs::exists(venv / "pyvenv.cfg")) settings["VIRTUAL_ENV"] = venv;
+  if (environment.managed) settings["PYTHONNOUSERSITE"] = "1";
+  set_all(settings, launch_.passed_on);
+  const std::string callers = launch_.passed_on.contains("PYTHONPATH")
+                                  ? launch_.passed_on.at("PYTHONPATH")
+                                  : variable("PYTHONPATH");
+  settings["PYTHONPATH"] =
+      (fixtures_folder() / "python").string() + (callers.empty() ? "" : ":" + callers);
+  return settings;
+}
+
+Strings PlainLauncher::program() const {
+  return launch_.cell.target->language == Language::kCpp ? Strings{launch_.program}
+                                                         : launch_.cell.target->command;
+}
+
+Command PlainLauncher::rank_command(int rank, int port) const {
+  const Environment& environment = launch_.cell.environment();
+  Command command{.arguments = program()};
+  Variables& variables = command.variables;
+  for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME"}) variables.erase(name);
+  set_all(variables, settings());
+  variables["PATH"] = search_path(environment, variables["PATH"]);
+  variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
+  variables["TORCHREPRO_TORCH"] = environment.torch_folder;
+  command.pid_variable = "TORCHREPRO_PID";
+  if (launch_.cell.target->under_torchrun)
+    set_all(variables, torchrun_variables(rank, launch_.cell.ranks, port));
+
+  if (launch_.cell.target->language == Language::kPython) {
+    // Unbuffered, or a crash would take the end of the log with it.
+    command.arguments.insert(command.arguments.begin(), {environment.interpreter, "-u"});
+  } else if (const auto found = find_program(command.arguments.front(), variables["PATH"])) {
+    command.arguments.front() = *found;
+  } else {
+    throw Error(why_not_found(command.arguments.front()));
+  }
+  return command;
+}
+
+std::string PlainLauncher::repro_command() const {
+  const Environment& environment = launch_.cell.environment();
+  const bool is_script = launch_.cell.target->language == Language::kPython;
+  Strings words = {"env"};
+  for (const auto& [name, value] : settings()) words.push_back(fmt::format("{}={}", name, value));
+  std::string prefix = shell_words(words);
+  if (!environment.interpreter.empty()) {
+    prefix += " PATH=" + shell_word(search_path(environment, "")) + ":\"$PATH\"";
+  }
+  const std::string start =
+      launch_.cell.target->under_torchrun
+          ? torchrun_line(prefix, environment.interpreter, program(), is_script, launch_.cell.ranks)
+          : fmt::format("{} {}{}", prefix,
+                        is_script ? shell_word(environment.interpreter.string()) + " " : "",
+                        shell_words(program()));
+  return fmt::format("(cd {} && {})", shell_word(fs::current_path().string()), start);
+}
+
+}  // namespace torchrepro

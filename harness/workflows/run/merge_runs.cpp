@@ -1,0 +1,29 @@
+#include "host/locations.hpp"
+#include "run/run_matrix.hpp"
+#include "store/store.hpp"
+
+namespace torchrepro {
+
+FinishedRun merge_runs(const Strings& shard_files, Reporter& reporter) {
+  Merged merged = merge_shards(shard_files);
+  Store store(results_folder());
+  const int64_t run_id = store.begin_run();
+  // A missing shard leaves the run unfinished and is an error, even if it had no cells.
+  store.plan_matrix(run_id, merged.pieces.size() + (merged.missing.empty() ? 0 : 1));
+  FinishedRun run{.matrix = {.columns = merged.columns}};
+  if (!merged.missing.empty())
+    run.problems.push_back("no file was given for shard " + join(merged.missing, ", "));
+
+  reporter.run_started(merged.pieces.size());
+  for (PortableResult& piece : merged.pieces) {
+    const size_t place = piece.place;
+    Result& result =
+        run.matrix.results.emplace_back(unpack(std::move(piece), results_folder(), run_id));
+    result.id = store.add(run_id, result);
+    reporter.cell_finished(place, result);
+  }
+  reporter.run_finished(run);
+  return run;
+}
+
+}  // namespace torchrepro

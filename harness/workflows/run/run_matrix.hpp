@@ -1,0 +1,24 @@
+// The ways to get a run's matrix. Each sends the run's events to `reporter`, from the first note to
+// `run_finished`, and returns what it finished with.
+#pragma once
+
+#include "run/run_request.hpp"
+#include "slurm/client.hpp"
+#include "types/reporter.hpp"
+
+namespace torchrepro {
+
+// A check sees the versions before anything is installed, and may throw.
+using ColumnCheck = std::function<void(const std::vector<ResolvedTorch>&)>;
+
+FinishedRun run_locally(const RunRequest& request, Reporter& reporter,
+                        const ColumnCheck& check = {});
+
+// Submits the cells to Slurm, and waits for them. Each task repeats the call that `arguments` hold.
+FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
+                         const Strings& arguments, Reporter& reporter);
+
+// Stores the results of several shards as one run.
+FinishedRun merge_runs(const Strings& shard_files, Reporter& reporter);
+
+}  // namespace torchrepro

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "execute/executor.hpp"
+#include "judge/judge.hpp"
+
+namespace torchrepro {
+
+struct RunSettings {
+  ExecutorSettings executor;
+  JudgeOptions judge_options;
+  int cores = 1;
+  int gpus = 0;
+  bool plain_cells_overlap = false;  // though they share the caller's folder
+  bool fresh = false;                // no rank is forked
+  bool reuse = false;
+  int repeat = 1;
+  fs::path results;  // The paths of the logs are stored relative to this folder.
+};
+
+}  // namespace torchrepro
