@@ -104,6 +104,46 @@ TEST_F(PlainTargets, DependenciesSuitTheTorchAndNeverReplaceIt) {
   EXPECT_EQ(run("# /// script\n# requires-python = '<3'\n# ///").status, 77);
 }
 
+TEST_F(PlainTargets, APinOfTorchIsFoundAtAnyDepthAndMarkersAreEvaluated) {
+  set_variable("FORCE_COLOR", "1");
+  offer_wheel("outer", "1", "",
+              "Provides-Extra: more-io\nProvides-Extra: other\n"
+              "Requires-Dist: torch>=2\n"
+              "Requires-Dist: pinned; 'more-io' == extra and python_version >= '3'\n"
+              "Requires-Dist: absent; extra == 'other'\n"
+              "Requires-Dist: absent; sys_platform == 'win32'\n");
+  offer_wheel("pinned", "1", "", "Requires-Dist: Torch (==2.9.0)\nRequires-Dist: outer\n");
+  const Outputs outputs = run("import outer, pinned", {"--with", "outer[more-io]"});
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.err, HasSubstr("pinned asks for Torch==2.9.0"));
+  EXPECT_THAT(outputs.err, Not(HasSubstr("outer asks for")));
+  EXPECT_EQ(outputs.cell("")["env"]["packages"].dump(), R"({"outer":"1","pinned":"1"})");
+}
+
+TEST_F(PlainTargets, AConflictThatIsNotOverTorchIsAnError) {
+  offer_wheel("shared", "1", "");
+  offer_wheel("shared", "2", "");
+  offer_wheel("modern", "1", "", "Requires-Dist: torch>=2\nRequires-Dist: shared>=2\n");
+  const Outputs outputs = run("", {"--with", "shared<2,modern"});
+  EXPECT_EQ(outputs.ending(""), "error");
+  EXPECT_THAT(outputs.out, HasSubstr("cannot install shared<2, modern beside torch 2.8.0"));
+}
+
+TEST_F(PlainTargets, AVersionThatTorchOrTheUserDoesNotAcceptGetsAWarning) {
+  write_file(torch.parent_path() / "torch-2.8.0.dist-info/METADATA",
+             "Metadata-Version: 2.1\nName: torch\nVersion: 2.8.0\n"
+             "Requires-Dist: shared>=3\nRequires-Dist: absent\n");
+  offer_wheel("shared", "1", "");
+  offer_wheel("shared", "2", "");
+  offer_wheel("pinned", "1", "", "Requires-Dist: torch==2.9.0\nRequires-Dist: shared>=2\n");
+  const Outputs outputs = run("", {"--with", "shared<2,pinned"});
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.err,
+              AllOf(HasSubstr("torch 2.8.0 has requirement shared>=3, but you have shared 2."),
+                    HasSubstr("shared<2 is required, but another dependency installed shared 2"),
+                    Not(HasSubstr("absent"))));
+}
+
 TEST_F(PlainTargets, AnEditableProjectIsSeenAsItIsNow) {
   write_file(home() / "project/pyproject.toml",
              "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n");

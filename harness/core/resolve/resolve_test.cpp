@@ -118,6 +118,14 @@ TEST(Pip, HandsItsSettingsToUv) {
                        "global.index-url='http://127.0.0.1/file'\n"
                        R"(global.extra-index-url='\nhttp://127.0.0.1/a\nhttp://127.0.0.1/b')"),
       expected);
+}
+
+TEST(Pip, ReadsVersionsFromJsonOrFromTheTextOfAnOlderPip) {
+  const std::string json = R"({"name": "torch", "versions": ["2.8.0+cpu", "2.8.0", "2.7.1"]})";
+  EXPECT_EQ(parse_pip_versions(json + "\n"), versions("2.8.0 2.7.1"));
+  EXPECT_EQ(parse_pip_versions("Found link, as a verbose pip says\n" + json + "\n"),
+            versions("2.8.0 2.7.1"));
+  EXPECT_THAT(error_message_of<Error>([] { parse_pip_versions("{}"); }), HasSubstr("cannot read"));
   EXPECT_EQ(parse_pip_versions("torch (2.8.0+cpu)\nAvailable versions: 2.8.0+cpu, 2.8.0, 2.7.1\n"),
             versions("2.8.0 2.7.1"));
 }

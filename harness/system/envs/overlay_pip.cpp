@@ -2,15 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "envs/package_needs.hpp"
+#include "envs/pip.hpp"
 #include "envs/rank_variables.hpp"
-#include "envs/requirements.hpp"
 #include "host/files.hpp"
 #include "process/command.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
-#include "util/json.hpp"
+#include "util/interrupt.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
@@ -18,18 +17,32 @@ namespace {
 
 using Requirements = std::vector<Requirement>;
 
-// What a package in pip's report needs. pip judges the markers, but would not know the extras.
-Strings needs_of(const Json& installed) {
-  Strings needs;
-  for (std::string need : installed.at("metadata").value("requires_dist", Strings())) {
-    for (const std::string& extra : installed.value("requested_extras", Strings())) {
-      const std::string name = Pattern(R"(\W|_)").replace_in(extra, ".");
-      need =
-          Pattern(fmt::format(R"(extra *== *["']{}["'])", name)).replace_in(need, "os_name != ''");
+Strings lines_for(const Requirements& requirements) {
+  Strings lines;
+  for (const Requirement& each : requirements) lines.push_back(each.describe());
+  return lines;
+}
+
+bool asks_for_another_torch(const PackageNeed& need) {
+  return need.name == "torch" && (need.has_url || !need.version_fits);
+}
+
+// Removes the first need of each package from `pending`, and returns those. Two requirements on
+// one package could make pip refuse the whole batch.
+Requirements take_one_per_package(std::vector<PackageNeed>& pending) {
+  Requirements batch;
+  Strings names;
+  std::vector<PackageNeed> later;
+  for (const PackageNeed& need : pending) {
+    if (contains(names, need.name)) {
+      later.push_back(need);
+    } else {
+      names.push_back(need.name);
+      batch.push_back({.text = need.text});
     }
-    if (need.find("extra ==") == std::string::npos) needs.push_back(need);
   }
-  return needs;
+  pending = later;
+  return batch;
 }
 
 void copy_sources(const fs::path& project, const fs::path& copy) {
@@ -40,15 +53,6 @@ void copy_sources(const fs::path& project, const fs::path& copy) {
       continue;
     fs::copy(entry, copy / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
-}
-
-bool was_brought(const std::string& package, const fs::path& site) {
-  const Pattern record("(?i)^" + Pattern(R"(\W|_)").replace_in(package, ".") +
-                       R"(-.*\.dist-info$)");
-  return std::any_of(fs::directory_iterator(site), fs::directory_iterator(),
-                     [&record](const fs::directory_entry& entry) {
-                       return record.found_in(entry.path().filename().string());
-                     });
 }
 
 class Installer {
@@ -63,16 +67,17 @@ class Installer {
   }
 
   void install(const Requirements& wanted, const Strings& flags = {}) {
-    static const Pattern pins_another_torch(R"((?i)depends on torch\s*[\[(<>=!~@])");
     if (wanted.empty()) return;
+    for (const Requirement& each : wanted) add_once(requested_, each);
     const Captured attempt = run_pip(wanted, flags);
     if (attempt.status.ok()) return;
-    if (!pins_another_torch.found_in(attempt.output + attempt.errors)) fail(wanted, attempt);
+    if (contains(flags, "--no-deps") || !leads_to_another_torch(wanted, flags))
+      fail(wanted, attempt);
     if (wanted.size() == 1) {
-      overrule_pin(wanted.front(), flags);
+      install_despite_torch(wanted.front(), flags);
       return;
     }
-    // Those that allow this torch must still get a version that suits it.
+    // One at a time, the packages that have a version for this torch still get that version.
     for (const Requirement& each : wanted) install({each}, flags);
   }
 
@@ -86,32 +91,86 @@ class Installer {
     install({{.text = copy.string() + project.text}}, flags);
   }
 
-  [[nodiscard]] const Strings& notes() const { return notes_; }
-
- private:
-  void overrule_pin(const Requirement& wanted, Strings flags) {
-    const fs::path report = scratch_.path() / "report.json";
-    append(flags, {"--no-deps", "--report", report});
-    if (const Captured attempt = run_pip({wanted}, flags); !attempt.status.ok()) {
-      fail({wanted}, attempt);
-    }
-    Requirements further;
-    const Json answer = Json::parse(read_file(report));
-    for (const Json& installed : answer.at("install")) {
-      for (const std::string& need : needs_of(installed)) {
-        if (!names_torch(need)) {
-          further.push_back({.text = need});
+  // Warns of each package in `site` whose version torch, or an earlier install, does not accept.
+  void check_versions(const fs::path& site) {
+    Strings lines = lines_for(requested_);
+    lines.emplace_back("torch");
+    try {
+      for (const PackageNeed& need : package_needs(pip_, lines)) {
+        std::error_code not_installed;
+        if (need.version_fits ||
+            !fs::equivalent(need.installed_record.parent_path(), site, not_installed)) {
           continue;
         }
-        add_once(notes_, fmt::format("{} asks for {}, and runs on torch {} all the same",
-                                     installed.at("metadata").at("name").get<std::string>(), need,
-                                     torch_version_));
+        if (need.needed_by == "torch") {
+          add_once(warnings_, fmt::format("torch {} has requirement {}, but you have {} {}.",
+                                          need.needed_by_version, need.text, need.name,
+                                          need.installed_version));
+        } else if (need.needed_by.empty()) {
+          add_once(warnings_, fmt::format("{} is required, but another dependency installed {} {}",
+                                          need.text, need.name, need.installed_version));
+        }
       }
+    } catch (const Error& problem) {
+      throw_if_interrupted();
+      warnings_.push_back("the dependencies' versions were not checked: " +
+                          first_line(problem.what()));
     }
-    // In a cycle of dependencies, each comes round again.
-    std::erase_if(further, [this](const Requirement& each) { return contains(followed_, each); });
-    append(followed_, further);
+  }
+
+  [[nodiscard]] const Strings& warnings() const { return warnings_; }
+
+ private:
+  // Whether one of `wanted`, or a package that it needs at any depth, asks for another torch. pip
+  // writes no report when it meets a conflict, so this follows the requirements level by level.
+  [[nodiscard]] bool leads_to_another_torch(Requirements wanted, Strings flags) const {
+    Strings seen = lines_for(wanted);
+    std::vector<PackageNeed> pending;
+    flags.emplace_back("--dry-run");
+    try {
+      while (!wanted.empty()) {
+        for (const PackageNeed& need : run_without_dependencies(wanted, flags)) {
+          if (asks_for_another_torch(need)) return true;
+          if (need.name == "torch" || need.needed_by.empty() || contains(seen, need.text)) continue;
+          seen.push_back(need.text);
+          pending.push_back(need);
+        }
+        wanted = take_one_per_package(pending);
+        flags = {"--dry-run"};
+      }
+    } catch (const Error&) {
+      throw_if_interrupted();  // Otherwise the caller reports pip's first error, which says more.
+    }
+    return false;
+  }
+
+  // Installs the package by itself, and then everything that it needs except torch.
+  void install_despite_torch(const Requirement& wanted, const Strings& flags) {
+    Requirements further;
+    for (const PackageNeed& need : run_without_dependencies({wanted}, flags)) {
+      if (asks_for_another_torch(need)) {
+        add_once(warnings_,
+                 fmt::format("{} asks for {}, and runs on torch {} all the same", need.needed_by,
+                             without_credentials(need.text), torch_version_));
+      }
+      if (need.name == "torch" || need.needed_by.empty()) continue;
+      // Following each need only once ends a cycle of dependencies.
+      const Requirement next{.text = need.text};
+      if (contains(followed_, next)) continue;
+      followed_.push_back(next);
+      further.push_back(next);
+    }
     install(further);
+  }
+
+  // Runs `pip install --no-deps`, and returns what the packages that it selected need.
+  [[nodiscard]] std::vector<PackageNeed> run_without_dependencies(const Requirements& wanted,
+                                                                  Strings flags) const {
+    const fs::path report = scratch_.path() / "report.json";
+    append(flags, {"--no-deps", "--report", report});
+    if (const Captured attempt = run_pip(wanted, flags); !attempt.status.ok())
+      fail(wanted, attempt);
+    return package_needs(pip_, lines_for(wanted), Json::parse(read_file(report)).at("install"));
   }
 
   [[nodiscard]] Captured run_pip(const Requirements& wanted, const Strings& flags) const {
@@ -127,26 +186,25 @@ class Installer {
       (is_path ? command.arguments : lines).push_back(each.describe());
     }
     write_file(scratch_.path() / "requirements.txt", join(lines, "\n"));
-    // These would send the packages elsewhere.
+    // These settings would make pip install outside the venv.
     for (const char* name : {"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"}) command.variables.erase(name);
     command.variables["PIP_USER"] = "0";
     return capture(command);
   }
 
   [[noreturn]] void fail(const Requirements& wanted, const Captured& attempt) const {
-    Strings names;
-    for (const Requirement& each : wanted) names.push_back(each.describe());
     throw Error(fmt::format("cannot install {} beside torch {}: pip {}",
-                            shortened(join(names, ", "), 200), torch_version_,
-                            attempt.complaint()));
+                            shortened(without_credentials(join(lines_for(wanted), ", ")), 200),
+                            torch_version_, attempt.complaint()));
   }
 
   Strings pip_;
   std::string torch_version_;
   Strings options_;
   TempFolder scratch_;
-  Requirements followed_;
-  Strings notes_;
+  Requirements requested_;  // everything that pip was asked to install
+  Requirements followed_;   // the needs of packages that were installed by themselves
+  Strings warnings_;
 };
 
 }  // namespace
@@ -160,8 +218,8 @@ bool builds_against_torch(const fs::path& project) {
 
 Strings install_beside_torch(const Strings& pip, const fs::path& site,
                              const std::string& torch_version, const Dependencies& dependencies) {
-  // For as long as pip works, torch is installed and needs nothing, whether or not this build has
-  // a record of its own. With no list of files, pip could not remove it either.
+  // This temporary record tells pip that torch is installed and requires nothing, even if the
+  // build has no record of its own. It lists no files, so pip cannot uninstall torch either.
   const fs::path record = site / ("torch-" + torch_version + ".dist-info");
   write_file(record / "METADATA",
              "Metadata-Version: 2.1\nName: torch\nVersion: " + torch_version + "\n");
@@ -178,15 +236,8 @@ Strings install_beside_torch(const Strings& pip, const fs::path& site,
   installer.install(alone, {"--no-deps"});
   for (const Requirement& project : compiled) installer.install_copy(project);
   fs::remove_all(record);
-  Strings notes = installer.notes();
-  Command check{.arguments = pip, .variables = clean_variables()};
-  check.arguments.emplace_back("check");
-  static const Pattern unsuitable(R"((?m)^(torch \S+ has requirement .*, but you have (\S+) .*)$)");
-  for (const std::string& line : lines_of(capture(check).output)) {
-    const std::optional<Strings> found = unsuitable.groups_in(line);
-    if (found && was_brought(found->back(), site)) notes.push_back(found->front());
-  }
-  return notes;
+  installer.check_versions(site);
+  return installer.warnings();
 }
 
 }  // namespace torchrepro

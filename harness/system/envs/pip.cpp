@@ -57,9 +57,12 @@ Variables pip_variables_for_only(const std::string& index) {
   return {{"PIP_INDEX_URL", index}, {"PIP_EXTRA_INDEX_URL", index}, {"PIP_NO_INDEX", "0"}};
 }
 
+// pip 25.1 and newer end their output with a line of JSON. Older ones print only text.
 Strings listed_in(const std::string& output) {
-  static const Pattern line("Available versions: (.*)");
-  const std::optional<Strings> found = line.groups_in(output);
+  static const Pattern text_list("Available versions: (.*)");
+  const Json answer = Json::parse(last_lines(trim(output), 1), nullptr, false);
+  if (answer.contains("versions")) return answer.at("versions");
+  const std::optional<Strings> found = text_list.groups_in(output);
   if (!found) throw Error("cannot read pip's list of torch versions: " + first_line(output));
   return split(found->front(), ',');
 }
@@ -144,9 +147,11 @@ std::string Pip::list_torch(const std::string& index) const {
     if (uv_variables_.contains(uv)) indexes[pip] = uv_variables_.at(uv);
   }
   const std::string title = index.empty() ? "the pip index" : without_credentials(index);
+  Variables variables = index.empty() ? indexes : pip_variables_for_only(index);
+  // This is --json. A pip older than 25.1 would refuse the flag, but it ignores the variable.
+  variables["PIP_JSON"] = "1";
   return run({python_, "-m", "pip", "index", "versions", "--pre", "torch"},
-             "list the torch versions of " + title,
-             index.empty() ? indexes : pip_variables_for_only(index));
+             "list the torch versions of " + title, variables);
 }
 
 void Pip::install(const std::string& requirement, const fs::path& venv,

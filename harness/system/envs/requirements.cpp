@@ -12,6 +12,12 @@ namespace {
 
 constexpr int kDeepestInclude = 20;
 
+// Whether a requirement such as "Torch[opt-einsum]>=2.6", or a wheel's path, is torch itself.
+bool names_torch(const std::string& requirement) {
+  static const Pattern torch(R"((?i)^torch\s*($|[\[(<>=!~;@ ])|(^|/)torch-\d[^/]*\.whl)");
+  return torch.found_in(requirement);
+}
+
 // As for pip, a bare name is a package's even if a folder has it too.
 std::optional<Requirement> as_local(const std::string& text, const fs::path& folder) {
   static const Pattern with_extras(R"(^(?:file:(?://)?)?(.*?)(\[[\w\s,.-]*\])?$)");
@@ -73,11 +79,6 @@ void read_into(Dependencies& all, const fs::path& file, bool constrains, int dep
 }
 
 }  // namespace
-
-bool names_torch(const std::string& requirement) {
-  static const Pattern torch(R"((?i)^torch\s*($|[\[(<>=!~;@ ])|(^|/)torch-\d[^/]*\.whl)");
-  return torch.found_in(requirement);
-}
 
 void add_requirement(Dependencies& all, const std::string& requirement, const fs::path& folder) {
   static const Pattern well_formed(R"(^[\w.~/][^\r\n]*$)");

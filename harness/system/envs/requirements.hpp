@@ -8,9 +8,6 @@
 
 namespace torchrepro {
 
-// Whether a requirement such as "Torch[opt-einsum]>=2.6" asks for torch itself.
-bool names_torch(const std::string& requirement);
-
 // Each of the following functions throws UsageError.
 
 // Adds a requirement, or the path of a wheel or a project. A relative path starts at `folder`.

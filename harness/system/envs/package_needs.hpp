@@ -1,0 +1,31 @@
+// Finds out what Python packages require, from pip's JSON and Python's `packaging`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "util/json.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace torchrepro {
+
+// A requirement that applies in an environment, and what that environment has installed of it.
+struct PackageNeed {
+  std::string text;  // such as "sympy>=1.13.3", without any marker
+  std::string name;  // normalised
+  bool has_url = false;
+  std::string needed_by;  // the package that requires it; "" for a requirement that was passed in
+  std::string needed_by_version;
+  std::string installed_version;  // "" if the package is not installed
+  fs::path installed_record;      // the package's .dist-info folder
+  bool version_fits = false;
+};
+
+// Returns `requirements`, and what their packages require directly. `pip` is the command that
+// manages the environment. `selected` is the "install" list of pip's report on the requirements;
+// a package that is not in it is looked up among the installed ones. Throws Error.
+std::vector<PackageNeed> package_needs(const Strings& pip, const Strings& requirements,
+                                       const Json& selected = Json::array());
+
+}  // namespace torchrepro
