@@ -30,12 +30,20 @@ Variables clean_variables() {
   return variables;
 }
 
+bool is_terminal_variable(const std::string& name) {
+  static const Pattern terminal(
+      "^(_|SHLVL|OLDPWD|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|GPG_TTY|NO_COLOR|COLORTERM|"
+      "(TERM|SSH_|TMUX|XDG_SESSION|DBUS_|GNOME_|KITTY_|VSCODE_|ITERM_|WT_|ZELLIJ).*)$");
+  return terminal.found_in(name);
+}
+
 std::string fingerprint_of_variables(const Variables& passed_on) {
-  static const Pattern incidental(
-      "^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|NO_COLOR|COLORTERM|PS1|"
-      "(TERM|TMUX|SSH_|XDG_SESSION_|DBUS_|VSCODE_|CTEST_).*)$");
   Variables variables = clean_variables();
-  std::erase_if(variables, [](const auto& entry) { return incidental.found_in(entry.first); });
+  std::erase_if(variables, [](const auto& entry) {
+    const std::string& name = entry.first;
+    return is_terminal_variable(name) || name == "PWD" || name == "PS1" ||
+           name.starts_with("CTEST_");
+  });
   set_all(variables, passed_on);
   Strings parts;
   for (const auto& [name, value] : variables) append(parts, {name, value});

@@ -18,7 +18,11 @@ bool is_withheld(const std::string& variable_name);
 // This process's variables without those.
 Variables clean_variables();
 
-// Of what a rank would get, without the variables that only describe the caller's terminal.
+// Whether a variable only describes the terminal or login session that the command was typed in.
+// The names of stored bisection journals depend on this list: after a change, they do not resume.
+bool is_terminal_variable(const std::string& name);
+
+// Hashes the variables that a rank would get, except those that say where it was started from.
 std::string fingerprint_of_variables(const Variables& passed_on);
 
 }  // namespace torchrepro

@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "envs/rank_variables.hpp"
 #include "host/source_files.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 
 std::string search_key(const std::string& command, const Case& target) {
-  // What differs between two terminals of one user.
-  static const Pattern incidental(
-      "^(_|SHLVL|OLDPWD|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|GPG_TTY|NO_COLOR|COLORTERM|"
-      "(TERM|SSH_|TMUX|XDG_SESSION|DBUS_|GNOME_|KITTY_|VSCODE_|ITERM_|WT_|ZELLIJ|SLURM_).*)$");
   Strings parts = {command, fs::current_path(), stamp_of_sources(target.folder)};
   if (target.folder != fs::current_path()) parts.push_back(stamp_of_sources(fs::current_path()));
   for (const auto& [name, value] : own_variables()) {
-    if (!incidental.found_in(name)) parts.insert(parts.end(), {name, value});
+    // A search may be resumed from another terminal, or in another Slurm job.
+    if (is_terminal_variable(name) || name.starts_with("SLURM_")) continue;
+    parts.insert(parts.end(), {name, value});
   }
   for (const std::string& word : target.command) parts.push_back(stamp_of(word));
   for (const Requirement& requirement : target.dependencies.requirements) {
