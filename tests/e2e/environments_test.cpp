@@ -1,5 +1,5 @@
-// Installing and removing environments. The installer and the package that it brings are
-// stand-ins, so that no test needs the network; no case's failure comes from them.
+// Installing and removing environments. The installer and the torch that it installs are fakes,
+// so that no test needs the network.
 
 #include <csignal>
 
@@ -8,7 +8,7 @@
 namespace torchrepro {
 namespace {
 
-// Installs 2.7.1 once the file `hold` is gone, and fails for 2.8.0.
+// This fake micromamba installs 2.7.1 once the file `hold` is gone, and fails for 2.8.0.
 constexpr const char* kInstaller = R"sh(#!/bin/sh
 here=$(dirname "$0")
 if [ "$1" = search ]; then
@@ -90,7 +90,7 @@ TEST_F(Environments, AFailedInstallSaysWhyAndLeavesNothing) {
   EXPECT_FALSE(fs::exists(installed("conda-2.8.0")));
 }
 
-TEST_F(Environments, ASecondProcessWaitsForTheFirstAndNeitherCanBeUndercut) {
+TEST_F(Environments, ASecondProcessWaitsForTheFirstAndTheInstallCannotBeRemovedMeanwhile) {
   write_file(home() / "bin/hold", "");
   Child first(command({"env", "install", "2.7.1"}), home() / "first.log");
   ASSERT_TRUE(eventually([this] { return !installs().empty(); }));
@@ -119,7 +119,7 @@ TEST_F(Environments, AnInstallKilledHalfWayDoesNotCount) {
   EXPECT_THAT(torchrepro({"env", "list"}).out, HasSubstr("torch 2.7.1, Python 3.12.0"));
 }
 
-TEST_F(Environments, ADamagedInstallIsAnErrorThatSaysHowToMendIt) {
+TEST_F(Environments, ADamagedInstallIsAnErrorThatSaysHowToRepairIt) {
   ASSERT_EQ(torchrepro({"env", "install", "2.7.1"}).status, 0);
   write_file(installed("conda-2.7.1") / "bin/python", "");
   const Outputs run = run_demo({"--torch", "2.7.1"});

@@ -10,16 +10,17 @@
 namespace torchrepro {
 namespace {
 
-// Machine code runs within its generation, and PTX on anything newer.
+// Machine code (sm_NN) runs on later GPUs of the same generation. PTX (compute_NN) runs on any
+// later GPU.
 bool has_code_for(const std::string& architecture, int capability) {
   static const Pattern syntax(R"(^(sm|compute)_(\d{2,3}))");
   const std::optional<Strings> part = syntax.groups_in(architecture);
-  if (!part) return true;  // torch knows better
+  if (!part) return true;  // Leave an unknown kind of architecture for torch to check.
   const int built_for = std::stoi(part->back());
   return built_for <= capability && (part->front() != "sm" || built_for / 10 == capability / 10);
 }
 
-// A driver runs all of its own major version of CUDA, and every older one.
+// A driver runs every release of its own major version of CUDA, and of older major versions.
 bool driver_runs(const Version& cuda, const GpuSet& gpus) {
   return !gpus.driver || cuda.release.front() <= gpus.driver->release.front();
 }
@@ -38,7 +39,7 @@ bool suits(const Version& cuda, const GpuSet& gpus) {
   const bool is_recent = cuda >= Version{.release = {12, 8}};
   return driver_runs(cuda, gpus) &&
          std::all_of(gpus.devices.begin(), gpus.devices.end(), [is_recent](const Gpu& gpu) {
-           // CUDA 12.8 brought Blackwell, and torch's builds for it drop what is before Turing.
+           // torch's builds for CUDA 12.8 and later add Blackwell and drop GPUs before Turing.
            return gpu.capability == 0 ||
                   (is_recent ? gpu.capability >= kTuring : gpu.capability < kBlackwell);
          });

@@ -10,7 +10,7 @@ GpuSet machine(const char* driver, int capability) {
   return {.devices = {{.name = "X", .capability = capability}}, .driver = Version::parse(driver)};
 }
 
-TEST(CudaFit, TheBuildSuitsBothTheDriverAndTheGpus) {
+TEST(CudaCompatibility, TheBuildSuitsBothTheDriverAndTheGpus) {
   const auto best = [](const char* driver, int capability) {
     return best_build({"cu130", "cpu", "cu126", "cu129", "cu128"}, machine(driver, capability))
         .value_or("none");
@@ -23,7 +23,7 @@ TEST(CudaFit, TheBuildSuitsBothTheDriverAndTheGpus) {
   EXPECT_EQ(best_build({"cu124", "cu126"}, machine("13.0", 100)), std::nullopt);
 }
 
-TEST(CudaFit, AnInstalledTorchIsHeldAgainstWhatItWasBuiltFor) {
+TEST(CudaCompatibility, AnInstalledTorchIsCheckedAgainstTheDriverAndItsArchitectures) {
   Environment torch{.facts = {.version = "2.11.0+cu130", .cuda = "13.0"},
                     .has_cuda = true,
                     .cuda_architectures = {"sm_80", "sm_90a"}};
@@ -35,7 +35,7 @@ TEST(CudaFit, AnInstalledTorchIsHeldAgainstWhatItWasBuiltFor) {
   EXPECT_EQ(why_unfit(torch, machine("13.0", 100)), "");
 }
 
-TEST(CudaFit, PipSaysWhichBuildsThereAre) {
+TEST(CudaCompatibility, PipSaysWhichBuildsThereAre) {
   EXPECT_THAT(parse_pip_builds("torch (2.9.0+xpu)\nAvailable versions: 2.9.0+xpu, 2.9.0+cu130, "
                                "2.9.0+cu126.full, 2.9.0+cpu, 2.8.0+cu126\n")
                   .at({.release = {2, 9, 0}}),
@@ -52,7 +52,7 @@ TEST(CudaFit, PipSaysWhichBuildsThereAre) {
   EXPECT_EQ(cuda_of("2.8.0+cpu", "cuda-bindings==12.9.4"), "none");
 }
 
-TEST(CudaFit, ColumnsMoveToPipUnlessCondaWasAskedFor) {
+TEST(CudaCompatibility, ColumnsMoveToPipUnlessCondaWasAskedFor) {
   const std::vector<ResolvedTorch> columns =
       for_gpus({{.label = "2.7.1", .source = Source::kConda, .source_was_named = true},
                 {.label = "2.8.0", .source = Source::kConda},

@@ -13,7 +13,7 @@ namespace {
 
 using State = Listing::State;
 
-// In order of preference.
+// Returns the sources to try, the preferred one first.
 std::vector<Source> sources_of(const TorchRequest& request) {
   if (request.source) return {*request.source};
   if (date_of(request.first) != 0) return {Source::kPip, Source::kNightly};
@@ -28,9 +28,9 @@ ResolvedTorch choose(Source source, const Version& version) {
   return {.label = version.text(), .source = source, .version = version};
 }
 
-// Says what each source does offer, or why that is unknown.
-ResolvedTorch refuse(const TorchRequest& request, const std::string& label,
-                     VersionIndex& version_index) {
+// Returns a column whose error lists each source's versions, or says why they are unknown.
+ResolvedTorch unavailable(const TorchRequest& request, const std::string& label,
+                          VersionIndex& version_index) {
   const Version oldest_shown = std::min(request.first.truncated(2), Version{.release = {2, 6}});
   std::string error = fmt::format("torch {} cannot be installed.", label);
   for (const Source source : sources_of(request)) {
@@ -41,8 +41,9 @@ ResolvedTorch refuse(const TorchRequest& request, const std::string& label,
     }
     error += listing.state == State::kAnswered
                  ? fmt::format("\nOn offer from {}: {}.", title_of(source),
-                               shown.empty() ? "nothing as new" : join(shown, ", "))
-                 : fmt::format("\nNot known for {}: {}", title_of(source), listing.problem);
+                               shown.empty() ? "no version that recent" : join(shown, ", "))
+                 : fmt::format("\nThe versions of {} are unknown: {}", title_of(source),
+                               listing.problem);
   }
   if (!request.source && version_index.available(Source::kConda).state == State::kFailed) {
     error += fmt::format("\nTo use the pip index alone, ask for pip:{}.", request.text);
@@ -61,10 +62,10 @@ ResolvedTorch resolve_exact(const TorchRequest& request, VersionIndex& version_i
     if (contains(listing.versions, request.first)) return choose(source, request.first);
     may_download = listing.state != State::kFailed;
   }
-  return refuse(request, request.first.text(), version_index);
+  return unavailable(request, request.first.text(), version_index);
 }
 
-// By minor release.
+// Returns the newest patch of each minor release, keyed by that release.
 std::map<Version, ResolvedTorch> newest_patches(const TorchRequest& request,
                                                 VersionIndex& version_index) {
   std::map<Version, ResolvedTorch> newest;
@@ -81,7 +82,7 @@ std::vector<ResolvedTorch> resolve_nightlies(const TorchRequest& request,
   std::vector<ResolvedTorch> chosen = everything_in(request, version_index);
   const bool latest = request.first_date == kLatestNightly;
   if (latest && !all.empty()) chosen = {all.back()};
-  // On the day that the version is bumped there can be two.
+  // A date can have two nightlies, on the day when torch's version number is raised.
   if (!request.is_range() && chosen.size() > 1) chosen = {chosen.back()};
   if (!chosen.empty() && (problem.empty() || !(latest || request.is_range()))) return chosen;
 
@@ -93,9 +94,10 @@ std::vector<ResolvedTorch> resolve_nightlies(const TorchRequest& request,
   Strings nearest;
   if (later != all.begin()) nearest.push_back(date_text(date_of(std::prev(later)->version)));
   if (later != all.end()) nearest.push_back(date_text(date_of(later->version)));
-  error += all.empty() ? "The index has no nightly of torch for this Python."
-                       : "Nights are missed, and old ones expire. The nearest on offer: " +
-                             join(nearest, ", ") + ".";
+  error += all.empty()
+               ? "The index has no nightly of torch for this Python."
+               : "Some nights have no build, and old builds expire. The nearest on offer: " +
+                     join(nearest, ", ") + ".";
   return {{.label = request.text, .error = error}};
 }
 
@@ -105,7 +107,7 @@ std::vector<ResolvedTorch> resolve_minors(const TorchRequest& request,
   const Version first = request.first.truncated(2);
   const std::string problem = outage(request, version_index);
   if (request.last && request.last->truncated(2) == first) {
-    if (columns.empty()) return {refuse(request, request.text, version_index)};
+    if (columns.empty()) return {unavailable(request, request.text, version_index)};
     ResolvedTorch only = columns.begin()->second;
     if (!problem.empty()) {
       only.warning =
@@ -113,8 +115,9 @@ std::vector<ResolvedTorch> resolve_minors(const TorchRequest& request,
     }
     return {only};
   }
-  // A matrix that is silently shorter would pass for a green one.
-  if (!problem.empty() || columns.empty()) return {refuse(request, request.text, version_index)};
+  // Fail the whole range: with versions silently missing, the matrix could wrongly look green.
+  if (!problem.empty() || columns.empty())
+    return {unavailable(request, request.text, version_index)};
 
   const Version newest = columns.rbegin()->first;
   for (Version minor = columns.begin()->first; minor < newest; ++minor.release[1]) {
@@ -124,7 +127,8 @@ std::vector<ResolvedTorch> resolve_minors(const TorchRequest& request,
                                       .gap = "no build of torch " + minor.text() + " is on offer"});
   }
   for (const Version& end : {first, request.last.value_or(newest).truncated(2)}) {
-    if (!columns.contains(end)) columns.emplace(end, refuse(request, end.text(), version_index));
+    if (!columns.contains(end))
+      columns.emplace(end, unavailable(request, end.text(), version_index));
   }
   std::vector<ResolvedTorch> choices;
   choices.reserve(columns.size());

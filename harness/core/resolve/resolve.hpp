@@ -1,4 +1,4 @@
-// Turns a request into versions and their sources. It starts no process itself.
+// Turns a --torch request into versions, and chooses the source of each.
 #pragma once
 
 #include <string>
@@ -11,8 +11,8 @@ namespace torchrepro {
 struct Listing {
   enum class State {
     kAnswered,
-    kNoInstaller,  // the machine does not use this source
-    kFailed        // it does, but what is on offer is unknown
+    kNoInstaller,  // The machine does not use this source.
+    kFailed        // The machine uses this source, but listing its versions failed.
   };
 
   State state = State::kAnswered;
@@ -23,22 +23,22 @@ struct Listing {
 class VersionIndex {
  public:
   virtual ~VersionIndex() = default;
-  virtual const Listing& available(Source source) = 0;  // may use the network
+  virtual const Listing& available(Source source) = 0;  // This may use the network.
   virtual std::vector<Version> installed(Source source) = 0;
 };
 
 std::vector<ResolvedTorch> resolve(const TorchRequest& request, VersionIndex& version_index);
 
-// Columns that only have names, for a matrix in which no cell can run.
+// Returns columns that only have the requests' text as labels, for a matrix where no cell can run.
 std::vector<ResolvedTorch> as_asked(const std::vector<TorchRequest>& requests);
 
 TorchRequest every_nightly();
 
-// Every version that `request` covers, patches too, each from the first source that has it.
-// Oldest first.
+// Returns every version that `request` covers, oldest first and including every patch release.
+// Each comes from the first source that has it.
 std::vector<ResolvedTorch> everything_in(const TorchRequest& request, VersionIndex& version_index);
 
-// Why a source of the request that the machine uses could not be asked; "" if all could.
+// Returns the error of the first of the request's sources whose listing failed, or "".
 std::string outage(const TorchRequest& request, VersionIndex& version_index);
 
 }  // namespace torchrepro

@@ -25,7 +25,7 @@ struct Resolve : testing::Test, FakeVersionIndex {
   }
 };
 
-TEST_F(Resolve, ANightlyIsNamedByItsDateAndOutlastsItsIndex) {
+TEST_F(Resolve, ANightlyIsNamedByItsDateAndStaysUsableOnceInstalled) {
   EXPECT_EQ(columns("nightly:2026-01-04,nightly:latest,2.11.0.dev20260101"),
             "nightly:2.11.0.dev20260104 nightly:2.12.0.dev20260105 nightly:2.11.0.dev20260101");
   EXPECT_EQ(columns("nightly:20260102..latest"),
@@ -57,7 +57,7 @@ TEST_F(Resolve, ARangeShowsItsGapsAndItsMissingEnds) {
   EXPECT_EQ(columns("conda:2.8..2.11"), "conda:2.8.0 gap:2.9 conda:2.10.0 error:2.11");
 }
 
-TEST_F(Resolve, ARefusalNamesWhatIsOnOffer) {
+TEST_F(Resolve, AnUnavailableVersionListsTheAvailableOnes) {
   EXPECT_THAT(only("2.99").error,
               AllOf(HasSubstr("torch 2.99 cannot be installed"),
                     HasSubstr("conda-forge: 2.6.0, 2.7.0, 2.7.1, 2.8.0, 2.10.0."),

@@ -41,7 +41,8 @@ FileLock Cache::use(const std::string& id) const {
   return lock;
 }
 
-// Conda prefixes and venvs hold their own path, so they cannot be built aside and renamed.
+// Conda prefixes and venvs contain their own path, so they cannot be built elsewhere and moved
+// into place. A marker file shows that an install is complete.
 void Cache::install_once(const std::string& id, Status& status,
                          const std::function<std::string(const fs::path&)>& install) const {
   if (has(id)) return;
@@ -49,7 +50,7 @@ void Cache::install_once(const std::string& id, Status& status,
     status.note("waiting for the install of " + id + " that is under way");
   });
   if (has(id)) return;
-  const std::optional<FileLock> turn = lock_machine_shared(status);
+  const std::optional<FileLock> machine_lock = lock_machine_shared(status);
   const fs::path folder = install_folder(id);
   fs::remove_all(folder);
   fs::remove_all(builds_folder(id));
@@ -71,7 +72,7 @@ std::vector<CacheEntry> Cache::entries() const {
   std::vector<CacheEntry> entries;
   entries.reserve(ids.size());
   for (const std::string& id : ids) {
-    // The cache may have been pointed at a folder that already had an envs/ of someone else's.
+    // Skip folders that torchrepro did not make: the cache may be in a folder that had an envs/.
     if (!has(id) && !fs::exists(lock_file(id, "use"))) continue;
     const bool only_builds = !fs::exists(install_folder(id));
     entries.push_back({.id = id,
@@ -86,7 +87,8 @@ std::vector<CacheEntry> Cache::entries() const {
 bool Cache::remove(const std::string& id) const {
   const auto lock = FileLock::try_acquire(lock_file(id, "use"), Mode::kExclusive);
   if (!lock) return false;
-  fs::remove(marker(id));  // first, so that a removal cut short leaves nothing that counts
+  // The marker goes first, so that a half-removed install is never taken for a complete one.
+  fs::remove(marker(id));
   fs::remove_all(builds_folder(id));
   fs::remove_all(install_folder(id));
   return true;

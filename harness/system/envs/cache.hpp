@@ -1,8 +1,8 @@
 // The folder of environments and builds, which any number of processes share.
 //
-//   envs/ID/     an install; it counts only once its marker file is there
+//   envs/ID/     an install, which is complete once its marker file exists
 //   builds/ID/   what was compiled against it
-//   locks/ID.*   .install is held while installing; .use, shared, for as long as it is in use
+//   locks/ID.*   .install is held during the install; .use is shared by every process using it
 #pragma once
 
 #include <functional>
@@ -39,13 +39,14 @@ class Cache {
   void install_once(const std::string& id, Status& status,
                     const std::function<std::string(const fs::path&)>& install) const;
 
-  // Every install or set of builds that the harness made, by id.
+  // Returns every install or set of builds that the harness made, sorted by id.
   [[nodiscard]] std::vector<CacheEntry> entries() const;
 
-  // False if it is in use.
+  // Returns false, and removes nothing, if `id` is in use.
   [[nodiscard]] bool remove(const std::string& id) const;
 
-  // Removes the files built against `id` that have been idle that long, unless it is in use.
+  // Removes the builds for `id` that were not used for `idle_days`, unless `id` is in use.
+  // Returns the number of files removed.
   [[nodiscard]] size_t prune_builds(const std::string& id, double idle_days) const;
 
  private:

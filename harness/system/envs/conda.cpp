@@ -13,7 +13,7 @@
 namespace torchrepro {
 namespace {
 
-constexpr std::array kUsualPythons = {"3.12", "3.13", "3.11"};
+constexpr std::array kPreferredPythons = {"3.12", "3.13", "3.11"};
 
 }  // namespace
 
@@ -37,7 +37,7 @@ std::vector<CondaBuild> parse_conda_search(const std::string& json) {
 }
 
 std::string python_for(const Version& version, const std::vector<CondaBuild>& builds) {
-  for (const char* python : kUsualPythons) {
+  for (const char* python : kPreferredPythons) {
     for (const CondaBuild& build : builds) {
       if (build.version == version && build.python == python) return python;
     }
@@ -52,7 +52,7 @@ Strings pythons_for_both(const Version& a, const Version& b,
       return build.version == version && build.python == python;
     });
   };
-  Strings pythons(kUsualPythons.begin(), kUsualPythons.end());
+  Strings pythons(kPreferredPythons.begin(), kPreferredPythons.end());
   for (const CondaBuild& build : builds) add_once(pythons, build.python);
   std::erase_if(pythons, [&](const std::string& python) {
     return !has_build(a, python) || !has_build(b, python);

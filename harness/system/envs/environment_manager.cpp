@@ -18,7 +18,7 @@ namespace {
 
 bool is_wheel(const ResolvedTorch& choice) { return choice.path.extension() == ".whl"; }
 
-std::string origin_of(const ResolvedTorch& choice) {
+std::string describe_install(const ResolvedTorch& choice) {
   if (is_wheel(choice)) return choice.path.filename();
   if (choice.source == Source::kNightly) return "the nightly " + choice.label;
   if (!choice.build.empty())
@@ -36,7 +36,8 @@ void require_version(const ResolvedTorch& choice, const Environment& environment
                           environment.torch_folder.string()));
 }
 
-// For an id such as conda-2.8.0 or pip-2.8.0-INDEX. With no `source`, any will do.
+// Returns the torch version in an id such as conda-2.8.0 or pip-2.8.0-INDEX. If `source` is
+// given, an id from another source has no version.
 std::optional<Version> version_in(const std::string& id, std::optional<Source> source) {
   const Strings parts = split(id, '-');
   const bool from_source = source
@@ -76,7 +77,7 @@ std::vector<ResolvedTorch> EnvironmentManager::choose(const std::vector<TorchReq
         request.kind != TorchRequest::Kind::kPath && request.text.find('+') != std::string::npos;
     if (names_a_build && !request.text.ends_with("+cpu")) {
       status_->note("warning: the build in " + request.text +
-                    " is not looked at; to test one, give its path");
+                    " is ignored; to test a particular build, give its path");
     }
     for (ResolvedTorch& choice : resolve(request, *this)) {
       choice.source_was_named = request.source.has_value();
@@ -130,7 +131,7 @@ std::vector<Version> EnvironmentManager::installed(Source source) {
         add_once(versions, *version);
       }
     } catch (const Error&) {
-      return {};  // pip cannot say which index it uses; its listing will report why
+      return {};  // pip's settings cannot be read. list() reports the reason.
     }
   }
   return versions;
@@ -145,7 +146,8 @@ Pip& EnvironmentManager::pip() {
     try {
       in_use_.push_back(cache_.use(kBasePythonId));
       cache_.install_once(kBasePythonId, *status_, [this](const fs::path& prefix) {
-        if (!conda_) throw Error("it was removed, and there is no conda to install it again");
+        if (!conda_)
+          throw Error("the cached Python was removed, and no conda is on PATH to install it again");
         const Activity installing(*status_, "installing Python 3.12 and uv from conda-forge");
         conda_->create(prefix, {"python=3.12", "pip", "uv"});
         return "Python and uv for the pip environments";
@@ -176,7 +178,7 @@ std::string EnvironmentManager::id_of(const ResolvedTorch& choice) {
     tag = fingerprint({without_credentials(settings_.nightly_index)}).substr(0, 8);
   }
   if (!choice.build.empty()) {
-    if (choice.source == Source::kPip) tag.clear();  // the configured index has no part in it
+    if (choice.source == Source::kPip) tag.clear();  // The configured index is not used for it.
     tag = choice.build + (tag.empty() ? "" : "-" + tag);
   }
   return name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
@@ -185,9 +187,9 @@ std::string EnvironmentManager::id_of(const ResolvedTorch& choice) {
 Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
                                                   const std::string& id) {
   const Variables own_packages_only = {{"PYTHONNOUSERSITE", "1"}};
-  if (choice.source != Source::kConda) pip();  // also marks the venv's base Python as in use
+  if (choice.source != Source::kConda) pip();  // This marks the venv's base Python as in use.
   cache_.install_once(id, *status_, [&](const fs::path& folder) {
-    const Activity installing(*status_, "installing " + origin_of(choice));
+    const Activity installing(*status_, "installing " + describe_install(choice));
     if (choice.source != Source::kConda) {
       const std::string name = choice.label + (choice.build.empty() ? "" : "+" + choice.build);
       pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + name, folder,
@@ -199,7 +201,7 @@ Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
     require_version(choice, fresh);
     return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
   });
-  // Looked at in every run: a damaged install must be an `error`, not a regression in every case.
+  // Probe in every run, so that a damaged install is an `error` and not a regression in each case.
   Variables variables = settings_.passed_on;
   variables.insert(own_packages_only.begin(), own_packages_only.end());
   try {
@@ -271,7 +273,7 @@ bool EnvironmentManager::needs_install(const ResolvedTorch& choice) {
     if (needs_a_cuda_build(choice)) return !installed_cuda_build(choice);
     return (choice.source != Source::kPath || is_wheel(choice)) && !cache_.has(id_of(choice));
   } catch (const Error&) {
-    return true;  // `prepare` will say what is wrong
+    return true;  // prepare() reports the error.
   }
 }
 

@@ -24,22 +24,22 @@ bool names_id(const TorchRequest& request, const std::string& id);
 
 constexpr const char* kPyTorchNightlies = "https://download.pytorch.org/whl/nightly/cpu";
 
-// It lists every build of every release. TORCHREPRO_CUDA_INDEX names a mirror.
+// This index lists every build of every release. TORCHREPRO_CUDA_INDEX names a mirror.
 constexpr const char* kPyTorchReleases = "https://download.pytorch.org/whl";
 
 struct EnvironmentSettings {
   Variables passed_on;  // the user's `--env`, which may decide which torch an interpreter finds
   std::string nightly_index = kPyTorchNightlies;
-  std::shared_ptr<const GpuSet> gpus;  // that CUDA builds must suit
-  bool only_for_gpus = false;          // every choice stands for a CUDA build
+  std::shared_ptr<const GpuSet> gpus;  // the GPUs that a CUDA build must run on
+  bool only_for_gpus = false;          // Every version is installed as a CUDA build.
 };
 
-// What it has supplied cannot be removed from the cache while it lives.
+// While a manager exists, no process can remove the environments that it prepared from the cache.
 class EnvironmentManager : public EnvironmentSource, public VersionIndex {
  public:
   EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings = {});
 
-  // Without repeats, in the order asked for.
+  // Resolves the requests in the order given, and drops duplicates.
   std::vector<ResolvedTorch> choose(const std::vector<TorchRequest>& requests);
 
   [[nodiscard]] bool needs_install(const ResolvedTorch& choice) override;
@@ -48,7 +48,7 @@ class EnvironmentManager : public EnvironmentSource, public VersionIndex {
                                    const Dependencies& dependencies) override;
   [[nodiscard]] std::unique_ptr<EnvironmentSource> for_another_thread() const override;
 
-  // The Pythons that conda-forge has both versions for; none if it cannot be asked.
+  // Returns the Pythons that conda-forge has both versions for, or none if it cannot be reached.
   Strings conda_pythons_for(const Version& a, const Version& b);
 
   const Listing& available(Source source) override;
@@ -61,12 +61,13 @@ class EnvironmentManager : public EnvironmentSource, public VersionIndex {
   std::string id_of(const ResolvedTorch& choice);
   Environment install_and_probe(const ResolvedTorch& choice, const std::string& id);
 
-  // These are in provider_cuda.cpp.
+  // These are defined in environment_manager_cuda.cpp.
   [[nodiscard]] bool needs_a_cuda_build(const ResolvedTorch& choice) const;
   [[nodiscard]] std::string cuda_index(Source source) const;
   std::vector<Version> cuda_nightlies();
   std::optional<ResolvedTorch> installed_cuda_build(const ResolvedTorch& choice);
-  ResolvedTorch cuda_build(ResolvedTorch choice);  // with a `gap` if none suits. Throws Error.
+  // Sets the result's `gap` if no build runs on the GPUs. Throws Error.
+  ResolvedTorch cuda_build(ResolvedTorch choice);
 
   Cache cache_;
   Status* status_;

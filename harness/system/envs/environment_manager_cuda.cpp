@@ -1,4 +1,4 @@
-// The part of Provider that finds the CUDA build of a version.
+// The part of EnvironmentManager that finds the CUDA build of a version.
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ bool EnvironmentManager::needs_a_cuda_build(const ResolvedTorch& choice) const {
          choice.source != Source::kPath;
 }
 
-// The folder above one build's index lists all builds.
+// Returns the index that lists all builds. For nightlies, it is the parent of the CPU index.
 std::string EnvironmentManager::cuda_index(Source source) const {
   static const Pattern cpu_only("/cpu$");
   if (source == Source::kNightly) return cpu_only.erase_from(settings_.nightly_index);
@@ -26,8 +26,8 @@ std::string EnvironmentManager::cuda_index(Source source) const {
   return fs::is_directory(mirror) ? file_url(mirror) : mirror;
 }
 
-// A night's CUDA builds may be late or missing, though its CPU build is there. If none suits, each
-// is left to say why.
+// Returns the nightlies that have a build for the GPUs: a night's CUDA builds may be late or
+// missing. If none has, returns them all, so that preparing one reports the reason.
 std::vector<Version> EnvironmentManager::cuda_nightlies() {
   std::vector<Version> all;
   std::vector<Version> suited;
@@ -63,14 +63,14 @@ ResolvedTorch EnvironmentManager::cuda_build(ResolvedTorch choice) {
   const Activity asking(*status_, fmt::format("looking for a build of torch {} for {}",
                                               choice.label, describe_driver(gpus)));
   Strings findings;
-  bool is_in_doubt = false;
-  const auto look = [&](const auto& has_one) {
+  bool a_lookup_failed = false;
+  const auto try_lookup = [&](const auto& lookup) {
     try {
-      return has_one();
+      return lookup();
     } catch (const Error& problem) {
       throw_if_interrupted();
       findings.emplace_back(problem.what());
-      is_in_doubt = true;
+      a_lookup_failed = true;
       return false;
     }
   };
@@ -87,11 +87,12 @@ ResolvedTorch EnvironmentManager::cuda_build(ResolvedTorch choice) {
     choice.build = best_build(builds, gpus).value_or("");
     return !choice.build.empty();
   };
-  if ((choice.source == Source::kPip && look(in_configured_index)) || look(in_cuda_index))
+  if ((choice.source == Source::kPip && try_lookup(in_configured_index)) ||
+      try_lookup(in_cuda_index))
     return choice;
   choice.gap = fmt::format("no build of torch {} was found for {}: {}", choice.label,
                            describe_driver(gpus), join(findings, "; "));
-  if (is_in_doubt) throw Error(choice.gap);
+  if (a_lookup_failed) throw Error(choice.gap);
   return choice;
 }
 

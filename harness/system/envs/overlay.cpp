@@ -19,7 +19,8 @@
 namespace torchrepro {
 namespace {
 
-// Changes with whatever would make an install come out differently.
+// Names the overlay's folder after everything that affects the install. If this hash changes, the
+// overlays in users' caches are no longer found.
 std::string key_of(const Environment& base, const Dependencies& dependencies) {
   Strings parts = {base.interpreter, base.facts.version, base.facts.python};
   append(parts, base.site_folders);
@@ -46,7 +47,7 @@ fs::path site_folder_of(const fs::path& venv) {
   throw Error("the venv " + venv.string() + " has no site-packages");
 }
 
-// The base's own torchrun would start the base's Python, which sees nothing of the overlay.
+// Wraps scripts such as torchrun, which would start the base's Python and so miss the overlay.
 void wrap_scripts(const fs::path& base_bin, const fs::path& bin) {
   static const Pattern python_script(R"(^#!([^\n]*python[\d.]*\n|/bin/sh\n'''exec' ))");
   for (const auto& entry : fs::directory_iterator(base_bin)) {
@@ -61,9 +62,10 @@ void wrap_scripts(const fs::path& base_bin, const fs::path& bin) {
   }
 }
 
-// Returns what the user should know of the result.
-Strings make(const fs::path& venv, const Environment& base, const Dependencies& dependencies,
-             const std::function<fs::path()>& python_with_pip) {
+// Returns warnings for the user.
+Strings create_overlay(const fs::path& venv, const Environment& base,
+                       const Dependencies& dependencies,
+                       const std::function<fs::path()>& python_with_pip) {
   fs::remove_all(venv);
   output_of({.arguments = {base.interpreter, "-I", "-m", "venv", "--without-pip", venv},
              .variables = clean_variables()},
@@ -75,16 +77,17 @@ Strings make(const fs::path& venv, const Environment& base, const Dependencies& 
     links += fmt::format("import site; site.addsitedir({})\n", dump_line(folder));
     has_pip = has_pip || fs::exists(fs::path(folder) / "pip");
   }
-  write_file(site / "zz-torchrepro-base.pth", links);  // read last, so what is brought wins
+  // Python reads this file last, so the overlay's packages take precedence over the base's.
+  write_file(site / "zz-torchrepro-base.pth", links);
 
   const fs::path python = venv / "bin/python";
   const Strings pip = has_pip ? Strings{python, "-I", "-m", "pip"}
                               : Strings{python_with_pip(), "-I", "-m", "pip", "--python", python};
-  Strings notes = install_beside_torch(pip, site, base.facts.version, dependencies);
+  Strings warnings = install_beside_torch(pip, site, base.facts.version, dependencies);
   if (!base.prefix.empty() && fs::is_directory(base.prefix / "bin")) {
     wrap_scripts(base.prefix / "bin", venv / "bin");
   }
-  return notes;
+  return warnings;
 }
 
 Variables packages_in(const fs::path& site) {
@@ -110,7 +113,7 @@ Environment overlay(const Environment& base, const Dependencies& dependencies,
     if (!fs::exists(marker)) {
       const Activity installing(status,
                                 "installing dependencies beside torch " + base.version.text());
-      write_file(marker, join(make(venv, base, dependencies, python_with_pip), "\n"));
+      write_file(marker, join(create_overlay(venv, base, dependencies, python_with_pip), "\n"));
     }
     touch(venv);
   }
@@ -118,7 +121,8 @@ Environment overlay(const Environment& base, const Dependencies& dependencies,
 
   const Environment seen = probe(venv, passed_on, base.builds);
   if (!fs::equivalent(seen.torch_folder, base.torch_folder)) {
-    throw Error("a dependency brought a torch of its own, in " + seen.torch_folder.string());
+    throw Error("a dependency installed another torch, in " + seen.torch_folder.string() +
+                "; remove that dependency");
   }
   Environment layered = base;
   layered.interpreter = seen.interpreter;

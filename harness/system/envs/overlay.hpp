@@ -1,4 +1,5 @@
-// A venv that holds a target's dependencies and sees an environment's packages behind its own.
+// An overlay is a venv that holds a target's dependencies. It imports any other package from the
+// environment under test.
 #pragma once
 
 #include <functional>
@@ -9,9 +10,9 @@
 
 namespace torchrepro {
 
-// `base` as the overlay's interpreter sees it. The overlay is made once, among the builds of
-// `base`, which is left as it is. `python_with_pip` is asked only if `base` has no pip.
-// Throws Error.
+// Returns `base` with the overlay's interpreter and packages. The overlay is created once, in the
+// builds folder of `base`, and `base` is not changed. `python_with_pip` is called only if `base`
+// has no pip. Throws Error.
 Environment overlay(const Environment& base, const Dependencies& dependencies,
                     const Variables& passed_on, Status& status,
                     const std::function<fs::path()>& python_with_pip);

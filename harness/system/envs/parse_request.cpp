@@ -25,7 +25,7 @@ Version parse_bound(const std::string& text, const TorchRequest& request) {
 }
 
 TorchRequest parse_path(const std::string& text) {
-  // The shell leaves a tilde alone after a comma.
+  // The shell does not expand a tilde that follows a comma.
   const std::string path = text.starts_with("~/") ? variable("HOME") + text.substr(1) : text;
   if (!fs::exists(path))
     throw UsageError("there is no torch at " + path + ": no such file or folder");
@@ -64,7 +64,8 @@ TorchRequest parse_nightlies(const std::string& text) {
 TorchRequest parse_request(const std::string& text) {
   if (text.size() > PATH_MAX)
     throw UsageError(fmt::format("\"{}\" is too long; {}", shortened(text, 40), kForms));
-  if (text.starts_with("\xEF\xBB\xBF")) return parse_request(text.substr(3));  // from $(cat FILE)
+  // --torch "$(cat FILE)" passes on the file's byte-order mark.
+  if (text.starts_with("\xEF\xBB\xBF")) return parse_request(text.substr(3));
   if (text.starts_with("nightly:")) return parse_nightlies(text);
   if (text.find('/') != std::string::npos) return parse_path(text);
 

@@ -18,21 +18,21 @@
 namespace torchrepro {
 namespace {
 
-// In a folder of its own, where no pip.py or pyproject.toml of the user's can take part.
+// Runs the command in an empty folder, so that it reads no pip.py or pyproject.toml of the user's.
 std::string run(const Strings& arguments, const std::string& purpose, Variables extra = {}) {
-  const TempFolder nowhere;
+  const TempFolder empty;
   Variables inherited = clean_variables();
-  // pip's settings alone choose the index, since they are what lists versions and names installs.
+  // uv must use pip's index, because the list of versions and each install's id come from pip.
   for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL",
                            "UV_FIND_LINKS", "UV_TORCH_BACKEND", "UV_CONFIG_FILE"}) {
     inherited.erase(name);
   }
   inherited["UV_NO_CONFIG"] = "1";
   extra.merge(inherited);
-  return output_of({.arguments = arguments, .variables = extra, .folder = nowhere.path()}, purpose);
+  return output_of({.arguments = arguments, .variables = extra, .folder = empty.path()}, purpose);
 }
 
-// As pip settles them for `pip install`: the environment over [install] over [global].
+// Returns the settings of `pip install`. Variables override [install], which overrides [global].
 Variables settings_in(const std::string& pip_config) {
   static const Pattern entry(R"(^(global|install|:env:)\.([\w-]+)=['"](.*)['"]$)");
   Variables settings;
@@ -52,7 +52,7 @@ Strings items_of(const std::string& value) {
   return items;
 }
 
-// pip passes over an empty variable, so the index also takes the place of the extra ones.
+// pip ignores an empty variable, so the extra indexes are disabled by naming `index` there too.
 Variables pip_variables_for_only(const std::string& index) {
   return {{"PIP_INDEX_URL", index}, {"PIP_EXTRA_INDEX_URL", index}, {"PIP_NO_INDEX", "0"}};
 }
@@ -60,7 +60,7 @@ Variables pip_variables_for_only(const std::string& index) {
 // pip 25.1 and newer end their output with a line of JSON. Older ones print only text.
 Strings listed_in(const std::string& output) {
   static const Pattern text_list("Available versions: (.*)");
-  const Json answer = Json::parse(last_lines(trim(output), 1), nullptr, false);
+  const Json answer = Json::parse(last_lines(output, 1), nullptr, false);
   if (answer.contains("versions")) return answer.at("versions");
   const std::optional<Strings> found = text_list.groups_in(output);
   if (!found) throw Error("cannot read pip's list of torch versions: " + first_line(output));
@@ -70,7 +70,8 @@ Strings listed_in(const std::string& output) {
 }  // namespace
 
 std::map<Version, Strings> parse_pip_builds(const std::string& output) {
-  static const Pattern plain_build(R"(\+(cpu|cu\d+)$)");  // not cu121.with.pypi.cudnn, nor ROCm
+  // This leaves out ROCm builds, and variants such as cu121.with.pypi.cudnn.
+  static const Pattern plain_build(R"(\+(cpu|cu\d+)$)");
   std::map<Version, Strings> builds;
   for (const std::string& text : listed_in(output)) {
     if (const auto version = Version::parse(text))
@@ -120,7 +121,7 @@ Pip::Pip(fs::path python, std::optional<fs::path> uv)
     : python_(std::move(python)), uv_(std::move(uv)) {
   const std::string config = run({python_, "-m", "pip", "config", "list"}, "read pip's settings");
   uv_variables_ = uv_variables_for(config);
-  // No variable tells uv to stay away from the index, and pip already knows.
+  // uv has no variable for pip's no-index setting, so pip does the installing when it is set.
   if (settings_in(config).contains("no-index")) uv_.reset();
 }
 
@@ -159,28 +160,28 @@ void Pip::install(const std::string& requirement, const fs::path& venv,
   run(uv_ ? Strings{*uv_, "venv", "--quiet", "--python", python_, venv}
           : Strings{python_, "-m", "venv", venv},
       "make a venv");
-  // A nightly's index goes first and alone, so that no namesake elsewhere can stand in for one of
-  // its dependencies.
+  // Try `index` by itself first, so that another index cannot replace one of torch's dependencies
+  // with a package of the same name.
   try {
-    fill(venv, requirement, index, Others::kLeftOut);
+    install_into(venv, requirement, index, OtherIndexes::kExcluded);
   } catch (const Error&) {
     throw_if_interrupted();
     if (index.empty()) throw;
-    fill(venv, requirement, index, Others::kBehindIt);
+    install_into(venv, requirement, index, OtherIndexes::kAllowed);
   }
 }
 
-void Pip::fill(const fs::path& venv, const std::string& requirement, const std::string& index,
-               Others others) const {
+void Pip::install_into(const fs::path& venv, const std::string& requirement,
+                       const std::string& index, OtherIndexes others) const {
   const fs::path python = venv / "bin/python";
   const std::string purpose = "install " + requirement;
   if (uv_) {
     Variables variables = uv_variables_;
     if (!index.empty()) {
       variables.erase("UV_INDEX_STRATEGY");
-      variables[others == Others::kLeftOut ? "UV_DEFAULT_INDEX" : "UV_INDEX"] = index;
+      variables[others == OtherIndexes::kExcluded ? "UV_DEFAULT_INDEX" : "UV_INDEX"] = index;
     }
-    if (!index.empty() && others == Others::kLeftOut) {
+    if (!index.empty() && others == OtherIndexes::kExcluded) {
       for (const char* name : {"UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"}) variables.erase(name);
     }
     run({*uv_, "pip", "install", "--quiet", "--python", python, requirement, "numpy"}, purpose,
@@ -189,10 +190,10 @@ void Pip::fill(const fs::path& venv, const std::string& requirement, const std::
   }
   Variables variables;
   if (!index.empty()) {
-    variables = others == Others::kLeftOut ? pip_variables_for_only(index)
-                                           : Variables{{"PIP_EXTRA_INDEX_URL", index}};
+    variables = others == OtherIndexes::kExcluded ? pip_variables_for_only(index)
+                                                  : Variables{{"PIP_EXTRA_INDEX_URL", index}};
   }
-  // Modules are compiled when first imported, and most never are.
+  // --no-compile saves time: Python compiles a module when it is imported, and most never are.
   run({python, "-m", "pip", "install", "--quiet", "--no-compile", requirement, "numpy"}, purpose,
       variables);
 }
@@ -215,7 +216,7 @@ std::string without_credentials(const std::string& address) {
 std::string Pip::index_tag() const {
   Strings indexes;
   for (const char* name : {"UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"}) {
-    // A new token is not a new index.
+    // Credentials are left out, so that a new token does not cause a new install.
     if (uv_variables_.contains(name))
       indexes.push_back(replace_all(without_credentials(uv_variables_.at(name)), "//", ""));
   }

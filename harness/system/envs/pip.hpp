@@ -1,4 +1,4 @@
-// The user's configured pip index, through uv where there is one, and pip otherwise.
+// Lists and installs torch from pip indexes. uv does the installing if it is available.
 #pragma once
 
 #include <optional>
@@ -12,22 +12,22 @@
 
 namespace torchrepro {
 
-// The versions in the output of `pip index versions`.
+// Returns the versions in the output of `pip index versions`, which may be JSON or text.
 std::vector<Version> parse_pip_versions(const std::string& output);
 
-// The builds of each version in that output, such as "cu126" and "cpu".
+// Returns the builds of each version in that output, such as "cu126" and "cpu".
 std::map<Version, Strings> parse_pip_builds(const std::string& output);
 
-// The CUDA version of the wheel that `pip install --report` describes; none for a CPU build.
+// Returns the CUDA version of the wheel in a `pip install --report`, or nothing for a CPU build.
 std::optional<Version> cuda_in_pip_report(const std::string& report);
 
 // uv reads none of pip's settings. These variables tell it what `pip config list` printed.
 Variables uv_variables_for(const std::string& pip_config);
 
-// Of an index in a folder. pip would split an address at a space.
+// Returns the URL of an index in a folder. It is escaped, because pip splits addresses at spaces.
 std::string file_url(const fs::path& folder);
 
-// An index's address without any user name, password or token.
+// Returns an address without any user name, password or token.
 std::string without_credentials(const std::string& address);
 
 class Pip {
@@ -41,23 +41,24 @@ class Pip {
   [[nodiscard]] std::vector<Version> torch_versions(const std::string& index = "") const;
   [[nodiscard]] std::map<Version, Strings> torch_builds(const std::string& index) const;
 
-  // Of the configured index's wheel, without its dependencies being downloaded.
+  // Returns the CUDA version of the configured index's wheel. No dependency is downloaded.
   [[nodiscard]] std::optional<Version> cuda_of(const Version& torch) const;
 
-  // `requirement` is "torch==2.11.0" or the path of a wheel. What an `index` lacks of its
-  // dependencies comes from the configured one.
+  // `requirement` is "torch==2.11.0" or the path of a wheel. A dependency that `index` lacks
+  // comes from the configured index.
   void install(const std::string& requirement, const fs::path& venv,
                const std::string& index = "") const;
 
-  // Tells one configured index from another, whose builds may differ; "" for pip's default.
+  // Identifies the configured index, because two indexes may hold different builds of one
+  // version. Returns "" for pip's default index.
   [[nodiscard]] std::string index_tag() const;
 
  private:
   [[nodiscard]] std::string list_torch(const std::string& index) const;
 
-  enum class Others { kLeftOut, kBehindIt };
-  void fill(const fs::path& venv, const std::string& requirement, const std::string& index,
-            Others others) const;
+  enum class OtherIndexes { kExcluded, kAllowed };
+  void install_into(const fs::path& venv, const std::string& requirement, const std::string& index,
+                    OtherIndexes others) const;
 
   fs::path python_;
   std::optional<fs::path> uv_;

@@ -18,28 +18,28 @@ namespace {
 
 using Answer = nlohmann::json;
 
-Answer ask(const fs::path& interpreter, const std::string& question, Variables variables) {
+Answer run_probe(const fs::path& interpreter, const std::string& source, Variables variables) {
   const TempFolder scratch;
   const fs::path answer_file = scratch.path() / "answer.json";
-  // A copy, because Python would put the script's own folder on the import path.
+  // Run a copy, because Python puts a script's folder on the import path.
   const fs::path script = scratch.path() / "probe.py";
-  write_file(script, question);
+  write_file(script, source);
   variables.merge(clean_variables());
-  const Captured asked =
+  const Captured captured =
       capture({.arguments = {interpreter, script, answer_file}, .variables = variables}, 600);
-  if (!asked.status.ok()) {
+  if (!captured.status.ok()) {
     if (is_full(scratch.path())) {
       throw Error("the disk that holds " + scratch.path().parent_path().string() + " is full");
     }
     throw ImportFailure("cannot import torch with " + interpreter.string() + ": it " +
-                        asked.complaint());
+                        captured.complaint());
   }
   Answer answer = Answer::parse(read_tail(answer_file, 1U << 20U), nullptr, false);
   if (!answer.is_object()) throw Error(interpreter.string() + " is not a Python interpreter");
   return answer;
 }
 
-// A script in the interpreter's place may start any Python, so it has no stamp.
+// Returns "" if the interpreter is a wrapper script, which may start a different Python each time.
 std::string stamp_for(const fs::path& interpreter, const Answer& answer) {
   std::string magic(4, '\0');
   std::ifstream(interpreter).read(magic.data(), static_cast<std::streamsize>(magic.size()));
@@ -49,22 +49,21 @@ std::string stamp_for(const fs::path& interpreter, const Answer& answer) {
   return stamp_of_all(contents);
 }
 
-Answer recall_or_ask(const fs::path& interpreter, const Variables& variables,
-                     const fs::path& memory) {
-  const std::string question = read_file(fixtures_folder() / "python/torchrepro/_probe.py");
+Answer cached_probe(const fs::path& interpreter, const Variables& variables,
+                    const fs::path& cache) {
+  const std::string source = read_file(fixtures_folder() / "python/torchrepro/_probe.py");
   const fs::path file =
-      memory /
-      ("probe-" + fingerprint({interpreter, question, fingerprint_of_variables(variables)}));
-  Answer answer = Answer::parse(memory.empty() ? "" : read_tail(file, 1U << 20U), nullptr, false);
+      cache / ("probe-" + fingerprint({interpreter, source, fingerprint_of_variables(variables)}));
+  Answer answer = Answer::parse(cache.empty() ? "" : read_tail(file, 1U << 20U), nullptr, false);
   if (answer.contains("stamp") && answer.at("stamp") == stamp_for(interpreter, answer)) {
     touch(file);
     return answer;
   }
-  answer = ask(interpreter, question, variables);
+  answer = run_probe(interpreter, source, variables);
   const std::string stamp = stamp_for(interpreter, answer);
   if (stamp.empty()) return answer;
   answer["stamp"] = stamp;
-  if (!memory.empty()) write_file(file, answer.dump());
+  if (!cache.empty()) write_file(file, answer.dump());
   return answer;
 }
 
@@ -110,13 +109,13 @@ Environment read_libtorch(const fs::path& folder) {
           .stamp = stamp_of_all({folder})};
 }
 
-Environment identify(const fs::path& path, const Variables& variables, const fs::path& memory) {
-  const auto of = [&](const fs::path& interpreter) {
-    return environment_of(interpreter, recall_or_ask(interpreter, variables, memory));
+Environment identify(const fs::path& path, const Variables& variables, const fs::path& cache) {
+  const auto probe_interpreter = [&](const fs::path& interpreter) {
+    return environment_of(interpreter, cached_probe(interpreter, variables, cache));
   };
-  if (!fs::is_directory(path)) return of(path);
+  if (!fs::is_directory(path)) return probe_interpreter(path);
   for (const char* name : {"bin/python", "bin/python3"}) {
-    if (fs::exists(path / name)) return of(path / name);
+    if (fs::exists(path / name)) return probe_interpreter(path / name);
   }
   if (fs::exists(path / "lib/libtorch_cpu.so")) return read_libtorch(path);
   throw Error(path.string() + " has neither a bin/python nor a lib/libtorch_cpu.so");
@@ -124,11 +123,11 @@ Environment identify(const fs::path& path, const Variables& variables, const fs:
 
 }  // namespace
 
-Environment probe(const fs::path& path, const Variables& variables, const fs::path& memory) {
-  Environment environment = identify(path, variables, memory);
+Environment probe(const fs::path& path, const Variables& variables, const fs::path& cache) {
+  Environment environment = identify(path, variables, cache);
   const std::optional<Version> version = Version::parse(environment.facts.version);
   if (!version) {
-    throw Error("the torch at " + path.string() + " gives no version that can be read: \"" +
+    throw Error("the torch at " + path.string() + " reports a version that is not valid: \"" +
                 environment.facts.version + "\"");
   }
   environment.version = *version;

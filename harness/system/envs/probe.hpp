@@ -12,9 +12,9 @@ class ImportFailure : public Error {
 };
 
 // Finds out which torch is at `path`: an interpreter, a venv, a conda prefix or an unpacked
-// LibTorch. An interpreter is asked, with `variables` added to the clean ones. Its answer is
-// kept in the folder `memory`, if one is given, until a file of the environment changes.
+// LibTorch. An interpreter runs with clean_variables() and `variables`. Its answer is kept in
+// the folder `cache`, if one is given, until a file of the environment changes.
 // Throws Error.
-Environment probe(const fs::path& path, const Variables& variables, const fs::path& memory = {});
+Environment probe(const fs::path& path, const Variables& variables, const fs::path& cache = {});
 
 }  // namespace torchrepro

@@ -9,13 +9,13 @@ namespace torchrepro {
 
 bool is_conda(const Environment& environment);
 
-// The caller's PATH behind the interpreter's folder, and the prefix's if that is another.
+// Returns a PATH of the interpreter's folder, the prefix's bin/, and then the caller's PATH.
 std::string search_path(const Environment& environment, const std::string& callers);
 
-// The caller's variables that could change what torch or Python does.
+// Whether a variable is kept from child processes because it changes what torch or Python does.
 bool is_withheld(const std::string& variable_name);
 
-// This process's variables without those.
+// Returns this process's variables without the withheld ones.
 Variables clean_variables();
 
 // Whether a variable only describes the terminal or login session that the command was typed in.

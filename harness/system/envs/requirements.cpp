@@ -18,7 +18,8 @@ bool names_torch(const std::string& requirement) {
   return torch.found_in(requirement);
 }
 
-// As for pip, a bare name is a package's even if a folder has it too.
+// Returns the wheel or project that `text` is the path of. As in pip, a bare name means a package
+// even if a folder has the same name.
 std::optional<Requirement> as_local(const std::string& text, const fs::path& folder) {
   static const Pattern with_extras(R"(^(?:file:(?://)?)?(.*?)(\[[\w\s,.-]*\])?$)");
   static const Pattern like_a_path(R"(^[.~/]|^[^@;:]*/|^[^@;:]*\.(whl|tar\.gz|zip)$)");
@@ -28,12 +29,13 @@ std::optional<Requirement> as_local(const std::string& text, const fs::path& fol
   if (!fs::exists(path)) throw UsageError("there is no wheel or project at " + parts[0]);
   if (fs::is_directory(path) && !fs::exists(path / "pyproject.toml") &&
       !fs::exists(path / "setup.py")) {
-    throw UsageError(parts[0] + " is no project: it has neither a pyproject.toml nor a setup.py");
+    throw UsageError(parts[0] +
+                     " is not a Python project: it has neither a pyproject.toml nor a setup.py");
   }
   return Requirement{.text = parts[1], .local = absolute_path(path)};
 }
 
-// Without comments, and with continued lines joined.
+// Returns the file's lines without comments, and with continued lines joined.
 Strings statements_in(const fs::path& file) {
   static const Pattern comment(R"((^|\s)#.*)");
   Strings statements(1);
@@ -94,7 +96,7 @@ void add_requirement(Dependencies& all, const std::string& requirement, const fs
 }
 
 void add_requirement_list(Dependencies& all, const std::string& list) {
-  // Commas also stand between extras, and between the bounds of a range.
+  // A comma may also separate extras, or the bounds of a version range.
   static const Pattern continues(R"(^\s*[<>=!~]|^[^\[]*\])");
   std::error_code too_long;
   Strings items;
@@ -109,7 +111,8 @@ void add_requirement_list(Dependencies& all, const std::string& list) {
 }
 
 void add_requirements_file(Dependencies& all, const fs::path& file) {
-  // A file that pins torch has pinned these to go with that version, and with no other.
+  // If the file names torch, its pins of these packages suit only that version of torch. Parts of
+  // torch are dropped, and packages that are built for it lose their pin.
   static const Pattern part_of_torch(
       R"((?i)^((pytorch[-_])?triton|cuda[-_](bindings|toolkit)|nvidia[-_](cu|nccl|nv[jst])[\w-]*)\s*==)");
   static const Pattern built_for_torch(R"((?i)^(torchvision|torchaudio)\s*==)");

@@ -1,4 +1,8 @@
-// What a target brings along, in pip's terms. Reading it installs nothing.
+// Reads a target's dependencies from options, manifests and requirements files.
+//
+// This happens before any Python is installed, and the result names cached overlays and bisection
+// journals. So it only tells paths from packages, and leaves out torch. A requirement's full
+// syntax is read when it is installed.
 #pragma once
 
 #include <optional>

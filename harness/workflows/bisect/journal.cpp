@@ -31,7 +31,8 @@ std::string search_key(const std::string& command, const Case& target) {
 Journal::Journal(const fs::path& folder, const std::string& key, bool restart)
     : file_(folder / (key + ".unfinished")),
       lock_(FileLock::try_acquire(file_, FileLock::Mode::kExclusive)) {
-  static const Pattern entry(R"(^(\w+) (\d{1,18}) \.$)");  // a line cut short has no full stop
+  // Each line ends with a full stop, so that a partly written one can be ignored.
+  static const Pattern entry(R"(^(\w+) (\d{1,18}) \.$)");
   if (!lock_) return;
   if (restart) fs::resize_file(file_, 0);
   for (const std::string& line : lines_of(read_file(file_))) {

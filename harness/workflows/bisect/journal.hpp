@@ -1,4 +1,4 @@
-// The runs of a search that has not ended, so that the same command can take it up again.
+// Records the runs of an unfinished bisection, so that repeating the command resumes it.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,8 @@
 
 namespace torchrepro {
 
-// Changes with the command, the caller's folder and variables, and the target's source files.
+// Returns the name of a search's journal. It is a hash of the command, the caller's folder and
+// variables, and the target's source files.
 std::string search_key(const std::string& command, const Case& target);
 
 class Journal {
@@ -20,12 +21,12 @@ class Journal {
   // If the same search is under way in another process, this one keeps no journal.
   Journal(const fs::path& folder, const std::string& key, bool restart);
 
-  // The stored cells of a candidate's earlier runs.
+  // Returns the ids of the stored cells of a candidate's earlier runs.
   [[nodiscard]] std::vector<int64_t> cells_of(const std::string& candidate) const;
 
   void add(const std::string& candidate, int64_t cell);
 
-  // The search has ended. The next one starts afresh.
+  // Deletes the journal when the search has ended, so that the next search starts afresh.
   void discard();
 
  private:
