@@ -35,7 +35,7 @@ target_link_libraries(precompiled_header PUBLIC fmt::fmt nlohmann_json::nlohmann
 target_compile_options(precompiled_header PUBLIC -pthread ${TORCHREPRO_SANITIZERS})
 target_link_options(precompiled_header PUBLIC -pthread ${TORCHREPRO_SANITIZERS})
 
-add_layer(base PUBLIC precompiled_header PRIVATE PkgConfig::re2 PkgConfig::xxhash)
+add_layer(base PUBLIC precompiled_header PRIVATE PkgConfig::icu PkgConfig::re2 PkgConfig::xxhash)
 add_layer(model PUBLIC torchrepro_base)
 add_layer(core PUBLIC torchrepro_model)
 add_layer(system

@@ -49,7 +49,7 @@ std::string read_log(const std::string& file) {
     if (content.starts_with(magic))
       throw UsageError(name_of_log(file) + " is compressed; unpack it first");
   }
-  return content;
+  return decode_text(content);
 }
 
 std::vector<Case> known_cases(const Project& project, Strings folders) {

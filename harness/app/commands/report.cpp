@@ -33,7 +33,7 @@ Json described(const fs::path& folder) {
     return {{"title", target.title},
             {"links", target.links},
             {"variants", variants},
-            {"readme", fs::is_regular_file(readme) ? join(lines_of(read_file(readme)), "\n") : ""}};
+            {"readme", fs::is_regular_file(readme) ? join(lines_of(read_text(readme)), "\n") : ""}};
   } catch (const std::runtime_error& problem) {
     return {{"problem", problem.what()}};
   }

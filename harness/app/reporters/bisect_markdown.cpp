@@ -80,7 +80,7 @@ std::string source_section(const Case& target) {
   if (source.empty() || source.size() > kLongest) return "";
   return "\n" + markdown::code(target.name) + ":\n\n" +
          markdown::block(target.language == Language::kCpp ? "cpp" : "python",
-                         join(lines_of(source), "\n"));
+                         join(lines_of(decode_text(source)), "\n"));
 }
 
 }  // namespace

@@ -7,11 +7,7 @@
 namespace torchrepro {
 namespace {
 
-size_t width_of(const std::string& text) {
-  const std::string visible = printable(text);
-  return std::count_if(visible.begin(), visible.end(),
-                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
-}
+size_t width_of(const std::string& text) { return character_count(printable(text)); }
 
 std::string escaped(bool colour, const char* code, const std::string& text) {
   return colour ? std::string("\x1b[") + code + "m" + text + "\x1b[0m" : text;

@@ -1,35 +1,37 @@
 #include "util/text.hpp"
 
 #include <fmt/format.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
+#include "util/error.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
-constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
 
-// The length of the character that `text` starts with, or 0 if it is malformed.
-size_t utf8_length(std::string_view text) {
-  const auto byte = [text](size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  unsigned code = lead & (0x7FU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-    code = (code << 6U) | (byte(i) & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool reserved = (code >= 0xD800 && code <= 0xDFFF) || code > 0x10FFFF;
-  return overlong || reserved ? 0 : length;
+// ICU counts in 32 bits, and one of its strings holds little more than this many characters.
+constexpr size_t kMostTextBytes = 1'000'000'000;
+
+icu::StringPiece icu_piece(std::string_view text) {
+  if (text.size() > kMostTextBytes)
+    throw UsageError("the text is larger than 1 GB; split the file, or give only its end");
+  return {text.data(), static_cast<int32_t>(text.size())};
+}
+
+icu::UnicodeString from_utf8(std::string_view text) {
+  return icu::UnicodeString::fromUTF8(icu_piece(text));
+}
+
+std::string to_utf8(const icu::UnicodeString& text) {
+  std::string bytes;
+  return text.toUTF8String(bytes);
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -44,15 +46,6 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
-}
-
-// Requirements are ASCII, and what else there is stands in comments.
-std::string ascii_of_utf16(std::string_view content, size_t low_byte) {
-  std::string ascii;
-  for (size_t i = 2; i + 1 < content.size(); i += 2) {
-    ascii += content[i + 1 - low_byte] == '\0' ? content[i + low_byte] : '?';
-  }
-  return ascii;
 }
 
 }  // namespace
@@ -87,12 +80,9 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
-Strings lines_of(std::string_view content) {
-  if (content.starts_with("\xFF\xFE")) return lines_of(valid_utf8(ascii_of_utf16(content, 0)));
-  if (content.starts_with("\xFE\xFF")) return lines_of(valid_utf8(ascii_of_utf16(content, 1)));
-  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
+Strings lines_of(std::string_view text) {
   static const Pattern line_end(R"(\r\n?)");
-  Strings lines = split(line_end.replace_in(std::string(content), "\n"), '\n');
+  Strings lines = split(line_end.replace_in(std::string(text), "\n"), '\n');
   if (lines.back().empty()) lines.pop_back();
   return lines;
 }
@@ -124,14 +114,22 @@ std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string valid_utf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    const size_t length = utf8_length(text);
-    valid += length == 0 ? kReplacement : text.substr(0, length);
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return valid;
+std::string decode_text(std::string_view bytes) {
+  static_assert(U_CHARSET_IS_UTF8, "ICU must read text that has no byte-order mark as UTF-8");
+  const icu::StringPiece all = icu_piece(bytes);
+  int32_t mark = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  const char* encoding = ucnv_detectUnicodeSignature(all.data(), all.size(), &mark, &status);
+  return to_utf8(icu::UnicodeString(all.data() + mark, all.size() - mark, encoding));
+}
+
+std::string valid_utf8(std::string_view text) { return to_utf8(from_utf8(text)); }
+
+size_t character_count(std::string_view text) { return from_utf8(text).countChar32(); }
+
+std::string without_first_characters(std::string_view text, int count) {
+  const icu::UnicodeString characters = from_utf8(text);
+  return to_utf8(characters.tempSubString(characters.moveIndex32(0, count)));
 }
 
 std::string printable(std::string_view text) {

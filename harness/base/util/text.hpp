@@ -17,30 +17,40 @@ std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, size_t count);
 std::string indent(std::string_view text, size_t spaces);
 
-// The lines of a file as editors and shells save them: UTF-8 or UTF-16, with any BOM and line ends.
-Strings lines_of(std::string_view content);
+// Splits at LF, CRLF and CR. A final line end does not start another line.
+Strings lines_of(std::string_view text);
 
-// At most `longest` bytes of `text`, and then "...".
+// Cuts `text` after `longest` bytes, and marks the cut with "...".
 std::string shortened(const std::string& text, size_t longest);
 
-// "1 rank", "2 ranks".
+// Returns, for example, "1 rank" or "2 ranks".
 std::string count_of(size_t count, std::string_view noun);
 
-// Valid UTF-8, without escape sequences or control characters other than tab and newline:
-// safe in a terminal and in XML.
-std::string printable(std::string_view text);
+// Converts the content of a text file to UTF-8. A byte-order mark gives the encoding, and is
+// dropped. Content without one is read as UTF-8. Invalid bytes become U+FFFD.
+std::string decode_text(std::string_view bytes);
 
-// `text` with each byte that is not UTF-8 replaced by U+FFFD.
+// Replaces each sequence of bytes that is not UTF-8 with U+FFFD. Use this for a program's output or
+// a piece of a text, whose first bytes are no byte-order mark even if they look like one.
 std::string valid_utf8(std::string_view text);
 
-// `; did you mean "x"?` when a candidate is near `word`, otherwise `; choose from x, y`.
+// These two count Unicode code points.
+size_t character_count(std::string_view text);
+std::string without_first_characters(std::string_view text, int count);
+
+// Makes `text` safe for a terminal and for XML. The result is valid UTF-8, and has no escape
+// sequences and no control characters other than tab and newline.
+std::string printable(std::string_view text);
+
+// Returns the end of an error message: `; did you mean "x"?` if a candidate is close to `word`,
+// and otherwise `; choose from x, y`.
 std::string suggestion(std::string_view word, const Strings& candidates);
 
-// One word of a POSIX shell command. Only for showing: the harness never starts a shell.
+// These two quote words so that a POSIX shell reads them back unchanged.
 std::string shell_word(std::string_view word);
 std::string shell_words(const Strings& words);
 
-// 32 hexadecimal digits that depend on every part and on where each ends.
+// Returns a hash of 32 hexadecimal digits, which depends on every part and on where each ends.
 std::string fingerprint(const Strings& parts);
 
 }  // namespace torchrepro

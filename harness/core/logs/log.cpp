@@ -126,8 +126,7 @@ Log::Log(std::string_view content) {
   std::map<std::string, size_t> places;
   size_t number = 0;
   // A progress bar's carriage returns do not count as lines in an editor.
-  const bool is_utf16 = content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF");
-  for (std::string& whole : is_utf16 ? lines_of(content) : split(content, '\n')) {
+  for (std::string& whole : split(content, '\n')) {
     ++number;
     whole = out_of_docker(whole);
     std::ranges::replace(whole, '\r', '\n');

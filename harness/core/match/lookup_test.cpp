@@ -68,11 +68,10 @@ TEST_F(Lookup, ALogReadsAlikeHoweverItWasSaved) {
   const std::string clean = "10%\r20%\r30%\n" + traceback("send", kShorter);
   std::string utf16 = "\xFF\xFE";
   for (const char c : clean) utf16 += std::string{c, '\0'};
-  EXPECT_EQ(found_in(utf16), "zip");
-  for (const std::string& log : {clean, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"),
+  for (const std::string& log : {clean, utf16, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"),
                                  replace_all(clean, "ValueError", "\x1b[1;35mValueError\x1b[0m"),
                                  std::string("\xFF\0", 2) + clean}) {
-    EXPECT_EQ(look_up(cases, Log(log)).at(0).line, 7U);
+    EXPECT_EQ(look_up(cases, Log(decode_text(log))).at(0).line, 7U);
   }
   std::string docker;
   for (const std::string& line : lines_of(clean))

@@ -99,8 +99,14 @@ TEST_F(Manifest, RefusesBadTopLevelValues) {
   EXPECT_THAT(complaint("source = 'gone.py'"), HasSubstr("there is no file"));
   EXPECT_THAT(complaint("env = { RANK = '1' }"), HasSubstr("set by the harness"));
   EXPECT_THAT(complaint("[variants.'../x']"), HasSubstr("a variant's name"));
-  EXPECT_THAT(complaint("\xFF\xFEt"), HasSubstr("UTF-16"));
-  EXPECT_THAT(complaint("\ntitle = '\xE9'"), HasSubstr(":2: the file is not UTF-8"));
+}
+
+TEST_F(Manifest, MayBeSavedAsUtf16OrHoldLatin1Bytes) {
+  const std::string latin1 = "title = '\xE9'\r\n[variants.fixed]\r\n";
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : latin1) utf16 += std::string{c, '\0'};
+  EXPECT_EQ(read_case(write(utf16)).title, "é");
+  EXPECT_EQ(read_case(write(latin1)).title, "\uFFFD");
 }
 
 TEST_F(Manifest, AVersionWithoutQuotesOrABadPatternGetsItsLineAndAMend) {

@@ -30,7 +30,7 @@ FixDescription fix_description_of(const Case& target) {
   if (const Variant* fixed = target.variant_named(kFixed)) remedy.summary = fixed->about;
   if (const fs::path readme = target.folder / "README.md"; fs::is_regular_file(readme)) {
     remedy.readme = readme;
-    remedy.text = fix_section_of(read_file(readme));
+    remedy.text = fix_section_of(read_text(readme));
   }
   return remedy;
 }

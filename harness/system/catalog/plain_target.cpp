@@ -16,7 +16,7 @@ bool is_inside_block(const std::string& line) { return line == "#" || line.start
 std::string script_block(const fs::path& script) {
   Strings lines;
   try {
-    lines = lines_of(read_file(script));
+    lines = lines_of(read_text(script));
   } catch (const Error& problem) {
     throw UsageError(problem.what());
   }

@@ -13,7 +13,7 @@ bool is_source_file(const fs::path& path) {
   return source.found_in(path.string()) && fs::is_regular_file(path, unreadable);
 }
 
-std::string text_of(const fs::path& file) { return join(lines_of(read_file(file)), "\n"); }
+std::string text_of(const fs::path& file) { return join(lines_of(read_text(file)), "\n"); }
 
 }  // namespace
 

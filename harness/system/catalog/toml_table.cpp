@@ -75,12 +75,8 @@ struct TomlTable::Place {
   [[nodiscard]] std::string as_written(const toml::node& number) const {
     const toml::source_position begin = number.source().begin;
     const Strings lines = lines_of(*content);
-    std::string rest;
-    toml::source_index column = 0;
-    for (const char c : begin.line <= lines.size() ? lines[begin.line - 1] : "") {
-      column += (static_cast<unsigned char>(c) & 0xC0U) != 0x80 ? 1 : 0;
-      if (column >= begin.column) rest += c;
-    }
+    const std::string line = begin.line <= lines.size() ? lines[begin.line - 1] : "";
+    const std::string rest = without_first_characters(line, static_cast<int>(begin.column) - 1);
     return rest.substr(0, rest.find_first_of(" \t,]}#"));
   }
 
@@ -116,23 +112,14 @@ TomlTable TomlTable::read(const fs::path& file) {
   }
   std::string content;
   try {
-    content = read_file(file);
+    content = read_text(file);
   } catch (const Error& problem) {
     throw UsageError(problem.what());
-  }
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    throw UsageError(file.string() + ":1: the file is UTF-16; save it as UTF-8");
   }
   return parse(content, file);
 }
 
 TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
-  const std::string valid = valid_utf8(content);
-  if (valid != content) {
-    const auto bad = std::mismatch(content.begin(), content.end(), valid.begin()).first;
-    throw UsageError(fmt::format("{}:{}: the file is not UTF-8; save it as UTF-8", file.string(),
-                                 std::count(content.begin(), bad, '\n') + 1));
-  }
   refuse_deep_nesting(content, file);
   try {
     const auto document = std::make_shared<const toml::table>(toml::parse(content));

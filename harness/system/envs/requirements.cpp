@@ -40,7 +40,7 @@ Strings statements_in(const fs::path& file) {
   static const Pattern comment(R"((^|\s)#.*)");
   Strings statements(1);
   try {
-    for (const std::string& line : lines_of(read_file(file))) {
+    for (const std::string& line : lines_of(read_text(file))) {
       statements.back() += trim(comment.erase_from(line));
       if (statements.back().ends_with('\\')) {
         statements.back().back() = ' ';

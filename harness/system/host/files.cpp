@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "util/error.hpp"
+#include "util/text.hpp"
 #include "util/interrupt.hpp"
 
 namespace torchrepro {
@@ -59,6 +60,8 @@ std::string read_file(const fs::path& path, size_t offset) {
   }
   return content;
 }
+
+std::string read_text(const fs::path& path) { return decode_text(read_file(path)); }
 
 std::string read_tail(const fs::path& path, size_t bytes) {
   std::error_code missing;

@@ -39,6 +39,9 @@ std::pair<Descriptor, Descriptor> socket_pair(int type);
 // From `offset` to the end.
 std::string read_file(const fs::path& path, size_t offset = 0);
 
+// Reads a text file that a user may have saved in any editor or shell. See decode_text().
+std::string read_text(const fs::path& path);
+
 // At most the last `bytes`; "" if there is no such file.
 std::string read_tail(const fs::path& path, size_t bytes);
 

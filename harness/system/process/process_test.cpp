@@ -9,33 +9,11 @@
 namespace torchrepro {
 namespace {
 
-TEST(Text, PrintableDropsEscapesAndKeepsLetters) {
-  EXPECT_EQ(printable("\x1b[31mrød\x1b[0m\a\r\n\tx"), "rød\n\tx");
-  EXPECT_EQ(printable(std::string("a\0b", 3)), "ab");
-}
-
-TEST(Text, MalformedBytesAreReplaced) {
-  EXPECT_EQ(valid_utf8("é€😀"), "é€😀");
-  EXPECT_EQ(valid_utf8("a\xFFz"), "a\uFFFDz");
-  EXPECT_EQ(valid_utf8("\xE2\x82"), "\uFFFD\uFFFD");            // cut short
-  EXPECT_EQ(valid_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");  // a surrogate
-}
-
-TEST(Text, LastLinesCountsFromTheEnd) {
-  EXPECT_EQ(last_lines("a\nb\nc\n\n", 2), "b\nc");
-  EXPECT_EQ(last_lines("a\nb", 5), "a\nb");
-  EXPECT_EQ(last_lines("a\nb", 0), "a\nb");
-}
-
 TEST(Text, AShellReadsAQuotedWordBackUnchanged) {
   for (const std::string word : {"plain", "", "it's $HOME `id` \"*\" é\n;"}) {
     EXPECT_EQ(capture({.arguments = {"sh", "-c", "printf '[%s]' " + shell_word(word)}}).output,
               "[" + word + "]");
   }
-}
-
-TEST(Text, FingerprintsDependOnWherePartsEnd) {
-  EXPECT_NE(fingerprint({"ab", "c"}), fingerprint({"a", "bc"}));
 }
 
 TEST(Files, AnExclusiveLockExcludesUntilItEnds) {

@@ -19,11 +19,11 @@ constexpr int kMostShards = 10'000;
 Json read_shard(const std::string& file) {
   std::string text;
   try {
-    text = read_file(file);
+    text = read_text(file);
   } catch (const Error& problem) {
     throw UsageError(problem.what());
   }
-  Json document = Json::parse(join(lines_of(text), "\n"), nullptr, false);
+  Json document = Json::parse(text, nullptr, false);
   if (!document.is_object()) throw UsageError(file + " is not a whole JSON document");
   if (!document.contains("shard"))
     throw UsageError(file + " is no shard; `run --shard I/N --json FILE` writes those");

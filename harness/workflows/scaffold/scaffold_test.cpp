@@ -143,6 +143,7 @@ TEST(Script, TheVariantIsTakenAfterWhatMustComeFirst) {
               AllOf(StartsWith(head + "\nimport os\n"), EndsWith("\nrun()\n")));
   EXPECT_THAT(with_variant("\xEF\xBB\xBF'a'.upper()\r\n"),
               AllOf(StartsWith("import os"), EndsWith("\n'a'.upper()\n")));
+  EXPECT_THAT(with_variant("# coding: latin-1\nprint('\xE9')\n"), EndsWith("\nprint('\xE9')\n"));
   EXPECT_THAT(with_variant(""), HasSubstr("VARIANT"));
 }
 

@@ -47,7 +47,7 @@ Strings imports_in(const std::string& script) {
 
 std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
   static const Pattern include(R"re((?m)^\s*#\s*include\s*"([^"]+)")re");
-  const std::string text = join(lines_of(read_file(file)), "\n");
+  const std::string text = join(lines_of(read_text(file)), "\n");
   std::vector<fs::path> files;
   if (file.extension() != ".py") {
     for (const std::string& header : include.all_in(text))
@@ -68,7 +68,10 @@ std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
 }  // namespace
 
 std::string with_variant(const std::string& script) {
-  Strings lines = lines_of(script);
+  // The copy keeps a declaration such as `# coding: latin-1`, so it must keep the bytes too.
+  static const Pattern declares_encoding(R"(^(?:[ \t\r]*(?:#.*)?\n)?[ \t]*#.*coding[:=])");
+  Strings lines =
+      lines_of(declares_encoding.found_in(valid_utf8(script)) ? script : decode_text(script));
   const size_t head = length_of_head(join(lines, "\n") + "\n", lines.size());
   // Taken away, for a script that reads arguments of its own.
   const Strings prelude = {
