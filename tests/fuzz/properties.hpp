@@ -1,5 +1,5 @@
-// What must hold of the parsers for any input at all. The seeded tests and the fuzzer share it.
-// Each returns what is violated, or "".
+// Properties that the parsers must have for any input. The RapidCheck tests and the fuzzer share
+// them. Each function returns a description of the violation, or "" if there is none.
 #pragma once
 
 #include <string>
@@ -18,12 +18,12 @@ inline std::string of_version(const std::string& text) {
   if (!version) return "";
   const std::string normal = version->text();
   const std::optional<Version> again = Version::parse(normal);
-  if (!again || *again != *version || again->text() != normal) return "its text is another version";
+  if (!again || *again != *version || again->text() != normal) return "the version's normal text parses as another version";
   for (const char* inclusive : {"==", ">=", "<="}) {
-    if (!VersionRange(inclusive + normal).contains(*version)) return "it is outside its own range";
+    if (!VersionRange(inclusive + normal).contains(*version)) return "the version is outside a range that includes it";
   }
   for (const char* exclusive : {"!=", ">", "<"}) {
-    if (VersionRange(exclusive + normal).contains(*version)) return "it differs from itself";
+    if (VersionRange(exclusive + normal).contains(*version)) return "the version is inside a range that excludes it";
   }
   return "";
 }
@@ -38,34 +38,36 @@ inline std::string of_range(const std::string& text, const Version& version) {
   bool by_clause = true;
   for (const std::string& clause : split(text, ','))
     by_clause = VersionRange(clause).contains(version) && by_clause;
-  return by_clause == range->contains(version) ? "" : "it is not the conjunction of its clauses";
+  return by_clause == range->contains(version) ? "" : "the range disagrees with its separate clauses";
 }
 
 inline std::string of_log(const std::string& text) {
+  const std::string decoded = decode_text(text);
+  if (valid_utf8(decoded) != decoded) return "the decoded text is not UTF-8";
   const std::string safe = printable(text);
   if (valid_utf8(safe) != safe || safe.find('\x1b') != std::string::npos)
-    return "it is unprintable";
+    return "printable() left an escape or invalid UTF-8";
   for (const Chain& chain : tracebacks_in(text)) {
     if (chain.empty()) return "a chain is empty";
     for (const Exception& link : chain) {
       if (link.type.empty() || safe.find(link.type) == std::string::npos)
-        return "a type is made up";
+        return "an exception's type is not in the text";
       if (valid_utf8(link.message) != link.message) return "a message is not UTF-8";
     }
   }
   for (const LoggedException& logged : Log(text).exceptions({"Error", "ValueError"})) {
-    const std::string whole = logged.exception.message + logged.sequel;
-    if (logged.line == 0 || printable(whole) != whole) return "a sighting is unprintable";
+    const std::string whole = logged.exception.message + logged.following_lines;
+    if (logged.line == 0 || printable(whole) != whole) return "a logged exception has no line number or is not printable";
   }
   for (const auto& frames : {python_stack_in(text), crash_stack_in(text), native_stack_in(text)}) {
     for (const Frame& frame : frames) {
-      if (frame.function.empty() || frame.line < 0) return "a frame is made up";
+      if (frame.function.empty() || frame.line < 0) return "a frame has no function or a negative line";
     }
   }
   return "";
 }
 
-// The first line is also the version that the second is held against, as a range.
+// Reads the first line as a version, the second as a range for it, and the whole text as a log.
 inline std::string of_anything(const std::string& text) {
   const Strings lines = split(text, '\n');
   const Version version = Version::parse(lines.front()).value_or(Version{.release = {2, 10, 0}});

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "judge/root_cause.hpp"
+#include "logs/line_prefix.hpp"
 #include "logs/stack.hpp"
 #include "logs/traceback.hpp"
 #include "util/contains.hpp"
@@ -17,13 +18,13 @@ namespace {
 
 constexpr std::string_view kFatal = "Fatal Python error: ";
 
-// It says only that another process failed.
+// Whether the exception says only that a child process failed, and not why.
 bool is_about_a_child(const Chain& chain) {
   static const Pattern type("^(ChildFailedError|CalledProcessError|ProcessExitedException)$");
   return chain.size() == 1 && type.found_in(chain.front().type);
 }
 
-// The signal that faulthandler names, or 0.
+// Returns the signal that faulthandler's report names, or 0.
 int fatal_signal_in(std::string_view fatal) {
   static const std::map<std::string, int> signals = {{"Segmentation", SIGSEGV},
                                                      {"Aborted", SIGABRT},
@@ -36,15 +37,15 @@ int fatal_signal_in(std::string_view fatal) {
   return 0;
 }
 
-// "" if it is only the end of one of the exceptions, or of unittest's summary.
+// Returns the last line that is not a warning. Returns "" if that line adds nothing to `chain`,
+// because it is part of one of its exceptions or is unittest's summary.
 std::string last_line_of(const std::string& text, const Chain& chain) {
   static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\[Gloo\] |^\s*$|^  )");
-  static const Pattern prefix(R"(^(\[(rank|default)\d+\]: ?)+)");
-  const Strings lines = lines_of(printable(last_lines(text, 50)));
+  const Strings lines = lines_of(without_rank_prefixes(printable(last_lines(text, 50))));
   const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
-    return !warning.found_in(prefix.erase_from(line));
+    return !warning.found_in(line);
   });
-  const std::string line = last == lines.rend() ? "" : trim(prefix.erase_from(*last));
+  const std::string line = last == lines.rend() ? "" : trim(*last);
   const bool is_known = std::any_of(chain.begin(), chain.end(), [&line](const Exception& link) {
     return fmt::format("{}.{}: {}", link.module, link.type, link.message).find(line) !=
                std::string::npos ||
@@ -53,7 +54,7 @@ std::string last_line_of(const std::string& text, const Chain& chain) {
   return is_known ? "" : shortened(line, 200);
 }
 
-// Either stream may hold the reason, and the other only what was going on.
+// Keeps the last line of both streams, because either one may hold the reason for the failure.
 std::string last_words_in(const std::string& errors, const std::string& output,
                           const Chain& chain) {
   Strings lines = {last_line_of(errors, chain), last_line_of(output, chain)};
@@ -61,8 +62,9 @@ std::string last_words_in(const std::string& errors, const std::string& output,
   return join(lines, " | ");
 }
 
-// Of failed tests the first, and of processes the last, is the one that a person would look at.
-void choose_among(std::vector<Raised> raised, RankReport& report) {
+// Blames the exception that a person would look at: that of the first failed test, or else that of
+// the last subprocess. If it only reports a child's failure, the child's exception is appended.
+void choose_exception(std::vector<Raised> raised, RankReport& report) {
   const auto in_test = [](const Raised& each) { return !each.test.empty(); };
   if (report.channel.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
     std::erase_if(raised, std::not_fn(in_test));
@@ -82,7 +84,8 @@ void choose_among(std::vector<Raised> raised, RankReport& report) {
     raised.pop_back();
   }
   if (!is_about_a_child(report.channel.chain)) return;
-  // torchrun's workers fail together; a script's subprocesses, one after another.
+  // torchrun's workers fail together, so the first is the cause. A script runs its subprocesses one
+  // after another, so there the last is the cause.
   if (report.channel.chain.front().type == "CalledProcessError")
     std::reverse(raised.begin(), raised.end());
   const auto cause = std::find_if(raised.begin(), raised.end(), [](const Raised& each) {
@@ -122,7 +125,7 @@ void add_evidence(RankReport& report, const std::string& errors, const std::stri
     if (report.process.stack.empty()) report.process.stack = crash_stack_in(fatal);
     return;
   }
-  if (!report.channel.raised.empty()) choose_among(report.channel.raised, report);
+  if (!report.channel.raised.empty()) choose_exception(report.channel.raised, report);
   // A shell or torchrun turns a crash into an exit status.
   if (fatal_signal_in(fatal) != 0 &&
       (report.channel.chain.empty() || is_about_a_child(report.channel.chain))) {

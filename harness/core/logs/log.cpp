@@ -5,47 +5,31 @@
 #include <map>
 #include <span>
 
-#include "logs/traceback_parser.hpp"
+#include "logs/line_prefix.hpp"
+#include "logs/traceback.hpp"
 #include "util/json.hpp"
 
 namespace torchrepro {
 namespace {
 
-// What a line of Docker's json-file log holds, or else the line.
-std::string out_of_docker(const std::string& line) {
+// Docker's json-file driver wraps each line in a JSON object. Any other line is returned unchanged.
+std::string unwrap_docker_line(const std::string& line) {
   if (!line.starts_with(R"({"log":)")) return line;
   const Json entry = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   return entry.is_object() && entry.at("log").is_string() ? entry.at("log").get<std::string>()
                                                           : line;
 }
 
-// Removes the line's timestamp and the tags of its process, and returns the tags.
-std::string take_tags(std::string& line) {
-  // GitHub's, GitLab's, Jenkins's and kubectl's.
-  static const Pattern stamp(
-      R"(^((?:[^\t]*\t){0,2}\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: \d\d[OE]\+?)? ?))");
-  // torch's and torchrun's, mpirun's, Ray's and srun's.
-  static const Pattern tags(R"(^(.*?)((?:\[(?:rank|default)\d+\]: ?|\[\d+,\d+\]<std(?:out|err)>:|)"
-                            R"(\([\w.]+ pid=\d+[^)]*\) |^ *\d{1,5}: )+))");
-  static const Pattern message(R"((Error|Exception): )");
-  if (const auto found = stamp.groups_in(line)) line.erase(0, found->front().size());
-  if (!tags.found_in(line)) return "";
-  const Strings found = tags.groups_in(line).value_or(Strings(2));
-  if (message.found_in(found.front())) return "";
-  line.erase(0, found.front().size() + found.back().size());
-  return trim(found.back());
-}
-
-// A traceback inside a JSON string, as in torchrun's error files, is several lines.
-std::string unfolded(const std::string& line) {
+// torchrun's error files hold a traceback in one JSON string. This gives it back its lines.
+std::string unescape_traceback(const std::string& line) {
   if (line.find(std::string(kTracebackHeading) + ":\\n") == std::string::npos) return line;
   const std::string text =
       replace_all(line, kTracebackHeading, "\n" + std::string(kTracebackHeading));
   return replace_all(replace_all(text, "\\n", "\n"), "\\\"", "\"");
 }
 
-// Writes what libstdc++ and GoogleTest say of an exception as Python would: "type: message".
-void restate_native(std::vector<LogLine>& stream) {
+// Rewrites the reports of C++ exceptions by libstdc++ and GoogleTest as Python's "type: message".
+void rewrite_cpp_exceptions(std::vector<LogLine>& stream) {
   static const Pattern thrown(R"(after throwing an instance of '([\w:]+)')");
   static const Pattern what(R"(^.*what\(\): +)");
   static const Pattern in_a_test(R"(^.*C\+\+ exception with description ")");
@@ -56,22 +40,23 @@ void restate_native(std::vector<LogLine>& stream) {
     } else if (!type.empty() && what.found_in(line.text)) {
       line.text = std::exchange(type, "") + ": " + what.erase_from(line.text);
     } else if (in_a_test.found_in(line.text)) {
-      line.text = in_a_test.replace_in(line.text, "c10::Error: ");  // GoogleTest does not say which
+      // GoogleTest does not name the type, so LibTorch's usual one is assumed.
+      line.text = in_a_test.replace_in(line.text, "c10::Error: ");
     }
   }
 }
 
-// From what follows a type's name; none if that name is no exception's.
+// `rest` is the text after a type's name. Returns nothing if the line only mentions that type.
 std::optional<std::string> message_in(std::string_view rest, bool is_source) {
   if (rest.empty() || rest == ":") return "";
   if (rest.starts_with(": ")) return trim(rest.substr(1));
-  // As `%r` prints it, which a line of source would pass for.
+  // repr() prints Type("message"), but a line of source that creates the exception looks the same.
   if (!is_source && (rest.starts_with("(\"") || rest.starts_with("('")))
     return trim(rest.substr(2));
   return std::nullopt;
 }
 
-// Each "module.Type: message" in the line. A wrapper quotes the one inside it in this form.
+// Finds each "module.Type: message" in the line. There are several if one exception quotes next_exception.
 std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
   constexpr size_t kLongestModule = 200;
@@ -98,47 +83,48 @@ std::vector<Exception> exceptions_in(const std::string& line, const std::set<std
   return found;
 }
 
-// Up to the next exception, unless the message is leading up to that.
-std::string sequel_of(std::span<const LogLine> lines) {
-  static const Pattern another(R"(\w(Error|Exception)(: |$))");
-  static const Pattern pytests_margin(R"(^E {2,})");
-  std::string sequel;
+// Returns the lines after the first that may continue its message. They stop at the next exception,
+// unless the line before that ends in a colon and so quotes it.
+std::string following_lines_of(std::span<const LogLine> lines) {
+  static const Pattern next_exception(R"(\w(Error|Exception)(: |$))");
+  static const Pattern pytest_margin(R"(^E {2,})");
+  std::string following;
   for (size_t i = 1; i < std::min(lines.size(), kMostMessageLines); ++i) {
     const std::string& line = lines[i].text;
     if (line.find(kTracebackHeading) != std::string::npos) break;
-    if (another.found_in(line) && !lines[i - 1].text.ends_with(':')) break;
-    sequel += "\n" + pytests_margin.erase_from(line);
+    if (next_exception.found_in(line) && !lines[i - 1].text.ends_with(':')) break;
+    following += "\n" + pytest_margin.erase_from(line);
   }
-  return sequel;
+  return following;
 }
 
 // LibTorch prints its frames after the message.
-std::vector<Frame> native_frames_in(const std::string& sequel) {
+std::vector<Frame> native_frames_in(const std::string& following) {
   static const Pattern frame(R"((?:frame #\d+: |Exception raised from )([\w:]+))");
   std::vector<Frame> frames;
-  for (const std::string& function : frame.all_in(sequel)) frames.push_back({.function = function});
+  for (const std::string& function : frame.all_in(following)) frames.push_back({.function = function});
   return frames;
 }
 
 }  // namespace
 
-Log::Log(std::string_view content) {
-  std::map<std::string, size_t> places;
+Log::Log(std::string_view text) {
+  std::map<std::string, size_t> stream_of_prefix;
   size_t number = 0;
-  // A progress bar's carriage returns do not count as lines in an editor.
-  for (std::string& whole : split(content, '\n')) {
+  // Only LF advances the line number, because an editor does not count a progress bar's CRs.
+  for (std::string& whole : split(text, '\n')) {
     ++number;
-    whole = out_of_docker(whole);
+    whole = unwrap_docker_line(whole);
     std::ranges::replace(whole, '\r', '\n');
-    for (std::string& line : split(unfolded(printable(whole)), '\n')) {
-      const auto [place, added] = places.try_emplace(take_tags(line), streams_.size());
+    for (std::string& line : split(unescape_traceback(printable(whole)), '\n')) {
+      const auto [entry, added] = stream_of_prefix.try_emplace(take_process_prefix(line), streams_.size());
       if (added) streams_.emplace_back();
       line.erase(line.find_last_not_of(" \t") + 1);
       if (!line.empty())
-        streams_[place->second].push_back({.number = number, .text = std::move(line)});
+        streams_[entry->second].push_back({.number = number, .text = std::move(line)});
     }
   }
-  for (std::vector<LogLine>& stream : streams_) restate_native(stream);
+  for (std::vector<LogLine>& stream : streams_) rewrite_cpp_exceptions(stream);
 }
 
 std::vector<LoggedException> Log::exceptions(const std::set<std::string>& types) const {
@@ -148,12 +134,12 @@ std::vector<LoggedException> Log::exceptions(const std::set<std::string>& types)
     for (size_t i = 0; i < stream.size(); ++i) {
       parser.read(stream[i].text);
       for (Exception& exception : exceptions_in(stream[i].text, types)) {
-        const std::string sequel = sequel_of(std::span(stream).subspan(i));
-        exception.frames = parser.frames().empty() ? native_frames_in(sequel) : parser.frames();
+        const std::string following = following_lines_of(std::span(stream).subspan(i));
+        exception.frames = parser.frames().empty() ? native_frames_in(following) : parser.frames();
         logged_exceptions.push_back({.line = stream[i].number,
                                      .exception = std::move(exception),
-                                     .sequel = sequel,
-                                     .is_traced = parser.is_whole()});
+                                     .following_lines = following,
+                                     .has_all_frames = parser.has_all_frames()});
       }
     }
   }

@@ -1,5 +1,5 @@
-// Finds exceptions in a log as people meet it: with ranks interleaved, behind the prefixes of a CI
-// service or a launcher, or in pytest's or IPython's layout.
+// Finds exceptions in a user's log. The log may have ranks interleaved, the prefixes of a CI service
+// or a launcher on its lines, or tracebacks in pytest's or IPython's layout.
 #pragma once
 
 #include <optional>
@@ -13,28 +13,32 @@
 namespace torchrepro {
 
 struct LogLine {
-  size_t number = 0;  // from 1
-  std::string text;   // without the prefixes that are known
+  size_t number = 0;  // counted from 1
+  std::string text;   // without its timestamp and process prefix
 };
 
 struct LoggedException {
   size_t line = 0;
-  Exception exception;     // with the first line of its message, and the frames that the log shows
-  std::string sequel;      // the lines after that, since nothing marks where a message ends
-  bool is_traced = false;  // by Python, so a function that is not among the frames was not running
+  // It has only the first line of its message, and the frames that the log shows.
+  Exception exception;
+  // These lines may be the rest of the message, since nothing marks where a message ends.
+  std::string following_lines;
+  // The log has its whole Python traceback, so a function that is not in the frames was not running.
+  bool has_all_frames = false;
 };
 
 class Log {
  public:
-  explicit Log(std::string_view content);
+  // The content of a file must go through decode_text() first.
+  explicit Log(std::string_view text);
 
-  // Of the classes with these names, given without their modules.
+  // Returns the exceptions of these classes in the order of the log. `types` have no module.
   [[nodiscard]] std::vector<LoggedException> exceptions(const std::set<std::string>& types) const;
 
   [[nodiscard]] std::optional<LogLine> first_line_with(const Pattern& pattern) const;
 
  private:
-  std::vector<std::vector<LogLine>> streams_;  // one for each process that tags its lines
+  std::vector<std::vector<LogLine>> streams_;  // one for each process prefix
 };
 
 }  // namespace torchrepro

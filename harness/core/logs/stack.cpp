@@ -25,7 +25,7 @@ std::vector<Frame> python_stack_in(const std::string& text) {
   static const Pattern launcher(R"(/torchrepro/_(launch|warm|unforkable)\.py$|^<frozen runpy>$)");
   std::vector<Frame> frames;
   for (const std::string& line : split(valid_utf8(text), '\n')) {
-    // The main thread comes last. The others would let an idle one pass for the hang.
+    // faulthandler prints the main thread last. Drop the others, since an idle one looks like a hang.
     if (line.starts_with("Thread 0x") || line.starts_with("Current thread 0x")) frames.clear();
     const std::optional<Strings> group = frame.groups_in(line);
     if (!group || launcher.found_in((*group)[0])) continue;
@@ -46,7 +46,8 @@ std::vector<Frame> native_stack_in(const std::string& text) {
   static const Pattern frame(R"(^(.*)\((\w+)\+0x[0-9a-f]+\) ?\[0x)");
   std::vector<Frame> frames;
   for (const std::string& line : split(valid_utf8(text), '\n')) {
-    if (line == "end") break;  // what follows is from a crash while it was being stopped
+    // Anything after the end marker comes from a crash while the process was being stopped.
+    if (line == "end") break;
     if (const std::optional<Strings> symbol = frame.groups_in(line)) {
       frames.push_back({.file = (*symbol)[0], .function = demangle((*symbol)[1])});
     }

@@ -8,13 +8,13 @@
 
 namespace torchrepro {
 
-// Of the main thread, without the frames of the launcher.
+// Returns the main thread's stack, without the frames of torchrepro's launcher.
 std::vector<Frame> python_stack_in(const std::string& text);
 
-// Of the thread that crashed, from the last fatal error in a log.
+// Returns the stack of the thread that crashed, from the last fatal error in the log.
 std::vector<Frame> crash_stack_in(const std::string& log);
 
-// Only the functions that their library exports have names, and only they are kept.
+// Keeps only the frames of exported functions, because glibc cannot name the others.
 std::vector<Frame> native_stack_in(const std::string& text);
 
 }  // namespace torchrepro

@@ -1,61 +1,147 @@
 #include "logs/traceback.hpp"
 
+#include <algorithm>
+
+#include "logs/line_prefix.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
 
-constexpr std::string_view kHeading = "Traceback (most recent call last):";
+bool ends_with_heading(const std::string& line) {
+  return line.ends_with(std::string(kTracebackHeading) + ":");
+}
 
-// Reads on from the heading at `at`, and leaves `at` on the last line that belongs to it.
-std::optional<Exception> read_one(const Strings& lines, size_t& at) {
-  static const Pattern frame(R"re(^\s+File "(.*)", line (\d{1,9}), in (.+)$)re");
-  static const Pattern ending(R"(^(?:([\w.<>]+)\.)?([A-Za-z_]\w*)(?:: ?(.*))?$)");
-  const size_t margin = lines[at].find_first_not_of(' ');
-  Exception exception;
-  for (; at + 1 < lines.size(); ++at) {
-    const std::string line = lines[at + 1].substr(std::min(margin, lines[at + 1].size()));
-    if (const std::optional<Strings> group = frame.groups_in(line)) {
-      exception.frames.push_back(
-          {.file = (*group)[0], .line = std::stoi((*group)[1]), .function = (*group)[2]});
-    } else if (const std::optional<Strings> last = ending.groups_in(line)) {
-      exception.module = (*last)[0].empty() ? "builtins" : (*last)[0];
-      exception.type = (*last)[1];
-      exception.message = (*last)[2];
-      ++at;
-      // Nothing marks the end of a message, so only one that is plainly unfinished goes on.
-      if (exception.message.ends_with(':') && at + 1 < lines.size() &&
-          !lines[at + 1].ends_with(kHeading)) {
-        exception.message += "\n" + lines[++at];
-      }
-      return exception;
-    } else if (!line.starts_with(' ')) {
-      break;
-    }
-  }
-  return std::nullopt;
+// Parses "module.Type: message". A word that is no class name, such as the "..." of a shortened
+// traceback, ends a traceback too, and gives an exception without a type.
+std::optional<Exception> parse_exception_line(std::string_view line) {
+  static const Pattern exception(R"(^(?:(?:([\w.<>]+)\.)?([A-Za-z_]\w*)|[\w.<>]+)(?:: ?(.*))?$)");
+  const std::optional<Strings> parts = exception.groups_in(line);
+  if (!parts) return std::nullopt;
+  return Exception{.type = (*parts)[1],
+                   .module = (*parts)[0].empty() ? "builtins" : (*parts)[0],
+                   .message = (*parts)[2]};
+}
+
+// Python says here that the next traceback belongs to the same chain as the last one.
+bool links_tracebacks(const std::string& line) {
+  static const Pattern link(
+      R"(^\s*(The above exception was the direct cause|During handling of the above))");
+  return link.found_in(line);
 }
 
 }  // namespace
 
+std::optional<Exception> TracebackParser::read(const std::string& line) {
+  if (has_ended_ && !message_continues_) *this = {};
+  const bool is_frame = read_frame(line);
+  const size_t indentation = line.find_first_not_of(' ');
+  std::optional<Exception> exception;
+  if (open_tracebacks_ > 0 && line.size() > margin_)
+    exception = parse_exception_line(std::string_view(line).substr(margin_));
+
+  // Each line of an intact traceback is indented, up to the exception line.
+  std::optional<Exception> completed;
+  if (intact_frames_ && exception && indentation == margin_ && !exception->type.empty()) {
+    completed = exception;
+    completed->frames = std::move(*intact_frames_);
+  }
+  if (indentation <= margin_ || line.size() <= margin_) intact_frames_.reset();
+
+  if (const size_t column = line.find(kTracebackHeading); column != std::string::npos) {
+    read_heading(line, column);
+    if (ends_with_heading(line) && !completed) intact_frames_.emplace();
+  } else if (!is_frame && (intact_frames_ || !read_pytest_line(line))) {
+    read_other_line(line, exception.has_value());
+  }
+  message_continues_ = line.ends_with(':');
+  return completed;
+}
+
+void TracebackParser::read_heading(const std::string& line, size_t column) {
+  // Processes whose lines have no prefix may print their tracebacks at the same time.
+  if (open_tracebacks_ == 0) *this = {};
+  ++open_tracebacks_;
+  has_heading_ = true;
+  // torchrun's summary and DataLoader put a label before the heading. IPython puts the class there,
+  // and leaves out the colon.
+  const size_t label = std::min(line.find("traceback : "), line.find("Original Traceback"));
+  margin_ = line.ends_with(':') ? std::min(column, label) : 0;
+}
+
+// Returns whether the line is a frame.
+bool TracebackParser::read_frame(const std::string& line) {
+  // The alternatives are Python's form, which may have lost its start, then pytest's and IPython's.
+  static const Pattern frame(
+      R"re((?:(?:  File "(.*?))?", line (\d{1,9}),|\.py:\d+:|File \S.*:\d+,) in (.+))re");
+  static const Pattern unqualified_name(R"(^(?:[\w.]+\.)?([\w<>]+))");
+  const std::optional<Strings> parts = frame.groups_in(line);
+  if (!parts) return false;
+  const std::string& file = (*parts)[0];
+  const std::string& function = (*parts)[2];
+  frames_.push_back({.function = unqualified_name.groups_in(function).value_or(Strings(1))[0]});
+  lines_since_frame_ = 0;
+  if (file.empty()) return true;
+  // A logger or a progress bar puts its text before the heading only, and not before the frames.
+  margin_ = std::min(margin_, line.find("  File \""));
+  if (intact_frames_)
+    intact_frames_->push_back({.file = file, .line = std::stoi((*parts)[1]), .function = function});
+  return true;
+}
+
+// Returns whether the line is part of pytest's report.
+bool TracebackParser::read_pytest_line(const std::string& line) {
+  static const Pattern failed_test(R"((^|\s)_{3,} \S.* _{3,}$)");
+  static const Pattern section(R"((^|\s)(={3,} .* ={3,}|-{3,} Captured .* -{3,})$)");
+  static const Pattern next_exception("The above exception was|During handling of the above");
+  static const Pattern next_frame(R"((_ ){10})");
+  static const Pattern definition(R"(\sdef (\w+)\()");
+  if (failed_test.found_in(line) || (in_pytest_failure_ && next_exception.found_in(line))) {
+    *this = {};
+    has_heading_ = in_pytest_failure_ = awaits_def_ = true;
+  } else if (section.found_in(line)) {
+    *this = {};
+    return true;
+  } else if (in_pytest_failure_ && next_frame.found_in(line)) {
+    awaits_def_ = true;
+  } else if (awaits_def_ && definition.found_in(line)) {
+    frames_.push_back({.function = definition.all_in(line).front()});
+    awaits_def_ = false;
+  }
+  return in_pytest_failure_;
+}
+
+void TracebackParser::read_other_line(const std::string& line, bool is_exception) {
+  static const Pattern any_exception(R"(\w(Error|Exception): )");
+  if (open_tracebacks_ > 0) {
+    if (is_exception) has_ended_ = --open_tracebacks_ == 0;
+  } else if (!frames_.empty()) {
+    // Without a heading the margin is unknown, so an exception anywhere in the line ends the frames.
+    has_ended_ =
+        has_ended_ || any_exception.found_in(line) || ++lines_since_frame_ > kMostMessageLines;
+  }
+}
+
 std::vector<Chain> tracebacks_in(const std::string& text) {
-  static const Pattern prefix(R"((?m)^(\[(rank|default)\d+\]: ?)+)");
-  static const Pattern joins(
-      "^(The above exception was the direct cause|During handling of the above)");
-  if (text.find(kHeading) == std::string::npos) return {};
-  const Strings lines = lines_of(prefix.erase_from(printable(text)));
+  if (text.find(kTracebackHeading) == std::string::npos) return {};
+  const Strings lines = lines_of(without_rank_prefixes(printable(text)));
+  TracebackParser parser;
   std::vector<Chain> chains;
-  std::string joint;
-  for (size_t at = 0; at < lines.size(); ++at) {
-    if (!chains.empty() && joins.found_in(trim(lines[at]))) joint = trim(lines[at]);
-    if (!lines[at].ends_with(kHeading)) continue;
-    if (const std::optional<Exception> exception = read_one(lines, at)) {
-      if (joint.empty()) chains.emplace_back();
-      for (Exception& earlier : chains.back())
-        earlier.handled = earlier.handled || joint.starts_with("During");
-      joint.clear();
-      chains.back().insert(chains.back().begin(), *exception);
+  std::string link;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (!chains.empty() && links_tracebacks(lines[i])) link = trim(lines[i]);
+    std::optional<Exception> exception = parser.read(lines[i]);
+    if (!exception) continue;
+    // Nothing marks the end of a message, so it takes the next line only if it ends in a colon.
+    if (exception->message.ends_with(':') && i + 1 < lines.size() &&
+        !ends_with_heading(lines[i + 1])) {
+      exception->message += "\n" + lines[++i];
     }
+    if (link.empty()) chains.emplace_back();
+    for (Exception& earlier : chains.back())
+      earlier.handled = earlier.handled || link.starts_with("During");
+    link.clear();
+    chains.back().insert(chains.back().begin(), std::move(*exception));
   }
   return chains;
 }

@@ -8,13 +8,14 @@
 namespace torchrepro {
 namespace {
 
-struct FailureCounts {
+// Where a documented failure was found. KnownFailure describes the fields.
+struct Occurrence {
   size_t line = 0;
   std::string seen;
   std::string unconfirmed;
 };
 
-// torch turns a c10::Error into a RuntimeError, so a case in either language speaks for both.
+// torch turns a c10::Error into a RuntimeError, so a case that documents one matches both.
 bool is_raised(const Raises& wanted, Exception exception) {
   Chain forms = {exception};
   const bool is_native = exception.module == "c10" && exception.type == "Error";
@@ -28,43 +29,45 @@ bool is_raised(const Raises& wanted, Exception exception) {
 
 bool shows(const LoggedException& logged, const Raises& wanted) {
   Exception whole = logged.exception;
-  whole.message += logged.sequel;
+  whole.message += logged.following_lines;
   return is_raised(wanted, logged.exception) || is_raised(wanted, std::move(whole));
 }
 
-FailureCounts evidence_in(const LoggedException& logged) {
+Occurrence occurrence_of(const LoggedException& logged) {
   const Exception& exception = logged.exception;
   return {.line = logged.line,
           .seen = (exception.module == "c10" ? "c10::" : "") + exception.type + ": " +
                   exception.message};
 }
 
-std::optional<FailureCounts> find_exception(const Raises& wanted,
+std::optional<Occurrence> find_exception(const Raises& wanted,
                                             const std::vector<LoggedException>& seen) {
-  Raises anywhere = wanted;
-  anywhere.raised_in.clear();
-  std::optional<FailureCounts> untraced;
-  bool came_from_elsewhere = false;
+  Raises in_any_function = wanted;
+  in_any_function.raised_in.clear();
+  std::optional<Occurrence> possible;
+  bool raised_elsewhere = false;
   for (const LoggedException& logged : seen) {
-    if (!shows(logged, anywhere)) continue;
-    if (shows(logged, wanted)) return evidence_in(logged);
-    came_from_elsewhere = came_from_elsewhere || logged.is_traced;
-    if (!untraced) untraced = evidence_in(logged);
+    if (!shows(logged, in_any_function)) continue;
+    if (shows(logged, wanted)) return occurrence_of(logged);
+    raised_elsewhere = raised_elsewhere || logged.has_all_frames;
+    if (!possible) possible = occurrence_of(logged);
   }
-  // Summaries repeat an error without its traceback.
-  if (!untraced || came_from_elsewhere) return std::nullopt;
-  untraced->unconfirmed = wanted.raised_in;
-  return untraced;
+  // A summary repeats an error without its traceback, so one whole traceback that lacks the
+  // function rules out those repeats too.
+  if (!possible || raised_elsewhere) return std::nullopt;
+  possible->unconfirmed = wanted.raised_in;
+  return possible;
 }
 
-// A bare signal, a hang or a failed check leaves no text that could tell one cause from another.
-const Pattern* text_of(const FailurePattern& signature) {
-  if (const auto* build = std::get_if<FailsToBuild>(&signature)) return &build->diagnostic;
-  const auto* crash = std::get_if<Crashes>(&signature);
+// Returns the text that identifies a failed build or a crash. It is null for a silent crash, a hang
+// or a failed check, which leave no text that could tell one cause from another.
+const Pattern* identifying_text(const FailurePattern& pattern) {
+  if (const auto* build = std::get_if<FailsToBuild>(&pattern)) return &build->diagnostic;
+  const auto* crash = std::get_if<Crashes>(&pattern);
   return crash != nullptr && crash->prints ? &*crash->prints : nullptr;
 }
 
-std::set<std::string> types_in(const std::vector<Case>& cases) {
+std::set<std::string> exception_types_in(const std::vector<Case>& cases) {
   std::set<std::string> types = {"RuntimeError", "Error"};
   for (const Case& target : cases) {
     for (const Variant& variant : target.variants) {
@@ -79,20 +82,20 @@ std::set<std::string> types_in(const std::vector<Case>& cases) {
   return types;
 }
 
-using Search = std::function<std::optional<FailureCounts>(const ExpectedFailure&)>;
+using Search = std::function<std::optional<Occurrence>(const ExpectedFailure&)>;
 
 KnownFailure known_in(const Case& target, const Search& search) {
   KnownFailure confirmed{.target = &target};
   KnownFailure possible{.target = &target};
   for (const Variant& variant : target.variants) {
     for (const ExpectedFailure& entry : variant.fails) {
-      const std::optional<FailureCounts> evidence = search(entry);
-      if (!evidence) continue;
-      KnownFailure& known = evidence->unconfirmed.empty() ? confirmed : possible;
+      const std::optional<Occurrence> occurrence = search(entry);
+      if (!occurrence) continue;
+      KnownFailure& known = occurrence->unconfirmed.empty() ? confirmed : possible;
       if (known.entries.empty()) {
-        known.line = evidence->line;
-        known.seen = evidence->seen;
-        known.unconfirmed = evidence->unconfirmed;
+        known.line = occurrence->line;
+        known.seen = occurrence->seen;
+        known.unconfirmed = occurrence->unconfirmed;
       }
       known.entries.push_back({.variant = &variant, .failure = &entry});
     }
@@ -115,14 +118,14 @@ std::vector<KnownFailure> known_in(const std::vector<Case>& cases, const Search&
 }  // namespace
 
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Log& log) {
-  const std::vector<LoggedException> logged_exceptions = log.exceptions(types_in(cases));
-  return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<FailureCounts> {
+  const std::vector<LoggedException> logged_exceptions = log.exceptions(exception_types_in(cases));
+  return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<Occurrence> {
     if (const auto* raises = std::get_if<Raises>(&entry.pattern))
       return find_exception(*raises, logged_exceptions);
-    const Pattern* text = text_of(entry.pattern);
+    const Pattern* text = identifying_text(entry.pattern);
     const std::optional<LogLine> line = text == nullptr ? std::nullopt : log.first_line_with(*text);
     if (!line) return std::nullopt;
-    return FailureCounts{.line = line->number, .seen = trim(line->text)};
+    return Occurrence{.line = line->number, .seen = trim(line->text)};
   });
 }
 
@@ -130,16 +133,16 @@ std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Result& 
   if (!failed.judgement.failure || !failed.judgement.outcome) return {};
   const Fault fault{.outcome = *failed.judgement.outcome, .failure = *failed.judgement.failure};
   const Version version = Version::parse(failed.key.torch).value_or(Version{});
-  const auto is_same = [&fault](const FailurePattern& signature) {
-    const auto* raises = std::get_if<Raises>(&signature);
-    if (raises == nullptr) return text_of(signature) != nullptr && matches(signature, fault);
+  const auto is_same = [&fault](const FailurePattern& pattern) {
+    const auto* raises = std::get_if<Raises>(&pattern);
+    if (raises == nullptr) return identifying_text(pattern) != nullptr && matches(pattern, fault);
     return std::ranges::any_of(
         fault.failure.chain, [raises](const Exception& link) { return is_raised(*raises, link); });
   };
-  return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<FailureCounts> {
+  return known_in(cases, [&](const ExpectedFailure& entry) -> std::optional<Occurrence> {
     const bool applies = !entry.when.torch || entry.when.torch->contains(version);
     if (!applies || !is_same(entry.pattern)) return std::nullopt;
-    return FailureCounts{.seen = fault.failure.summary()};
+    return Occurrence{.seen = fault.failure.summary()};
   });
 }
 

@@ -1,4 +1,4 @@
-// Which of the known cases a failure is.
+// Finds the known cases that document a failure, given its log or its result.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,7 @@
 
 namespace torchrepro {
 
-// Points into the cases that were searched.
+// A case that documents the failure. Its pointers refer to the cases that were searched.
 struct KnownFailure {
   struct Entry {
     const Variant* variant = nullptr;
@@ -17,18 +17,19 @@ struct KnownFailure {
   };
 
   const Case* target = nullptr;
-  std::vector<Entry> entries;  // all that have the signature
-  size_t line = 0;             // of the log
-  std::string seen;
+  std::vector<Entry> entries;  // every documented failure of the case that matches
+  size_t line = 0;             // where the log shows it
+  std::string seen;  // the error, as the log or the result gives it
 
-  // A function that the signature names and that the log has no traceback to show; else "".
+  // The function that the case names in `raised_in`, if the log lacks the traceback to confirm it.
+  // It is empty for a confirmed match.
   std::string unconfirmed;
 };
 
-// In the order of the log, and those that are unconfirmed last.
+// Returns the confirmed matches and then the unconfirmed ones, each in the order of the log.
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Log& log);
 
-// For a cell that failed. Only what is documented for the cell's own torch counts.
+// Looks up a failed cell. Only failures that are documented for the cell's torch version count.
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Result& failed);
 
 }  // namespace torchrepro

@@ -36,7 +36,7 @@ class Lookup : public testing::Test {
         {.name = name, .variants = {{.name = "broken", .fails = {{.pattern = pattern}}}}});
   }
 
-  // Each case's name, with a question mark if it is unconfirmed.
+  // Returns the names of the matching cases, with a question mark after each unconfirmed one.
   [[nodiscard]] std::string found_in(const std::string& log) const {
     Strings names;
     for (const KnownFailure& known : look_up(cases, Log(log)))
@@ -77,7 +77,8 @@ TEST_F(Lookup, ALogReadsAlikeHoweverItWasSaved) {
   for (const std::string& line : lines_of(clean))
     docker += dump_line({{"log", line + "\n"}, {"stream", "stderr"}}) + "\n";
   EXPECT_EQ(found_in(docker), "zip");
-  EXPECT_EQ(found_in(replace_all(clean, "/env/torch", "/env/t\norch")), "zip");  // as wrapped
+  const std::string wrapped = replace_all(clean, "/env/torch", "/env/t\norch");
+  EXPECT_EQ(found_in(wrapped), "zip");
   const std::string in_json =
       replace_all(replace_all(traceback("send", kShorter), "\"", "\\\""), "\n", "\\n");
   EXPECT_EQ(found_in(R"({"py_callstack": ")" + in_json + "\"}"), "zip");
@@ -184,7 +185,7 @@ TEST_F(Lookup, ACellsFailureIsKnownOnlyOnTheVersionsThatTheCaseNames) {
   EXPECT_THAT(look_up(cases, failed), IsEmpty());
 }
 
-TEST_F(Lookup, TheCatalogueClaimsNoCommonErrorOfAUsersOwn) {
+TEST_F(Lookup, NoCatalogueCaseMatchesACommonUserError) {
   cases = find_cases({}, catalog_folder(), {kEveryGroup});
   for (const char* error :
        {kShorter, "ValueError: zip() argument 2 is longer than argument 1",
