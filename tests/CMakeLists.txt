@@ -1,4 +1,8 @@
 include(GoogleTest)
+find_package(rapidcheck REQUIRED)
+
+# Under CTest, RapidCheck always draws the same inputs. Run directly, it prints a new seed each time.
+set(unit_properties ENVIRONMENT "RC_PARAMS=seed=440 max_success=3000")
 
 # Unit tests lie beside their source, and may use any layer and any fake.
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/*_test.cpp"
@@ -14,10 +18,10 @@ foreach(kind unit e2e)
   target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> ../harness/pch.hpp)
   compile_by_folder(${kind}_tests)
   gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind})
+                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind} ${${kind}_properties})
 endforeach()
 
-target_link_libraries(unit_tests PRIVATE other_rules supervisor)
+target_link_libraries(unit_tests PRIVATE other_rules rapidcheck supervisor)
 add_dependencies(unit_tests helper_programs)
 
 add_library(fake-cuda-driver MODULE fakes/cuda_driver/driver.cpp)

@@ -18,12 +18,15 @@ inline std::string of_version(const std::string& text) {
   if (!version) return "";
   const std::string normal = version->text();
   const std::optional<Version> again = Version::parse(normal);
-  if (!again || *again != *version || again->text() != normal) return "the version's normal text parses as another version";
+  if (!again || *again != *version || again->text() != normal)
+    return "the version's normal text parses as another version";
   for (const char* inclusive : {"==", ">=", "<="}) {
-    if (!VersionRange(inclusive + normal).contains(*version)) return "the version is outside a range that includes it";
+    if (!VersionRange(inclusive + normal).contains(*version))
+      return "the version is outside a range that includes it";
   }
   for (const char* exclusive : {"!=", ">", "<"}) {
-    if (VersionRange(exclusive + normal).contains(*version)) return "the version is inside a range that excludes it";
+    if (VersionRange(exclusive + normal).contains(*version))
+      return "the version is inside a range that excludes it";
   }
   return "";
 }
@@ -38,7 +41,8 @@ inline std::string of_range(const std::string& text, const Version& version) {
   bool by_clause = true;
   for (const std::string& clause : split(text, ','))
     by_clause = VersionRange(clause).contains(version) && by_clause;
-  return by_clause == range->contains(version) ? "" : "the range disagrees with its separate clauses";
+  return by_clause == range->contains(version) ? ""
+                                               : "the range disagrees with its separate clauses";
 }
 
 inline std::string of_log(const std::string& text) {
@@ -57,11 +61,13 @@ inline std::string of_log(const std::string& text) {
   }
   for (const LoggedException& logged : Log(text).exceptions({"Error", "ValueError"})) {
     const std::string whole = logged.exception.message + logged.following_lines;
-    if (logged.line == 0 || printable(whole) != whole) return "a logged exception has no line number or is not printable";
+    if (logged.line == 0 || printable(whole) != whole)
+      return "a logged exception has no line number or is not printable";
   }
   for (const auto& frames : {python_stack_in(text), crash_stack_in(text), native_stack_in(text)}) {
     for (const Frame& frame : frames) {
-      if (frame.function.empty() || frame.line < 0) return "a frame has no function or a negative line";
+      if (frame.function.empty() || frame.line < 0)
+        return "a frame has no function or a negative line";
     }
   }
   return "";

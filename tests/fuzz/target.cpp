@@ -1,4 +1,4 @@
-// libFuzzer's entry. ci/fuzz builds and runs it.
+// The entry point for libFuzzer, which ci/fuzz builds and runs.
 
 #include <cstdint>
 #include <cstdio>

@@ -17,8 +17,8 @@ TEST(Text, TheByteOrderMarkGivesTheEncodingAndIsDropped) {
 }
 
 TEST(Text, DecodingReplacesInvalidBytesAndKeepsTheRest) {
-  EXPECT_EQ(decode_text("\xE9tape\0z"sv), "\uFFFDtape\0z"sv);    // Latin-1, and a NUL
-  EXPECT_EQ(decode_text("\xFF\xFEx\0y"sv), "x\uFFFD");           // half of a UTF-16 unit
+  EXPECT_EQ(decode_text("\xE9tape\0z"sv), "\uFFFDtape\0z"sv);  // Latin-1, and a NUL
+  EXPECT_EQ(decode_text("\xFF\xFEx\0y"sv), "x\uFFFD");         // half of a UTF-16 unit
   EXPECT_EQ(decode_text("\xFF\xFE\x3D\xD8z\0"sv), "\uFFFDz");  // half of a surrogate pair
 }
 

@@ -42,9 +42,8 @@ int fatal_signal_in(std::string_view fatal) {
 std::string last_line_of(const std::string& text, const Chain& chain) {
   static const Pattern warning(R"(Warning: |^\[W|^W\d{4} |^\[Gloo\] |^\s*$|^  )");
   const Strings lines = lines_of(without_rank_prefixes(printable(last_lines(text, 50))));
-  const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
-    return !warning.found_in(line);
-  });
+  const auto last = std::find_if(lines.rbegin(), lines.rend(),
+                                 [](const std::string& line) { return !warning.found_in(line); });
   const std::string line = last == lines.rend() ? "" : trim(*last);
   const bool is_known = std::any_of(chain.begin(), chain.end(), [&line](const Exception& link) {
     return fmt::format("{}.{}: {}", link.module, link.type, link.message).find(line) !=

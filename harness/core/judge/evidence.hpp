@@ -5,8 +5,9 @@
 
 namespace torchrepro {
 
-// Fills in the cause of a failure that the rank's own process did not report. It uses the exceptions
-// of the rank's subprocesses and tests, or else the end of its output. A rank that passed still passes.
+// Fills in the cause of a failure that the rank's own process did not report. It uses the
+// exceptions of the rank's subprocesses and tests, or else the end of its output. A rank that
+// passed still passes.
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output = "");
 
 }  // namespace torchrepro

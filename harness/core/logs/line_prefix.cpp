@@ -24,8 +24,8 @@ std::string take_process_prefix(std::string& line) {
   // GitHub, GitLab, Jenkins and kubectl write their timestamps in these forms.
   static const Pattern timestamp(
       R"(^((?:[^\t]*\t){0,2}\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: \d\d[OE]\+?)? ?))");
-  static const Pattern prefixes(fmt::format("^(.*?)((?:{}|{}|{}|{})+)", kRankPrefix, kMpirunPrefix,
-                                            kRayPrefix, kSrunPrefix));
+  static const Pattern prefixes(
+      fmt::format("^(.*?)((?:{}|{}|{}|{})+)", kRankPrefix, kMpirunPrefix, kRayPrefix, kSrunPrefix));
   static const Pattern error_message(R"((Error|Exception): )");
   if (const auto found = timestamp.groups_in(line)) line.erase(0, found->front().size());
   if (!prefixes.found_in(line)) return "";

@@ -56,7 +56,8 @@ std::optional<std::string> message_in(std::string_view rest, bool is_source) {
   return std::nullopt;
 }
 
-// Finds each "module.Type: message" in the line. There are several if one exception quotes next_exception.
+// Finds each "module.Type: message" in the line. There are several if one exception quotes
+// next_exception.
 std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
   constexpr size_t kLongestModule = 200;
@@ -102,7 +103,8 @@ std::string following_lines_of(std::span<const LogLine> lines) {
 std::vector<Frame> native_frames_in(const std::string& following) {
   static const Pattern frame(R"((?:frame #\d+: |Exception raised from )([\w:]+))");
   std::vector<Frame> frames;
-  for (const std::string& function : frame.all_in(following)) frames.push_back({.function = function});
+  for (const std::string& function : frame.all_in(following))
+    frames.push_back({.function = function});
   return frames;
 }
 
@@ -117,7 +119,8 @@ Log::Log(std::string_view text) {
     whole = unwrap_docker_line(whole);
     std::ranges::replace(whole, '\r', '\n');
     for (std::string& line : split(unescape_traceback(printable(whole)), '\n')) {
-      const auto [entry, added] = stream_of_prefix.try_emplace(take_process_prefix(line), streams_.size());
+      const auto [entry, added] =
+          stream_of_prefix.try_emplace(take_process_prefix(line), streams_.size());
       if (added) streams_.emplace_back();
       line.erase(line.find_last_not_of(" \t") + 1);
       if (!line.empty())

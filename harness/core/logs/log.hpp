@@ -1,5 +1,5 @@
-// Finds exceptions in a user's log. The log may have ranks interleaved, the prefixes of a CI service
-// or a launcher on its lines, or tracebacks in pytest's or IPython's layout.
+// Finds exceptions in a user's log. The log may have ranks interleaved, the prefixes of a CI
+// service or a launcher on its lines, or tracebacks in pytest's or IPython's layout.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,8 @@ struct LoggedException {
   Exception exception;
   // These lines may be the rest of the message, since nothing marks where a message ends.
   std::string following_lines;
-  // The log has its whole Python traceback, so a function that is not in the frames was not running.
+  // The log has its whole Python traceback, so a function that is not in the frames was not
+  // running.
   bool has_all_frames = false;
 };
 

@@ -12,7 +12,8 @@ namespace torchrepro {
 
 inline constexpr std::string_view kTracebackHeading = "Traceback (most recent call last)";
 
-// Nothing marks the end of an exception's message, so it is assumed to have at most this many lines.
+// Nothing marks the end of an exception's message, so it is assumed to have at most this many
+// lines.
 inline constexpr size_t kMostMessageLines = 30;
 
 // Follows a log line by line. It knows the layouts of Python, pytest and IPython, and tolerates
@@ -37,8 +38,8 @@ class TracebackParser {
 
   std::vector<Frame> frames_;
   std::optional<std::vector<Frame>> intact_frames_;  // set while the latest traceback is intact
-  int open_tracebacks_ = 0;  // those whose exception line has not come yet
-  size_t margin_ = 0;        // the column at which the exception line will start
+  int open_tracebacks_ = 0;                          // those whose exception line has not come yet
+  size_t margin_ = 0;  // the column at which the exception line will start
   size_t lines_since_frame_ = 0;
   bool has_heading_ = false;
   bool has_ended_ = false;

@@ -41,7 +41,7 @@ Occurrence occurrence_of(const LoggedException& logged) {
 }
 
 std::optional<Occurrence> find_exception(const Raises& wanted,
-                                            const std::vector<LoggedException>& seen) {
+                                         const std::vector<LoggedException>& seen) {
   Raises in_any_function = wanted;
   in_any_function.raised_in.clear();
   std::optional<Occurrence> possible;

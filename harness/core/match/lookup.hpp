@@ -19,7 +19,7 @@ struct KnownFailure {
   const Case* target = nullptr;
   std::vector<Entry> entries;  // every documented failure of the case that matches
   size_t line = 0;             // where the log shows it
-  std::string seen;  // the error, as the log or the result gives it
+  std::string seen;            // the error, as the log or the result gives it
 
   // The function that the case names in `raised_in`, if the log lacks the traceback to confirm it.
   // It is empty for a confirmed match.

@@ -12,8 +12,8 @@
 #include <system_error>
 
 #include "util/error.hpp"
-#include "util/text.hpp"
 #include "util/interrupt.hpp"
+#include "util/text.hpp"
 
 namespace torchrepro {
 namespace {
