@@ -5,7 +5,6 @@
 #include "config.hpp"
 #include "e2e/sandbox.hpp"
 #include "envs/rank_variables.hpp"
-#include "explain/counterpart.hpp"
 #include "host/locations.hpp"
 #include "plan/planner.hpp"
 

@@ -94,6 +94,16 @@ if __name__ == "__main__":
   EXPECT_THAT(read_file(home() / "demo/case.toml"), HasSubstr("in broken")) << made;
 }
 
+TEST_F(UsingCases, NewFromAPythonScriptSaysThatItNeedsAPython) {
+  set_variable("PATH", home() / "empty");
+  unset_variable("TORCHREPRO_PYTHON");
+  const Outputs refused = torchrepro({"new", "demo", "--from", "repro.py"});
+  EXPECT_THAT(refused.err, HasSubstr("put python3 on PATH, or set TORCHREPRO_PYTHON")) << refused;
+  EXPECT_FALSE(fs::exists(home() / "demo"));
+  write_file(home() / "repro.cpp", "int main() {}");
+  EXPECT_EQ(torchrepro({"new", "demo", "--from", "repro.cpp"}).status, 0);
+}
+
 TEST_F(UsingCases, FillKeepsWhatItDidNotTry) {
   const std::string manifest = "[variants.broken]\nfails = [{ torch = '<2.7', check = 'old' }]\n";
   write_case(manifest, "raise ValueError('now this')");

@@ -16,9 +16,9 @@
 #include "reporters/known_failure.hpp"
 #include "reporters/matrix_reporter.hpp"
 #include "run/run_matrix.hpp"
-#include "scaffold/draft.hpp"
-#include "scaffold/observed.hpp"
-#include "scaffold/refill.hpp"
+#include "scaffold/case_files.hpp"
+#include "scaffold/edit_manifest.hpp"
+#include "scaffold/observed_failures.hpp"
 
 namespace torchrepro::cli {
 namespace {

@@ -20,7 +20,7 @@ std::vector<Edit> changes_between(const Strings& older, const Strings& newer) {
   const std::vector<size_t> b = numbered(newer);
   if (a == b) return {};
 
-  // The length of the longest common subsequence of a[i:] and b[j:].
+  // Row i, column j holds the length of the longest common subsequence of a[i:] and b[j:].
   const size_t width = b.size() + 1;
   std::vector<uint32_t> common((a.size() + 1) * width);
   for (size_t i = a.size(); i-- > 0;) {

@@ -1,3 +1,4 @@
+// Compares two lists of strings, such as the statements of two versions of a function.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,7 @@
 
 namespace torchrepro {
 
-// From `begin` to before `end`.
+// A half-open range of indices.
 struct Span {
   size_t begin = 0;
   size_t end = 0;
@@ -15,7 +16,7 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
-// What stands in `older` was replaced by what stands in `newer`. Either may be empty.
+// The items in `older` were replaced by those in `newer`. Either range may be empty.
 struct Edit {
   Span older;
   Span newer;
@@ -23,10 +24,10 @@ struct Edit {
   bool operator==(const Edit&) const = default;
 };
 
-// All that is outside a longest common subsequence, in order.
+// Returns the edits, in order, that lie between the items of a longest common subsequence.
 std::vector<Edit> changes_between(const Strings& older, const Strings& newer);
 
-// From 0 to 1: the share of their items that the two have in common, in any order.
+// Returns the share of items, from 0 to 1, that the two lists have in common, ignoring order.
 double similarity(Strings a, Strings b);
 
 }  // namespace torchrepro

@@ -7,9 +7,9 @@
 namespace torchrepro {
 namespace {
 
-constexpr size_t kContext = 2;
-constexpr size_t kMostRows = 16;
-constexpr double kEdited = 0.8;  // a similarity
+constexpr size_t kContextRows = 2;
+constexpr size_t kMaxRows = 16;
+constexpr double kEditedLineSimilarity = 0.8;
 
 struct Row {
   char sign = ' ';
@@ -21,7 +21,7 @@ using Rows = std::vector<Row>;
 std::vector<size_t> lines_in(const PythonSource& source, Span statements) {
   std::vector<size_t> lines;
   for (size_t i = statements.begin; i < statements.end; ++i) {
-    for (size_t line = source.statements[i].first_line; line <= source.statements[i].last_line;
+    for (size_t line = source.statements[i].start.line; line <= source.statements[i].end.line;
          ++line) {
       if (!source.line_keys[line].empty()) lines.push_back(line);
     }
@@ -29,7 +29,7 @@ std::vector<size_t> lines_in(const PythonSource& source, Span statements) {
   return lines;
 }
 
-// For code that has moved to another depth.
+// Aligns the removed rows with the added ones, for code that has moved to another indentation.
 void reindent_removed(Rows& rows, size_t from, size_t to) {
   for (Row& row : rows) {
     if (row.sign == '-')
@@ -37,7 +37,7 @@ void reindent_removed(Rows& rows, size_t from, size_t to) {
   }
 }
 
-// With the statement before and the one after it, unchanged.
+// Returns the diff of a change, with one unchanged statement before it and one after it.
 Rows rows_of(const Place& older, const Place& newer, const Edit& change) {
   Rows rows;
   const auto add = [&rows](char sign, const Place& place, const std::vector<size_t>& lines,
@@ -59,14 +59,16 @@ Rows rows_of(const Place& older, const Place& newer, const Edit& change) {
   std::vector<Edit> edits = changes_between(keys_of(older, before), keys_of(newer, after));
   if (edits.empty()) edits = {{.older = {.end = before.size()}, .newer = {.end = after.size()}}};
 
-  add_context(std::max(change.newer.begin, newer.definition->begin + 1) - 1, change.newer.begin);
+  add_context(std::max(change.newer.begin, newer.definition->statements.begin + 1) - 1,
+              change.newer.begin);
   size_t done = 0;
   for (Edit edit : edits) {
     add(' ', newer, after, {.begin = done, .end = edit.newer.begin});
     // A line that was only edited is shown right above what it became.
     while (edit.older.size() > 0 && edit.newer.size() > 0 &&
            similarity(split(older.source->line_keys[before[edit.older.begin]], ' '),
-                      split(newer.source->line_keys[after[edit.newer.begin]], ' ')) > kEdited) {
+                      split(newer.source->line_keys[after[edit.newer.begin]], ' ')) >
+               kEditedLineSimilarity) {
       add('-', older, before, {.begin = edit.older.begin, .end = ++edit.older.begin});
       add('+', newer, after, {.begin = edit.newer.begin, .end = ++edit.newer.begin});
     }
@@ -75,16 +77,16 @@ Rows rows_of(const Place& older, const Place& newer, const Edit& change) {
     done = edit.newer.end;
   }
   add(' ', newer, after, {.begin = done, .end = after.size()});
-  add_context(change.newer.end, std::min(change.newer.end + 1, newer.definition->end));
+  add_context(change.newer.end, std::min(change.newer.end + 1, newer.definition->statements.end));
   if (older.definition->name != newer.definition->name && !before.empty() && !after.empty()) {
-    reindent_removed(rows, older.source->statements[change.older.begin].indent,
-                     newer.source->statements[change.newer.begin].indent);
+    reindent_removed(rows, older.source->statements[change.older.begin].start.column,
+                     newer.source->statements[change.newer.begin].start.column);
   }
   return rows;
 }
 
-// The changed row that has most of the message's words, or else is nearest the failing line.
-size_t centre_of(const Rows& rows, const Focus& focus) {
+// Returns the changed row that has most of the message's words, or is nearest the failing line.
+size_t centre_of(const Rows& rows, const ExcerptFocus& focus) {
   static const Pattern definition(R"(^\s*(def|class) )");
   size_t centre = 0;
   double best = -1;
@@ -102,14 +104,15 @@ size_t centre_of(const Rows& rows, const Focus& focus) {
   return centre;
 }
 
-// Changed rows and their context, nearest the centre first, and the start of each long statement.
+// Picks the changed rows, their context, and the rows that open a parenthesis around the centre.
+// If those are too many, the ones nearest the centre are kept.
 std::vector<size_t> rows_to_show(const Rows& rows, size_t centre) {
   std::vector<size_t> shown;
   for (size_t i = 0; i < rows.size(); ++i) {
-    const auto first = rows.begin() + static_cast<std::ptrdiff_t>(i - std::min(i, kContext));
+    const auto first = rows.begin() + static_cast<std::ptrdiff_t>(i - std::min(i, kContextRows));
     const auto last =
-        rows.begin() + static_cast<std::ptrdiff_t>(std::min(i + kContext + 1, rows.size()));
-    const bool opens = i < centre && rows[i].text.ends_with('(') && centre - i < 4 * kMostRows &&
+        rows.begin() + static_cast<std::ptrdiff_t>(std::min(i + kContextRows + 1, rows.size()));
+    const bool opens = i < centre && rows[i].text.ends_with('(') && centre - i < 4 * kMaxRows &&
                        std::none_of(
                            rows.begin() + static_cast<std::ptrdiff_t>(i),
                            rows.begin() + static_cast<std::ptrdiff_t>(centre),
@@ -120,15 +123,15 @@ std::vector<size_t> rows_to_show(const Rows& rows, size_t centre) {
   const auto distance = [centre](size_t i) { return std::max(i, centre) - std::min(i, centre); };
   std::stable_sort(shown.begin(), shown.end(),
                    [&](size_t a, size_t b) { return distance(a) < distance(b); });
-  shown.resize(std::min(shown.size(), kMostRows));
+  shown.resize(std::min(shown.size(), kMaxRows));
   std::sort(shown.begin(), shown.end());
   return shown;
 }
 
 }  // namespace
 
-void write_excerpt(const Place& older, const Place& newer, const Edit& change, const Focus& focus,
-                   Hunk& hunk) {
+void write_excerpt(const Place& older, const Place& newer, const Edit& change,
+                   const ExcerptFocus& focus, Hunk& hunk) {
   const Rows rows = rows_of(older, newer, change);
   const size_t centre = centre_of(rows, focus);
   const std::vector<size_t> shown = rows_to_show(rows, centre);
@@ -151,7 +154,7 @@ void write_excerpt(const Place& older, const Place& newer, const Edit& change, c
   const std::vector<Statement>& statements = newer.source->statements;
   size_t line = statements.empty()
                     ? 0
-                    : statements[std::min(change.newer.begin, statements.size() - 1)].first_line;
+                    : statements[std::min(change.newer.begin, statements.size() - 1)].start.line;
   for (size_t i = rows.size(); i-- > centre;) {
     if (rows[i].sign != '-') line = rows[i].line;
   }

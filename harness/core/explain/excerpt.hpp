@@ -6,15 +6,15 @@
 
 namespace torchrepro {
 
-// What to keep in view if the change is too long to show whole.
-struct Focus {
-  const Words* words = nullptr;
-  std::optional<size_t> line;  // the failing one
-  bool is_in_newer = true;
+// Decides which part is shown of a change that is too long to show whole.
+struct ExcerptFocus {
+  const WordWeights* words = nullptr;
+  std::optional<size_t> line;  // the line that failed
+  bool is_in_newer = true;     // whether `line` is a line of the newer version
 };
 
-// Sets the hunk's `lines` and `line`. Lines that do nothing are left out.
-void write_excerpt(const Place& older, const Place& newer, const Edit& change, const Focus& focus,
-                   Hunk& hunk);
+// Sets the hunk's `lines` and `line`. Blank lines, comments and docstrings are left out.
+void write_excerpt(const Place& older, const Place& newer, const Edit& change,
+                   const ExcerptFocus& focus, Hunk& hunk);
 
 }  // namespace torchrepro

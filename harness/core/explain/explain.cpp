@@ -13,27 +13,31 @@
 namespace torchrepro {
 namespace {
 
-using Ground = Suspect::Ground;
+using Reason = Suspect::Reason;
 
-constexpr double kMuchSuspected = 0.45;  // a weight: worth a search of the tree, and a remark
-constexpr double kTelling = 0.6;         // a score
-constexpr size_t kMostHunks = 6;
-constexpr size_t kMostRemarks = 4;
+// A suspect of at least this weight is searched for in the whole tree, and gets a remark.
+constexpr double kHighWeight = 0.45;
+// If no hunk has at least this score, the functions that the target calls are compared too.
+constexpr double kStrongScore = 0.6;
+constexpr size_t kMaxHunks = 6;
+constexpr size_t kMaxRemarks = 4;
 
 class Explainer {
  public:
-  explicit Explainer(const ExplainRequest& question)
-      : question_(&question), good_(*question.good.tree), bad_(*question.bad.tree) {}
+  explicit Explainer(const ExplainRequest& request)
+      : request_(&request), good_(*request.good.tree), bad_(*request.bad.tree) {}
 
   Explanation run() {
-    const std::optional<Failure>& failure = question_->failed->judgement.failure;
-    if (!question_->is_python) return {.remarks = {remark_on_cpp(failure)}};
+    const std::optional<Failure>& failure = request_->failed->judgement.failure;
+    if (!request_->is_python) return {.remarks = {remark_on_cpp(failure)}};
     if (failure) follow(*failure);
     Strings compiled;
-    if (best_score() < kTelling && !has_missing_name_) compiled = follow_calls();
+    if (best_score() < kStrongScore && !has_missing_name_) compiled = follow_calls();
     keep_the_likeliest();
-    explanation_.remarks.resize(std::min(explanation_.remarks.size(), kMostRemarks));
+    explanation_.remarks.resize(std::min(explanation_.remarks.size(), kMaxRemarks));
     remark_on_compiled_code(compiled);
+    remark_on_syntax_errors(request_->good);
+    remark_on_syntax_errors(request_->bad);
     return explanation_;
   }
 
@@ -58,23 +62,23 @@ class Explainer {
       return;
     }
     const Chain chain = causes_of(failure);
-    const Exception& core = chain.back();
-    words_ = words_of(core.message);
-    // A wrapper's frames mostly raise it again.
-    examine(suspects_on(core.frames, bad_));
+    const Exception& cause = chain.back();
+    words_ = words_of(cause.message);
+    // The root cause comes first, because the frames of a wrapping exception mostly just re-raise.
+    examine(suspects_on(cause.frames, bad_));
     if (failing_files_.empty()) examine(suspects_on(chain.front().frames, bad_));
-    // The script's own assert speaks of the script.
-    if (core.type != "AssertionError" || !failing_files_.empty())
-      examine(suspects_named_in(core.message, good_, bad_));
+    // The message of an assert in the script itself names nothing in torch.
+    if (cause.type != "AssertionError" || !failing_files_.empty())
+      examine(suspects_named_in(cause.message, good_, bad_));
   }
 
-  // Returns the compiled functions among them.
+  // Examines the Python functions that the target calls, and returns the compiled ones.
   Strings follow_calls() {
-    const std::vector<Call> calls = question_->calls_on(false);
+    const std::vector<Call> calls = request_->calls_on(false);
     examine(suspects_called(calls, failing_files_, good_, false));
-    const std::optional<Outcome> outcome = question_->failed->judgement.outcome;
+    const std::optional<Outcome> outcome = request_->failed->judgement.outcome;
     if (outcome != Outcome::kCrashed && outcome != Outcome::kTimedOut) {
-      examine(suspects_called(question_->calls_on(true), failing_files_, bad_, true));
+      examine(suspects_called(request_->calls_on(true), failing_files_, bad_, true));
     }
     return compiled_among(calls);
   }
@@ -84,33 +88,37 @@ class Explainer {
       throw_if_interrupted();
       SourceTree& own = suspect.on_bad_side ? bad_ : good_;
       SourceTree& other = suspect.on_bad_side ? good_ : bad_;
-      const bool matters = suspect.weight >= kMuchSuspected;
-      if (matters && suspect.ground == Ground::kOnTraceback)
+      const bool has_high_weight = suspect.weight >= kHighWeight;
+      if (has_high_weight && suspect.reason == Reason::kOnTraceback)
         add_once(failing_files_, suspect.place.file);
-      const std::optional<Place> counterpart =
-          counterpart_of(suspect.place, own, other, matters && !is_one_of_many(suspect));
+      const std::optional<Place> counterpart = counterpart_of(
+          suspect.place, own, other, has_high_weight && !exceeds_search_limit(suspect));
       if (counterpart)
         compare(suspect, {.place = suspect.place, .statements = suspect.place.statements()},
                 {.place = *counterpart, .statements = counterpart->statements()});
-      const bool followed = matters && follow_statement(suspect, counterpart, other);
-      if (matters && !followed) remark_on_whereabouts(suspect, counterpart);
+      const bool followed = has_high_weight && follow_statement(suspect, counterpart, other);
+      // The definition may well be in a file that could not be parsed.
+      const bool is_unknown = !counterpart && other.syntax_errors().contains(suspect.place.file);
+      if (has_high_weight && !followed && !is_unknown)
+        remark_if_moved_or_missing(suspect, counterpart);
     }
   }
 
-  // A search of the whole tree for each would take long.
-  bool is_one_of_many(const Suspect& suspect) {
-    constexpr int kMostSought = 40;
-    return suspect.ground == Ground::kCalled && ++calls_examined_ > kMostSought;
+  // Searching the whole tree for every called function would take too long.
+  bool exceeds_search_limit(const Suspect& suspect) {
+    constexpr int kMaxSearches = 40;
+    return suspect.reason == Reason::kCalled && ++calls_examined_ > kMaxSearches;
   }
 
-  // For a failing statement that is not to be found in the function's counterpart.
+  // If the function's counterpart lacks the failing statement, looks for that statement elsewhere.
+  // Returns whether it was found there.
   bool follow_statement(const Suspect& suspect, const std::optional<Place>& counterpart,
                         SourceTree& other) {
     if (!suspect.failing_statement) return false;
     const size_t own = *suspect.failing_statement;
     const Statement& failing = suspect.place.source->statements[own];
     if (counterpart && match_in(*counterpart, failing)) return false;
-    std::optional<Match> match;
+    std::optional<StatementMatch> match;
     if (const PythonSource* source = other.source(suspect.place.file)) {
       match = match_in(
           {.file = suspect.place.file, .source = source, .definition = source->definitions.data()},
@@ -119,35 +127,35 @@ class Explainer {
     if (!match) match = match_anywhere(other, failing);
     if (!match) return false;
     Suspect moved = suspect;
-    moved.weight *=
-        1.1;  // it shows the old statement beside the new, which the function's diff cannot
+    // This hunk outranks the function's own, because it shows the old statement beside the new.
+    moved.weight *= 1.1;
     compare(moved, {.place = suspect.place, .statements = {.begin = own, .end = own + 1}},
             {.place = match->place,
              .statements = {.begin = match->statement, .end = match->statement + 1}});
     return true;
   }
 
-  void compare(const Suspect& suspect, const Stretch& own, const Stretch& other) {
-    const bool is_newer = suspect.on_bad_side != question_->bad_is_older;
+  void compare(const Suspect& suspect, const StatementRange& own, const StatementRange& other) {
+    const bool is_newer = suspect.on_bad_side != request_->bad_is_older;
     append(explanation_.hunks, hunks_of({.older = is_newer ? other : own,
                                          .newer = is_newer ? own : other,
                                          .suspect_is_newer = is_newer},
                                         suspect, words_));
   }
 
-  void remark_on_whereabouts(const Suspect& suspect, const std::optional<Place>& counterpart) {
+  void remark_if_moved_or_missing(const Suspect& suspect, const std::optional<Place>& counterpart) {
     const Place& place = suspect.place;
-    if (suspect.ground == Ground::kCalled || suspect.ground == Ground::kHoldsName) return;
-    const std::string& own = (suspect.on_bad_side ? question_->bad : question_->good).label;
-    const std::string& other = (suspect.on_bad_side ? question_->good : question_->bad).label;
+    if (suspect.reason == Reason::kCalled || suspect.reason == Reason::kHoldsName) return;
+    const std::string& own = (suspect.on_bad_side ? request_->bad : request_->good).label;
+    const std::string& other = (suspect.on_bad_side ? request_->good : request_->bad).label;
     std::string remark;
     if (!counterpart) {
       remark = fmt::format("{} is in {} of {}, and has no counterpart in {}.",
                            place.definition->name, place.path(), own, other);
-    } else if (suspect.ground == Ground::kNamed &&
+    } else if (suspect.reason == Reason::kNamed &&
                (counterpart->file != place.file ||
                 counterpart->definition->name != place.definition->name)) {
-      const bool is_newer = suspect.on_bad_side != question_->bad_is_older;
+      const bool is_newer = suspect.on_bad_side != request_->bad_is_older;
       const Place& from = is_newer ? *counterpart : place;
       const Place& to = is_newer ? place : *counterpart;
       remark = fmt::format(
@@ -156,7 +164,7 @@ class Explainer {
     }
     if (remark.empty()) return;
     add_once(explanation_.remarks, remark);
-    has_missing_name_ = has_missing_name_ || suspect.ground == Ground::kNamed;
+    has_missing_name_ = has_missing_name_ || suspect.reason == Reason::kNamed;
   }
 
   [[nodiscard]] double best_score() const {
@@ -167,7 +175,7 @@ class Explainer {
 
   void keep_the_likeliest() {
     std::vector<Hunk>& hunks = explanation_.hunks;
-    const double least = std::max(best_score() / 4, kTelling / 3);
+    const double least = std::max(best_score() / 4, kStrongScore / 3);
     std::stable_sort(hunks.begin(), hunks.end(),
                      [](const Hunk& a, const Hunk& b) { return a.score > b.score; });
     std::vector<Hunk> kept;
@@ -175,7 +183,7 @@ class Explainer {
       const auto is_same = [&hunk](const Hunk& other) {
         return other.file == hunk.file && (other.line == hunk.line || other.lines == hunk.lines);
       };
-      if (hunk.score >= least && kept.size() < kMostHunks &&
+      if (hunk.score >= least && kept.size() < kMaxHunks &&
           std::none_of(kept.begin(), kept.end(), is_same))
         kept.push_back(hunk);
     }
@@ -183,11 +191,11 @@ class Explainer {
   }
 
   void remark_on_compiled_code(Strings compiled) {
-    constexpr size_t kMostNames = 12;
-    compiled.resize(std::min(compiled.size(), kMostNames));
+    constexpr size_t kMaxNames = 12;
+    compiled.resize(std::min(compiled.size(), kMaxNames));
     const std::string names =
         compiled.empty() ? "" : " The script calls " + join(compiled, ", ") + ".";
-    const bool is_weak = best_score() < kTelling && !has_missing_name_;
+    const bool is_weak = best_score() < kStrongScore && !has_missing_name_;
     if (is_weak && !explanation_.hunks.empty()) {
       explanation_.remarks.push_back(
           "Python code that ran has changed, but no change stands out. It may also be in compiled "
@@ -203,11 +211,19 @@ class Explainer {
     }
   }
 
-  const ExplainRequest* question_;
+  void remark_on_syntax_errors(const TorchSource& torch) {
+    for (const auto& [file, error] : torch.tree->syntax_errors()) {
+      explanation_.remarks.push_back(
+          fmt::format("torch/{} of {} is not valid Python ({}), so it was not compared.", file,
+                      torch.label, error));
+    }
+  }
+
+  const ExplainRequest* request_;
   SourceTree& good_;
   SourceTree& bad_;
-  Words words_;
-  Strings failing_files_;  // of the innermost frames in torch
+  WordWeights words_;
+  Strings failing_files_;  // the files of the innermost frames in torch
   bool has_missing_name_ = false;
   int calls_examined_ = 0;
   Explanation explanation_;
@@ -215,6 +231,6 @@ class Explainer {
 
 }  // namespace
 
-Explanation explain(const ExplainRequest& question) { return Explainer(question).run(); }
+Explanation explain(const ExplainRequest& request) { return Explainer(request).run(); }
 
 }  // namespace torchrepro

@@ -1,4 +1,5 @@
-// Compares the source of two installed torches where a failure or a script points.
+// Compares the Python source of two torch versions, and ranks the changes that may explain a
+// failure or a changed value.
 #pragma once
 
 #include <functional>
@@ -10,22 +11,23 @@
 
 namespace torchrepro {
 
-struct Installed {
+struct TorchSource {
   std::string label;
   std::shared_ptr<SourceTree> tree;
 };
 
 struct ExplainRequest {
-  Installed good;
-  Installed bad;
+  TorchSource good;
+  TorchSource bad;
   bool bad_is_older = false;
-  const Result* failed = nullptr;  // on the bad side; a pass, if a value has changed
+  const Result* failed = nullptr;  // the bad version's result; a pass if only a value changed
   bool is_python = true;
 
-  // Runs the target again to see what it calls. Asked only where the failure points nowhere.
+  // Runs the target again and returns the functions that it calls. This is used only if the
+  // traceback and the message lead to no strong candidate.
   std::function<std::vector<Call>(bool bad_side)> calls_on;
 };
 
-Explanation explain(const ExplainRequest& question);
+Explanation explain(const ExplainRequest& request);
 
 }  // namespace torchrepro

@@ -1,44 +1,13 @@
-// Two made-up trees stand in for torch. The e2e tests explain a change in the real one.
+// These tests compare two small folders of Python files in place of two versions of torch.
 
 #include "explain/explain.hpp"
 
 #include "envs/installed_source_tree.hpp"
-#include "explain/python_source.hpp"
 #include "fakes/test_support.hpp"
 #include "host/files.hpp"
 
 namespace torchrepro {
 namespace {
-
-Strings keys_in(const std::string& text) {
-  Strings keys;
-  for (const Statement& statement : PythonSource(text).statements) keys.push_back(statement.key);
-  return keys;
-}
-
-TEST(PythonSource, LayoutCommentsAndAnnotationsAreNoChange) {
-  EXPECT_EQ(keys_in("def f(a, key=lambda x: x, *rest):\n  y = g('#', 'ab')\n  assert y, 'no'\n"),
-            keys_in("def f(\n  a: dict[str, tuple[()]],  # why\n  key: Callable = lambda x: x,\n  "
-                    "*rest: 'T',\n) -> list[f(1)]:\n"
-                    "  '''It's \"new\".\n  '''\n  y: int = \\\n    g(\"#\", 'a'\n 'b',)\n  assert "
-                    "y, (\n'no')\n"));
-  EXPECT_NE(keys_in("def f(key=lambda x: x): pass"), keys_in("def f(key=lambda x: y): pass"));
-  EXPECT_NE(keys_in("x = (a + b) * c"), keys_in("x = a + b * c"));
-  EXPECT_NE(keys_in("else: a = 1"), keys_in("else: b = 1"));
-}
-
-TEST(PythonSource, NamesNestedDefinitionsAndSurvivesAnyText) {
-  const PythonSource source(
-      "class A:\n  @cached\n  async def f(self):\n    def g(): pass\n    return '''\ndef "
-      "no():'''\nx = 1\n");
-  EXPECT_EQ(source.innermost_around(source.statement_at(1)).name, "A.f");
-  EXPECT_EQ(source.innermost_around(source.statement_at(3)).name, "A.f.g");
-  EXPECT_EQ(source.innermost_around(source.statement_at(5)).name, "A.f");
-  EXPECT_EQ(source.innermost_around(source.statement_at(6)).name, "<module>");
-  for (const char* text : {"", "def", "'''open", "x = 'open\n)))", "\\", "async", "a.:"}) {
-    EXPECT_EQ(PythonSource(text).definitions.size(), 1U) << text;
-  }
-}
 
 class Explain : public testing::Test {
  protected:
@@ -56,10 +25,12 @@ class Explain : public testing::Test {
   Explanation of(const std::optional<Exception>& exception) {
     Result failed;
     if (exception) failed.judgement.failure = {.chain = {*exception}};
-    const Installed older{.label = "2.1",
-                          .tree = std::make_shared<InstalledSourceTree>(older_.path())};
-    const Installed newer{.label = "2.2",
-                          .tree = std::make_shared<InstalledSourceTree>(newer_.path())};
+    const TorchSource older{
+        .label = "2.1",
+        .tree = std::make_shared<InstalledSourceTree>(older_.path(), python_for_parsing())};
+    const TorchSource newer{
+        .label = "2.2",
+        .tree = std::make_shared<InstalledSourceTree>(newer_.path(), python_for_parsing())};
     return explain({.good = finds_fix ? newer : older,
                     .bad = finds_fix ? older : newer,
                     .bad_is_older = finds_fix,
@@ -128,6 +99,16 @@ TEST_F(Explain, SaysWhereANameWentOrThatItHasNoCounterpart) {
               ElementsAre("_scale moved from torch/m.py to torch/inner/m.py."));
   EXPECT_THAT(of(Exception{.message = "module 'torch.m' has no attribute '_gone'"}).remarks,
               ElementsAre("_gone is in torch/m.py of 2.1, and has no counterpart in 2.2."));
+}
+
+TEST_F(Explain, AFileWithASyntaxErrorIsNamedAndNotTakenForRemoved) {
+  old_file("a.py", "def f():\n  return compute_total(first, second) +\n");
+  new_file("a.py", "def f():\n  return compute_total(first, second)\n");
+  const Explanation found = of(Exception{.message = "boom", .frames = {at("a.py", 2)}});
+  EXPECT_THAT(found.hunks, IsEmpty());
+  EXPECT_THAT(found.remarks,
+              testing::Contains(HasSubstr("torch/a.py of 2.1 is not valid Python (line 2: ")));
+  EXPECT_THAT(join(found.remarks, "\n"), Not(HasSubstr("no counterpart")));
 }
 
 TEST_F(Explain, AChangedValueIsLookedForInWhatWasCalled) {

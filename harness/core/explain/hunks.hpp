@@ -6,19 +6,20 @@
 
 namespace torchrepro {
 
-// Some of a definition's statements.
-struct Stretch {
+// A range of statements within one definition.
+struct StatementRange {
   Place place;
   Span statements;
 };
 
-struct Stretches {
-  Stretch older;
-  Stretch newer;
+struct RangePair {
+  StatementRange older;
+  StatementRange newer;
   bool suspect_is_newer = true;
 };
 
-// Nothing for changes to layout, comments and annotations alone.
-std::vector<Hunk> hunks_of(const Stretches& comparison, const Suspect& suspect, const Words& words);
+// Changes to layout, comments and annotations alone give no hunk.
+std::vector<Hunk> hunks_of(const RangePair& comparison, const Suspect& suspect,
+                           const WordWeights& words);
 
 }  // namespace torchrepro

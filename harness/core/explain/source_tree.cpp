@@ -1,7 +1,5 @@
 #include "explain/source_tree.hpp"
 
-#include <cstring>
-
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -12,9 +10,9 @@ std::vector<Place> SourceTree::definitions_in(const std::string& file, const std
   if (parsed == nullptr) return places;
   for (const Definition& each : parsed->definitions) {
     if (each.name != name && !each.name.ends_with("." + name)) continue;
-    // What comes before the implementation has only `...` for a body.
+    // The implementation replaces the @overload stubs that come before it.
     const auto is_stub = [&](const Place& earlier) {
-      const Statement& first = parsed->statements[earlier.definition->begin];
+      const Statement& first = parsed->statements[earlier.definition->statements.begin];
       return earlier.definition->name == each.name && first.tokens.back().ends_with("overload");
     };
     std::erase_if(places, is_stub);
@@ -24,7 +22,7 @@ std::vector<Place> SourceTree::definitions_in(const std::string& file, const std
 }
 
 std::vector<Place> SourceTree::definitions_of(const std::string& name) {
-  constexpr size_t kMostFiles = 30;  // past this, the name says nothing
+  constexpr size_t kMaxFiles = 30;  // A name in more files is too common to identify anything.
   const std::string outermost = name.substr(0, name.find('.'));
   Strings files = files_containing("def " + outermost + "(");
   for (const char* ending : {"(", ":", "["}) {
@@ -32,7 +30,7 @@ std::vector<Place> SourceTree::definitions_of(const std::string& name) {
       add_once(files, file);
   }
   std::vector<Place> places;
-  if (files.size() > kMostFiles) return places;
+  if (files.size() > kMaxFiles) return places;
   for (const std::string& file : files) append(places, definitions_in(file, name));
   return places;
 }

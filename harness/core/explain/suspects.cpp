@@ -9,13 +9,14 @@
 namespace torchrepro {
 namespace {
 
-using Ground = Suspect::Ground;
+using Reason = Suspect::Reason;
 
-constexpr size_t kLongestMessage = 600;  // after that come hints and dumps
+// The rest of a longer message is usually hints and dumps.
+constexpr size_t kMaxMessageLength = 600;
 
 std::optional<std::pair<Place, size_t>> locate(const Frame& frame, SourceTree& tree) {
   const std::string file = tree.relative(frame.file);
-  // What compares the result is not what computed it.
+  // torch.testing only compares results, so it is not to blame for a wrong one.
   const PythonSource* source =
       file.empty() || file.starts_with("testing/") ? nullptr : tree.source(file);
   if (source == nullptr || frame.line < 1) return std::nullopt;
@@ -41,7 +42,7 @@ std::optional<Place> module_named(const std::string& dotted, SourceTree& tree) {
 
 struct Names {
   Strings definitions;
-  Strings holders;
+  Strings holders;  // the classes and modules in which a name is missing
 };
 
 Names names_in(const std::string& message) {
@@ -60,14 +61,15 @@ Names names_in(const std::string& message) {
   } else if (names.definitions.empty()) {
     for (const std::string& name : like_code.all_in(message)) add_once(names.definitions, name);
   }
-  constexpr size_t kMostNames = 6;
-  names.definitions.resize(std::min(names.definitions.size(), kMostNames));
+  constexpr size_t kMaxNames = 6;
+  names.definitions.resize(std::min(names.definitions.size(), kMaxNames));
   return names;
 }
 
-// A message may qualify a name with more than the source does, or with less.
+// A message may give a name more or fewer dotted parts than the source does, so this drops leading
+// parts until it finds a definition.
 std::vector<Place> resolve_name(const std::string& name, const Strings& holders, SourceTree& tree) {
-  constexpr size_t kMostNamesakes = 3;
+  constexpr size_t kMaxSameNamed = 3;
   for (const std::string& holder : holders) {
     const std::optional<Place> module = module_named(holder, tree);
     if (module && !tree.definitions_in(module->file, name).empty())
@@ -75,7 +77,7 @@ std::vector<Place> resolve_name(const std::string& name, const Strings& holders,
   }
   for (Strings parts = split(name, '.'); !parts.empty(); parts.erase(parts.begin())) {
     std::vector<Place> places = tree.definitions_of(join(parts, "."));
-    if (places.size() > kMostNamesakes) break;
+    if (places.size() > kMaxSameNamed) break;
     if (!places.empty()) return places;
   }
   return {};
@@ -86,9 +88,9 @@ void add_named(const Names& names, SourceTree& tree, bool on_bad_side,
   for (const std::string& name : names.definitions) {
     const std::vector<Place> places = resolve_name(name, names.holders, tree);
     for (const Place& place : places) {
-      suspects.push_back({.ground = place.definition->is_class && names.holders.empty()
-                                        ? Ground::kHoldsName
-                                        : Ground::kNamed,
+      suspects.push_back({.reason = place.definition->is_class && names.holders.empty()
+                                        ? Reason::kHoldsName
+                                        : Reason::kNamed,
                           .on_bad_side = on_bad_side,
                           .place = place,
                           .weight = 1.0 / static_cast<double>(places.size())});
@@ -97,7 +99,7 @@ void add_named(const Names& names, SourceTree& tree, bool on_bad_side,
   for (const std::string& holder : names.holders) {
     const std::optional<Place> module = module_named(holder, tree);
     for (const Place& place : module ? std::vector{*module} : resolve_name(holder, {}, tree)) {
-      suspects.push_back({.ground = Ground::kHoldsName,
+      suspects.push_back({.reason = Reason::kHoldsName,
                           .on_bad_side = on_bad_side,
                           .place = place,
                           .weight = 0.5});
@@ -107,28 +109,28 @@ void add_named(const Names& names, SourceTree& tree, bool on_bad_side,
 
 double weight_of(const Call& call, const std::string& file, const Strings& failing_files) {
   constexpr double kPerLevel = 0.85;
-  // Most programs pass through these, and they are seldom what changed for one.
-  static const Pattern plumbing(
+  // Almost every program calls into these files, and they seldom hold the change that matters.
+  static const Pattern common_files(
       R"(^(_tensor|_tensor_str|overrides|__init__|_compile|_ops|_utils|nn/modules/module|)"
       R"(_dynamo/(eval_frame|decorators|utils)|autograd/(__init__|graph|grad_mode|profiler)|)"
       R"(distributed/(distributed_c10d|c10d_logger|rendezvous|.*mesh.*)|)"
       R"((utils|_logging|cuda|accelerator|backends)/_.*)\.py$)");
   if (contains(failing_files, file)) return 1;
-  return std::pow(kPerLevel, call.depth - 1) * (plumbing.found_in(file) ? 0.1 : 1) *
+  return std::pow(kPerLevel, call.depth - 1) * (common_files.found_in(file) ? 0.1 : 1) *
          (failing_files.empty() ? 1 : 0.4);
 }
 
 }  // namespace
 
-Words words_of(const std::string& message) {
+WordWeights words_of(const std::string& message) {
   static const Pattern word(R"(([A-Za-z_]\w{2,}))");
   static const Pattern quoted(R"(['"`]([A-Za-z_]\w*)['"`])");
   static const Pattern path(R"(\(?/\S+)");
   static const Strings common = {"the",   "and",  "for",    "not",  "but",    "got",   "has",
                                  "was",   "with", "from",   "than", "that",   "this",  "self",
                                  "torch", "None", "import", "name", "object", "raised"};
-  const std::string start = path.erase_from(message.substr(0, kLongestMessage));
-  Words words;
+  const std::string start = path.erase_from(message.substr(0, kMaxMessageLength));
+  WordWeights words;
   for (const std::string& each : word.all_in(start)) {
     if (!contains(common, each)) words[each] = each.find('_') != std::string::npos ? 1.5 : 0.5;
   }
@@ -137,10 +139,10 @@ Words words_of(const std::string& message) {
 }
 
 std::vector<Suspect> suspects_on(const std::vector<Frame>& frames, SourceTree& bad) {
-  constexpr size_t kMostFrames = 20;
+  constexpr size_t kMaxFrames = 20;
   constexpr double kPerFrame = 0.7;
   std::vector<Suspect> suspects;
-  for (auto frame = frames.rbegin(); frame != frames.rend() && suspects.size() < kMostFrames;
+  for (auto frame = frames.rbegin(); frame != frames.rend() && suspects.size() < kMaxFrames;
        ++frame) {
     if (const auto found = locate(*frame, bad)) {
       suspects.push_back({.place = found->first,
@@ -153,7 +155,7 @@ std::vector<Suspect> suspects_on(const std::vector<Frame>& frames, SourceTree& b
 
 std::vector<Suspect> suspects_named_in(const std::string& message, SourceTree& good,
                                        SourceTree& bad) {
-  const Names names = names_in(message.substr(0, kLongestMessage));
+  const Names names = names_in(message.substr(0, kMaxMessageLength));
   std::vector<Suspect> suspects;
   add_named(names, good, false, suspects);
   add_named(names, bad, true, suspects);
@@ -162,7 +164,7 @@ std::vector<Suspect> suspects_named_in(const std::string& message, SourceTree& g
 
 std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strings& failing_files,
                                      SourceTree& tree, bool on_bad_side) {
-  constexpr size_t kMostCalls = 400;
+  constexpr size_t kMaxCalls = 400;
   std::multimap<double, const Frame*, std::greater<>> by_weight;
   for (const Call& call : calls) {
     by_weight.emplace(weight_of(call, tree.relative(call.function.file), failing_files),
@@ -172,15 +174,15 @@ std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strin
   for (const auto& [weight, function] : by_weight) {
     const auto found = locate(*function, tree);
     if (!found || found->first.definition->bare_name() != function->function) continue;
-    const auto is_it = [&found](const Suspect& each) {
+    const auto is_same_definition = [&found](const Suspect& each) {
       return each.place.definition == found->first.definition;
     };
-    if (std::any_of(suspects.begin(), suspects.end(), is_it)) continue;
-    suspects.push_back({.ground = Ground::kCalled,
+    if (std::any_of(suspects.begin(), suspects.end(), is_same_definition)) continue;
+    suspects.push_back({.reason = Reason::kCalled,
                         .on_bad_side = on_bad_side,
                         .place = found->first,
                         .weight = weight});
-    if (suspects.size() == kMostCalls) break;
+    if (suspects.size() == kMaxCalls) break;
   }
   return suspects;
 }

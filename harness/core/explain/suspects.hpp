@@ -9,24 +9,24 @@
 namespace torchrepro {
 
 struct Suspect {
-  enum class Ground {
+  enum class Reason {
     kOnTraceback,
-    kNamed,      // in the message
-    kHoldsName,  // a class or module that the message misses a name in
-    kCalled
+    kNamed,      // The message names it.
+    kHoldsName,  // It is a class or module in which, the message says, a name is missing.
+    kCalled      // The target calls it.
   };
 
-  Ground ground = Ground::kOnTraceback;
+  Reason reason = Reason::kOnTraceback;
   bool on_bad_side = true;  // which tree `place` is in
   Place place;
   std::optional<size_t> failing_statement;
   double weight = 1;
 };
 
-// The words of a message, and how telling each is when a change has it.
-using Words = std::map<std::string, double>;
+// The words of a message, each with the score that a change gets for adding or removing it.
+using WordWeights = std::map<std::string, double>;
 
-Words words_of(const std::string& message);
+WordWeights words_of(const std::string& message);
 
 // `frames` are outermost first, and from the bad version.
 std::vector<Suspect> suspects_on(const std::vector<Frame>& frames, SourceTree& bad);
@@ -34,12 +34,12 @@ std::vector<Suspect> suspects_on(const std::vector<Frame>& frames, SourceTree& b
 std::vector<Suspect> suspects_named_in(const std::string& message, SourceTree& good,
                                        SourceTree& bad);
 
-// What is near the failure, in `failing_files`, is suspected most; without those, what is near the
-// script.
+// Functions in `failing_files` get the highest weight. Any other function weighs less the deeper
+// it is called.
 std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strings& failing_files,
                                      SourceTree& tree, bool on_bad_side);
 
-// The compiled functions that the user's code called itself: "Tensor.clamp", "torch.zeros".
+// Returns the compiled functions that the target called directly, such as "Tensor.clamp".
 Strings compiled_among(const std::vector<Call>& calls);
 
 }  // namespace torchrepro

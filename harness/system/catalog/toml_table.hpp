@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "explain/source_tree.hpp"
 #include "util/error.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"

@@ -9,7 +9,7 @@ namespace torchrepro {
 std::string InstalledSourceTree::relative(const std::string& path) const {
   if (!path.starts_with('/') || !path.ends_with(".py")) return "";
   std::error_code missing;
-  // conda-forge reaches one site-packages through links of several names.
+  // Compares real paths, because conda-forge has symbolic links to its site-packages folder.
   const std::string inside =
       fs::canonical(path, missing).lexically_relative(fs::canonical(folder_, missing));
   return inside.starts_with("..") ? "" : inside;
@@ -18,9 +18,12 @@ std::string InstalledSourceTree::relative(const std::string& path) const {
 const PythonSource* InstalledSourceTree::source(const std::string& file) {
   if (!sources_.contains(file)) {
     if (!fs::is_regular_file(folder_ / file)) return nullptr;
-    sources_.emplace(file, PythonSource(read_file(folder_ / file)));
+    sources_.emplace(file, parser_.parse(read_file(folder_ / file)));
   }
-  return &sources_.at(file);
+  const PythonSource& source = sources_.at(file);
+  if (source.syntax_error.empty()) return &source;
+  syntax_errors_[file] = source.syntax_error;
+  return nullptr;
 }
 
 Strings InstalledSourceTree::files_containing(const std::string& text) {

@@ -12,6 +12,7 @@
 #include "search/confirm.hpp"
 #include "search/remarks.hpp"
 #include "util/contains.hpp"
+#include "util/interrupt.hpp"
 
 namespace torchrepro {
 namespace {
@@ -252,17 +253,24 @@ class Bisection {
     }
     const auto side_of = [this](size_t candidate) {
       const PreparedEnvironment& prepared = prober_.prepared(candidate);
-      return Installed{
+      return TorchSource{
           .label = prepared.label,
-          .tree = std::make_shared<InstalledSourceTree>(prepared.environment->torch_folder)};
+          .tree = std::make_shared<InstalledSourceTree>(prepared.environment->torch_folder,
+                                                        prepared.environment->interpreter)};
     };
     const auto calls_on = [&](bool bad_side) { return prober_.calls_on(bad_side ? bad : good); };
-    return explain({.good = side_of(good),
-                    .bad = side_of(bad),
-                    .bad_is_older = result_.seeks_fix,
-                    .failed = &failed,
-                    .is_python = context_->target->front().language != Language::kCpp,
-                    .calls_on = calls_on});
+    try {
+      return explain({.good = side_of(good),
+                      .bad = side_of(bad),
+                      .bad_is_older = result_.seeks_fix,
+                      .failed = &failed,
+                      .is_python = context_->target->front().language != Language::kCpp,
+                      .calls_on = calls_on});
+    } catch (const Error& problem) {
+      // The boundary has been found, and is worth reporting without an explanation.
+      throw_if_interrupted();
+      return {.remarks = {std::string("The sources cannot be compared: ") + problem.what()}};
+    }
   }
 
   const BisectContext* context_;

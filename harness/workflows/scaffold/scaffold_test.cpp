@@ -2,8 +2,8 @@
 #include "fakes/test_support.hpp"
 #include "host/files.hpp"
 #include "judge/pattern_match.hpp"
-#include "scaffold/observed.hpp"
-#include "scaffold/refill.hpp"
+#include "scaffold/edit_manifest.hpp"
+#include "scaffold/observed_failures.hpp"
 #include "scaffold/script.hpp"
 
 namespace torchrepro {
@@ -31,7 +31,7 @@ Result raised(const std::string& torch, const std::string& message, int ranks = 
   return failed(torch, {.type = "E", .message = message, .chain = chain}, Outcome::kFailed, ranks);
 }
 
-// The entries that were written, after checking that they expect exactly what was seen.
+// Returns the entries for `results`, and checks that they expect exactly those results.
 std::string entries_for(const std::vector<Result>& results) {
   const TempFolder folder;
   const Observed observed = observed_in(results);
@@ -101,7 +101,7 @@ TEST(Observed, EveryWayToFailHasItsKey) {
             HasSubstr("undefined reference")));
 }
 
-TEST(Observed, WhatSaysNothingOfTorchIsNotedAndNotWritten) {
+TEST(Observed, AResultThatCannotBeUsedGetsANoteAndNoEntry) {
   Result error = passed("2.8.0");
   error.judgement.outcome.reset();
   error.judgement.verdict = Verdict::kError;
@@ -123,7 +123,7 @@ TEST(Observed, AMissingModuleIsAFailureOnlyIfItIsTorchs) {
   EXPECT_THAT(lines_for("torch._six"), Not(IsEmpty()));
 }
 
-TEST(Refill, KeepsEveryOtherByteAndTheOldEntriesAsComments) {
+TEST(EditManifest, KeepsEveryOtherByteAndTheOldEntriesAsComments) {
   const std::string head =
       "\xEF\xBB\xBFtitle = '''\r\n[variants.a]\r\n'''\r\n# "
       "[variants.a]\r\n[variants.ab]\r\n[variants.\"a\"] # mine\r\n";
@@ -136,31 +136,66 @@ TEST(Refill, KeepsEveryOtherByteAndTheOldEntriesAsComments) {
   EXPECT_EQ(with_fails("[variants]\na = {}\n", "a", {"fails = []"}), std::nullopt);
 }
 
-TEST(Script, TheVariantIsTakenAfterWhatMustComeFirst) {
+class Script : public testing::Test {
+ protected:
+  std::string with_variant_in(const std::string& content) {
+    write_file(root / "repro.py", content);
+    return with_variant(root / "repro.py", parser);
+  }
+
+  TempFolder folder;
+  fs::path root = folder.path() / "project";
+  PythonParser parser{python_for_parsing()};
+  Strings notes;
+};
+
+TEST_F(Script, TheVariantIsTakenAfterWhatMustComeFirst) {
   const std::string head =
-      "#!/usr/bin/env python\n'''One\ntwo'''\nfrom __future__ import (\n    annotations,\n)\n";
-  EXPECT_THAT(with_variant(head + "run()"),
+      "#!/usr/bin/env python\n"
+      "'''One\ntwo'''\nfrom __future__ import (\n    annotations,\n)\n";
+  EXPECT_THAT(with_variant_in(head + "run()"),
               AllOf(StartsWith(head + "\nimport os\n"), EndsWith("\nrun()\n")));
-  EXPECT_THAT(with_variant("\xEF\xBB\xBF'a'.upper()\r\n"),
+  EXPECT_THAT(with_variant_in("\xEF\xBB\xBF'a'.upper()\r\n"),
               AllOf(StartsWith("import os"), EndsWith("\n'a'.upper()\n")));
-  EXPECT_THAT(with_variant("# coding: latin-1\nprint('\xE9')\n"), EndsWith("\nprint('\xE9')\n"));
-  EXPECT_THAT(with_variant(""), HasSubstr("VARIANT"));
+  EXPECT_THAT(with_variant_in(""), HasSubstr("VARIANT"));
+  EXPECT_THAT(with_variant_in("# only a comment"), StartsWith("# only a comment\n\nimport os\n"));
+  EXPECT_THAT(with_variant_in("@cache\ndef f(): pass"), EndsWith("\n@cache\ndef f(): pass\n"));
 }
 
-TEST(Script, NeighboursAreWhatItImportsOrIncludes) {
-  const TempFolder folder;
-  const fs::path root = folder.path() / "project";
+TEST_F(Script, KeepsItsEncodingUnlessPythonCannotReadIt) {
+  EXPECT_THAT(
+      with_variant_in("# coding: latin-1\r\nprint('caf\xE9')\r\n"),
+      AllOf(StartsWith("# coding: latin-1\n\nimport os\n"), EndsWith("\nprint('caf\xE9')\n")));
+  EXPECT_THAT(with_variant_in(std::string("\xFF\xFE"
+                                          "f\0(\0)\0\r\0\n\0",
+                                          12)),
+              AllOf(StartsWith("import os"), EndsWith("\nf()\n")));
+}
+
+TEST_F(Script, ASyntaxErrorIsRefusedInTheScriptAndNotedInAModule) {
+  EXPECT_THAT(error_message_of([&] { with_variant_in("import a\nprint 'x'\n"); }),
+              HasSubstr("repro.py is not valid Python (line 2: "));
+  write_file(root / "repro.py", "import a");
+  write_file(root / "a.py", "def");
+  EXPECT_THAT(local_modules_of(root / "repro.py", parser, notes), ElementsAre("a.py"));
+  EXPECT_THAT(notes, ElementsAre(StartsWith("a.py is not valid Python (line 1: ")));
+}
+
+TEST_F(Script, NeedsTheLocalFilesThatItImportsOrIncludes) {
   write_file(root / "repro.py",
-             "import os, a as b, torch\nfrom pack.sub import unused\n'import unused'");
+             "import os, a as b, torch\nfrom pack.sub import unused\n'import unused'\n"
+             "raise Error() from unused");
   write_file(root / "a.py", "import repro\ndef f():\n    import deep");
   for (const char* file :
        {"deep.py", "unused.py", "pack/sub.py", "torch/__init__.py", "x/b.h", "../out.h"})
     write_file(root / file, "");
-  EXPECT_THAT(neighbours_of(root / "repro.py"), ElementsAre("a.py", "deep.py", "pack/sub.py"));
+  EXPECT_THAT(local_modules_of(root / "repro.py", parser, notes),
+              ElementsAre("a.py", "deep.py", "pack/sub.py"));
+  EXPECT_THAT(notes, IsEmpty());
   write_file(root / "repro.cpp",
              "#include \"x/a.h\"\n#include \"../out.h\"\n#include \"torch/all.h\"");
   write_file(root / "x/a.h", "#include \"b.h\"");
-  EXPECT_THAT(neighbours_of(root / "repro.cpp"), ElementsAre("x/a.h", "x/b.h"));
+  EXPECT_THAT(local_headers_of(root / "repro.cpp"), ElementsAre("x/a.h", "x/b.h"));
 }
 
 }  // namespace

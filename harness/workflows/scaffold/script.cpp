@@ -1,62 +1,32 @@
 #include "scaffold/script.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "explain/python_tokens.hpp"
+#include <algorithm>
+#include <functional>
+
 #include "host/files.hpp"
-#include "util/contains.hpp"
+#include "util/error.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace torchrepro {
 namespace {
 
-// How many lines must stay on top: comments, the docstring and imports from __future__.
-size_t length_of_head(const std::string& script, size_t lines) {
-  const std::vector<LogicalLine> statements = logical_lines(script);
-  size_t head = statements.empty() ? lines : statements.front().tokens.front().line;
-  for (const LogicalLine& statement : statements) {
-    const std::vector<Token>& tokens = statement.tokens;
-    const bool is_docstring =
-        &statement == statements.data() && std::ranges::all_of(tokens, &Token::is_string);
-    if (!is_docstring && (tokens.size() < 2 || tokens[1].text != "__future__")) break;
-    head = std::max(tokens.back().line, tokens.back().last_line) + 1;
-  }
-  return std::min(head, lines);
+// Returns the script's lines in an encoding that Python reads, which UTF-16 is not. A script with a
+// declaration such as `# coding: latin-1` keeps its bytes, because its copy keeps the declaration.
+Strings script_lines(const fs::path& script) {
+  static const Pattern declares_encoding(R"(^(?:[ \t\r]*(?:#.*)?\n)?[ \t]*#.*coding[:=])");
+  const std::string content = read_file(script);
+  return lines_of(declares_encoding.found_in(valid_utf8(content)) ? content : decode_text(content));
 }
 
-// The first part of each module's name.
-Strings imports_in(const std::string& script) {
-  Strings names;
-  for (const LogicalLine& statement : logical_lines(script)) {
-    const std::vector<Token>& tokens = statement.tokens;
-    bool is_in_list = false;
-    bool is_from = false;
-    for (size_t i = 0; i + 1 < tokens.size(); ++i) {
-      const std::string& word = tokens[i].text;
-      is_from = word != ";" && (is_from || word == "from");
-      is_in_list = word != ";" && (is_in_list || (word == "import" && !is_from));
-      if (word == "from" || (is_in_list && (word == "import" || word == ",")))
-        add_once(names, tokens[i + 1].text);
-    }
-  }
-  static const Pattern identifier(R"(^\w+$)");
-  std::erase_if(names, [](const std::string& name) { return !identifier.found_in(name); });
-  return names;
-}
-
-std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
-  static const Pattern include(R"re((?m)^\s*#\s*include\s*"([^"]+)")re");
-  const std::string text = join(lines_of(read_text(file)), "\n");
+std::vector<fs::path> files_imported_by(const PythonSource& source, const fs::path& root) {
   std::vector<fs::path> files;
-  if (file.extension() != ".py") {
-    for (const std::string& header : include.all_in(text))
-      files.push_back(file.parent_path() / header);
-    return files;
-  }
-  for (const std::string& name : imports_in(text)) {
+  for (const std::string& module : source.imports) {
+    const std::string name = module.substr(0, module.find('.'));
     files.push_back(root / (name + ".py"));
-    // A checkout of torch beside the script is not what the case is to run.
+    // The case must use the torch under test, and not a checkout of torch beside the script.
     if (name == "torch" || !fs::is_directory(root / name)) continue;
     for (const auto& entry : fs::recursive_directory_iterator(root / name)) {
       if (entry.path().extension() == ".py") files.push_back(entry);
@@ -65,15 +35,39 @@ std::vector<fs::path> needed_by(const fs::path& file, const fs::path& root) {
   return files;
 }
 
+// Returns the files below the folder of `file` that it needs, directly or through one another.
+std::set<fs::path> local_files_needed_by(
+    const fs::path& file, const std::function<std::vector<fs::path>(const fs::path&)>& needed_by) {
+  const fs::path start = absolute_path(file);
+  const fs::path root = start.parent_path();
+  std::set<fs::path> found;
+  for (std::vector<fs::path> unread = {start}; !unread.empty();) {
+    const fs::path next = unread.back();
+    unread.pop_back();
+    for (const fs::path& needed : needed_by(next)) {
+      const fs::path relative = needed.lexically_normal().lexically_relative(root);
+      std::error_code unreadable;
+      const bool is_local = !relative.empty() && *relative.begin() != ".." &&
+                            root / relative != start && fs::is_regular_file(needed, unreadable);
+      if (is_local && found.insert(relative).second) unread.push_back(root / relative);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
-std::string with_variant(const std::string& script) {
-  // The copy keeps a declaration such as `# coding: latin-1`, so it must keep the bytes too.
-  static const Pattern declares_encoding(R"(^(?:[ \t\r]*(?:#.*)?\n)?[ \t]*#.*coding[:=])");
-  Strings lines =
-      lines_of(declares_encoding.found_in(valid_utf8(script)) ? script : decode_text(script));
-  const size_t head = length_of_head(join(lines, "\n") + "\n", lines.size());
-  // Taken away, for a script that reads arguments of its own.
+std::string with_variant(const fs::path& script, PythonParser& parser) {
+  Strings lines = script_lines(script);
+  const PythonSource source = parser.parse(join(lines, "\n"));
+  if (!source.syntax_error.empty()) {
+    throw UsageError(fmt::format(
+        "--from: {} is not valid Python ({}). Fix it, or, if its syntax is too new for {}, set "
+        "TORCHREPRO_PYTHON to a newer Python.",
+        script.string(), source.syntax_error, parser.interpreter().string()));
+  }
+  const size_t head = std::min(source.header_lines, lines.size());
+  // The argument is removed, because the script may read arguments of its own.
   const Strings prelude = {
       "import os",
       "import sys",
@@ -88,22 +82,26 @@ std::string with_variant(const std::string& script) {
   return join(lines, "\n") + "\n";
 }
 
-std::set<fs::path> neighbours_of(const fs::path& file) {
-  const fs::path start = absolute_path(file);
-  const fs::path root = start.parent_path();
-  std::set<fs::path> found;
-  for (std::vector<fs::path> unread = {start}; !unread.empty();) {
-    const fs::path next = unread.back();
-    unread.pop_back();
-    for (const fs::path& needed : needed_by(next, root)) {
-      const fs::path relative = needed.lexically_normal().lexically_relative(root);
-      std::error_code unreadable;
-      const bool is_neighbour = !relative.empty() && *relative.begin() != ".." &&
-                                root / relative != start && fs::is_regular_file(needed, unreadable);
-      if (is_neighbour && found.insert(relative).second) unread.push_back(root / relative);
+std::set<fs::path> local_modules_of(const fs::path& script, PythonParser& parser, Strings& notes) {
+  const fs::path root = absolute_path(script).parent_path();
+  return local_files_needed_by(script, [&](const fs::path& file) {
+    const PythonSource source = parser.parse(join(script_lines(file), "\n"));
+    if (!source.syntax_error.empty()) {
+      notes.push_back(fmt::format("{} is not valid Python ({}), so copy what it imports yourself.",
+                                  file.lexically_relative(root).string(), source.syntax_error));
     }
-  }
-  return found;
+    return files_imported_by(source, root);
+  });
+}
+
+std::set<fs::path> local_headers_of(const fs::path& program) {
+  return local_files_needed_by(program, [](const fs::path& file) {
+    static const Pattern include(R"re((?m)^\s*#\s*include\s*"([^"]+)")re");
+    std::vector<fs::path> headers;
+    for (const std::string& header : include.all_in(join(lines_of(read_text(file)), "\n")))
+      headers.push_back(file.parent_path() / header);
+    return headers;
+  });
 }
 
 }  // namespace torchrepro

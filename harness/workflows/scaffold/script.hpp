@@ -1,17 +1,23 @@
-// What it takes to make a case's program of a plain file.
+// Turns a plain Python or C++ file into a case's program, and finds the files that it needs.
 #pragma once
 
 #include <set>
 #include <string>
 
+#include "envs/python_parser.hpp"
 #include "util/path.hpp"
 
 namespace torchrepro {
 
-// The Python script, with the first argument taken as VARIANT before any of its own code runs.
-std::string with_variant(const std::string& script);
+// Returns the script with lines that set VARIANT from the first argument before its own code runs.
+// Throws UsageError if the script has a syntax error.
+std::string with_variant(const fs::path& script, PythonParser& parser);
 
-// The modules and headers in its folder that the file needs, directly or not, relative to that.
-std::set<fs::path> neighbours_of(const fs::path& file);
+// Returns the modules in the script's folder that it imports, directly or not, as relative paths.
+// A module with a syntax error is among them, and gets a line in `notes`.
+std::set<fs::path> local_modules_of(const fs::path& script, PythonParser& parser, Strings& notes);
+
+// Returns the headers in the program's folder that it includes, directly or not, as relative paths.
+std::set<fs::path> local_headers_of(const fs::path& program);
 
 }  // namespace torchrepro

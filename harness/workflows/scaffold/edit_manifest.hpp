@@ -8,8 +8,8 @@
 
 namespace torchrepro {
 
-// `manifest` with `lines` as the variant's `fails`; what it had stays as a comment. None if the
-// variant is not written as a [variants.NAME] table with `fails` as one of its keys.
+// Returns `manifest` with `lines` as the variant's `fails`, and the old value as a comment. Returns
+// nothing unless the variant is a [variants.NAME] table in which `fails` can be a plain key.
 std::optional<std::string> with_fails(const std::string& manifest, const std::string& variant,
                                       const Strings& lines);
 

@@ -1,4 +1,4 @@
-// The files of a new case. Nothing is written here.
+// Makes the content of a new case's files, which the caller then writes.
 #pragma once
 
 #include <map>
@@ -19,13 +19,14 @@ struct NewCaseSettings {
 
 struct CaseFiles {
   std::map<fs::path, std::string> files;  // relative to the folder
-  Strings notes;                          // for the author
+  Strings notes;                          // to print for the case's author
 };
 
-// Throws UsageError.
+// Throws UsageError for a wrong setting or script, and Error if a script needs a missing Python.
 CaseFiles case_files_for(const NewCaseSettings& settings);
 
-// A string in TOML; a literal one where it can be, so that backslashes stand as they are.
+// Quotes `text` for TOML. It is a literal string where possible, so that backslashes need no
+// escape.
 std::string toml_text(const std::string& text);
 
 }  // namespace torchrepro

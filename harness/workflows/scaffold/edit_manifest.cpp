@@ -1,4 +1,4 @@
-#include "scaffold/refill.hpp"
+#include "scaffold/edit_manifest.hpp"
 
 #include "catalog/toml_table.hpp"
 #include "util/pattern.hpp"
@@ -6,7 +6,7 @@
 namespace torchrepro {
 namespace {
 
-bool parses(const std::string& text) {
+bool is_valid_toml(const std::string& text) {
   try {
     TomlTable::parse(text, {});
     return true;
@@ -15,19 +15,19 @@ bool parses(const std::string& text) {
   }
 }
 
-// Each is a comment, a blank line, a header, or a key with every line of its value.
+// Splits the manifest into comments, blank lines, headers, and keys with all lines of their values.
 Strings statements_of(const std::string& manifest) {
   Strings statements(1);
   for (const std::string& line : split(manifest, '\n')) {
     statements.back() += line + "\n";
-    if (parses(statements.back())) statements.emplace_back();
+    if (is_valid_toml(statements.back())) statements.emplace_back();
   }
   if (statements.back().empty()) statements.pop_back();
   if (statements.back() == "\n") statements.pop_back();
   return statements;
 }
 
-bool opens(const std::string& statement, const std::string& variant) {
+bool is_header_of(const std::string& statement, const std::string& variant) {
   static const Pattern header(
       R"(^\W{0,3}\s*\[\s*variants\s*\.\s*(?:["']([^"']+)["']|([\w-]+))\s*\])");
   const std::optional<Strings> name = header.groups_in(statement);
@@ -42,8 +42,8 @@ std::optional<std::string> with_fails(const std::string& manifest, const std::st
   static const Pattern line_start(R"((?m)^([^\n]))");
   const std::string line_end = manifest.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   Strings statements = statements_of(manifest);
-  size_t last = 0;  // of the table's own statements
-  while (last < statements.size() && !opens(statements[last], variant)) ++last;
+  size_t last = 0;  // the index of the table's last statement
+  while (last < statements.size() && !is_header_of(statements[last], variant)) ++last;
   if (last == statements.size()) return std::nullopt;
   for (size_t i = last + 1; i < statements.size() && !trim(statements[i]).starts_with('['); ++i) {
     const std::string text = trim(statements[i]);
@@ -54,7 +54,8 @@ std::optional<std::string> with_fails(const std::string& manifest, const std::st
   }
   statements[last] += join(lines, line_end) + line_end;
   std::string edited = join(statements, "");
-  if (!parses(edited)) return std::nullopt;  // as with [[variants.NAME.fails]] further down
+  // The new key conflicts with any [[variants.NAME.fails]] table further down.
+  if (!is_valid_toml(edited)) return std::nullopt;
   return edited;
 }
 

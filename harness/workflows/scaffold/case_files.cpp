@@ -1,4 +1,4 @@
-#include "scaffold/draft.hpp"
+#include "scaffold/case_files.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -65,26 +65,34 @@ std::string manifest_of(const NewCaseSettings& settings, const std::string& sour
   return text + fmt::format(kExampleVariants, settings.cpp ? "c10::Error" : "RuntimeError");
 }
 
-void add_script(const Case& script, const std::string& source, CaseFiles& draft) {
+void add_script(const Case& script, const std::string& source, CaseFiles& result) {
+  std::set<fs::path> needed;
+  if (script.language == Language::kPython) {
+    PythonParser parser(python_for_parsing());
+    result.files[source] = with_variant(script.source, parser);
+    needed = local_modules_of(script.source, parser, result.notes);
+  } else {
+    result.files[source] = read_file(script.source);
+    needed = local_headers_of(script.source);
+  }
   Strings copied;
-  for (const fs::path& file : neighbours_of(script.source)) {
+  for (const fs::path& file : needed) {
     if (file == source) {
       throw UsageError(
-          fmt::format("{} needs the {} beside it, whose name the case takes; rename that",
+          fmt::format("--from: {} needs the file {} beside it, but the case's own program gets "
+                      "that name. Rename that file.",
                       script.name, source));
     }
-    draft.files[file] = read_file(script.source.parent_path() / file);
+    result.files[file] = read_file(script.source.parent_path() / file);
     copied.push_back(file);
   }
-  const std::string text = read_file(script.source);
-  draft.files[source] = script.language == Language::kPython ? with_variant(text) : text;
   if (!copied.empty())
-    draft.notes.push_back("It needs these, which were copied too: " +
-                          shortened(join(copied, ", "), 300));
+    result.notes.push_back("It needs these, which were copied too: " +
+                           shortened(join(copied, ", "), 300));
   if (script.dependencies.python)
-    draft.notes.emplace_back(
+    result.notes.emplace_back(
         "A case has no requires-python; rule versions out with `unsupported`.");
-  draft.notes.emplace_back(
+  result.notes.emplace_back(
       "A case runs in an empty folder: put any data beside the program, and find it from there.");
 }
 
@@ -95,22 +103,22 @@ CaseFiles case_files_for(const NewCaseSettings& settings) {
   if (cpp && !settings.dependencies.requirements.empty())
     throw UsageError("--with: only a Python case has packages");
   const std::string source = cpp ? "case.cpp" : "case.py";
-  CaseFiles draft;
+  CaseFiles result;
   if (settings.script) {
-    add_script(*settings.script, source, draft);
+    add_script(*settings.script, source, result);
   } else {
-    draft.files[source] = read_file(fixtures_folder() / "examples" / source);
+    result.files[source] = read_file(fixtures_folder() / "examples" / source);
   }
-  draft.files[kManifestName] = manifest_of(settings, source);
-  draft.files["README.md"] =
+  result.files[kManifestName] = manifest_of(settings, source);
+  result.files["README.md"] =
       fmt::format(kReadme, absolute_path(settings.folder).filename().string());
-  return draft;
+  return result;
 }
 
 std::string toml_text(const std::string& text) {
-  static const Pattern unfit(R"(['\x00-\x1F\x7F])");
-  return unfit.found_in(text) ? replace_all(dump_line(text), "\x7F", "\\u007F")
-                              : "'" + valid_utf8(text) + "'";
+  static const Pattern needs_escapes(R"(['\x00-\x1F\x7F])");
+  return needs_escapes.found_in(text) ? replace_all(dump_line(text), "\x7F", "\\u007F")
+                                      : "'" + valid_utf8(text) + "'";
 }
 
 }  // namespace torchrepro

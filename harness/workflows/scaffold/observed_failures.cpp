@@ -1,4 +1,4 @@
-#include "scaffold/observed.hpp"
+#include "scaffold/observed_failures.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,13 +10,13 @@
 #include "judge/failure_signature.hpp"
 #include "judge/normalize_message.hpp"
 #include "judge/pattern_match.hpp"
-#include "scaffold/draft.hpp"
+#include "scaffold/case_files.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
 
-// A hint or a second sentence is the part of a message that releases reword.
+// Drops any hint or second sentence, because releases often reword those.
 std::string first_sentence(const std::string& normalized) {
   static const Pattern sentence(R"(^(.{40,}?)[.;:] )");
   static const Pattern words(R"(^(.{40,120})\s)");
@@ -27,8 +27,8 @@ std::string first_sentence(const std::string& normalized) {
                                  : normalized;
 }
 
-// Finds `text` whatever its paths and numbers.
-std::string pattern_finding(const std::string& text) {
+// Returns a regular expression that matches `text` even if its paths and numbers change.
+std::string pattern_matching(const std::string& text) {
   static const Pattern open_ends(R"(^(\.\*)+|([^\\])(\.\*)+$|\\b$)");
   static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
   static const Pattern word(R"(\pL\pL)");
@@ -42,15 +42,16 @@ std::string pattern_finding(const std::string& text) {
   return line.empty() ? R"(^\s*$)" : special.replace_in(replace_all(line, "\uFFFD", ""), R"(\\\1)");
 }
 
-// The keys of one entry. That of `raised_in` is apart, since torch's functions move.
-struct Keys {
-  std::string fixed;
+// The TOML keys of one entry. `raised_in` is separate, because it is dropped if versions that
+// otherwise fail alike raise in different functions.
+struct EntryKeys {
+  std::string required;
   std::string raised_in;
 };
 
-Keys keys_of_exception(const Failure& failure) {
+EntryKeys keys_of_exception(const Failure& failure) {
   const Chain causes = causes_of(failure);
-  // One that a message only quotes is in no chain for a signature to match.
+  // Skips an exception that a message only quotes, because a pattern matches only the real chain.
   const auto cause =
       std::find_if(causes.rbegin(), causes.rend(), [&failure](const Exception& link) {
         return std::ranges::any_of(failure.chain, [&link](const Exception& own) {
@@ -58,30 +59,33 @@ Keys keys_of_exception(const Failure& failure) {
         });
       });
   const bool is_native = cause->module == "c10" || cause->module == "std";
-  Keys keys{.fixed = fmt::format("type = {}, message = {}",
+  EntryKeys keys{.required =
+                     fmt::format("type = {}, message = {}",
                                  toml_text((is_native ? cause->module + "::" : "") + cause->type),
-                                 toml_text(pattern_finding(cause->message)))};
+                                 toml_text(pattern_matching(cause->message)))};
   static const Pattern named(R"(^\w+$)");
   if (!cause->frames.empty() && named.found_in(cause->frames.back().function))
     keys.raised_in = cause->frames.back().function;
   return keys;
 }
 
-// None if no signature can name this failure.
-std::optional<Keys> keys_of(Outcome outcome, const Failure& failure) {
-  static const Pattern complaint(
+// Returns nothing if no entry of `fails` can describe this failure.
+std::optional<EntryKeys> keys_of(Outcome outcome, const Failure& failure) {
+  static const Pattern diagnostic(
       R"((?:error: |: (?:in function .*)?)(undefined reference.*)|error: (.*))");
   switch (outcome) {
     case Outcome::kWrongResult:
-      return Keys{.fixed = "check = " + toml_text(failure.check)};
+      return EntryKeys{.required = "check = " + toml_text(failure.check)};
     case Outcome::kCrashed:
-      return Keys{.fixed = "signal = " + toml_text(failure.signal)};
+      return EntryKeys{.required = "signal = " + toml_text(failure.signal)};
     case Outcome::kTimedOut:
       if (failure.stack.empty()) return std::nullopt;
-      return Keys{.fixed = "waits_in = " + toml_text(bare_name(failure.stack.back().function))};
+      return EntryKeys{.required =
+                           "waits_in = " + toml_text(bare_name(failure.stack.back().function))};
     case Outcome::kBuildFailed:
-      if (const std::optional<Strings> found = complaint.groups_in(failure.message))
-        return Keys{.fixed = "diagnostic = " + toml_text(pattern_finding(join(*found, "")))};
+      if (const std::optional<Strings> found = diagnostic.groups_in(failure.message))
+        return EntryKeys{.required =
+                             "diagnostic = " + toml_text(pattern_matching(join(*found, "")))};
       return std::nullopt;
     default:
       if (failure.chain.empty()) return std::nullopt;
@@ -89,9 +93,9 @@ std::optional<Keys> keys_of(Outcome outcome, const Failure& failure) {
   }
 }
 
-struct Point {
+struct VersionResult {
   Version version;
-  std::optional<Keys> failure;
+  std::optional<EntryKeys> failure;
 };
 
 // A boundary lies between two versions that were tried, and is put at the later one's release.
@@ -104,15 +108,15 @@ std::string bound_between(const Version& before, const Version& after, bool is_l
   return sign + after.truncated(2).text() + (is_lower ? ".dev0" : "");
 }
 
-// One for each run of versions that fail alike, without ranks or devices.
-Strings entries_of(const std::vector<Point>& points) {
+// Returns an entry, without ranks or devices, for each series of adjacent versions that fail alike.
+Strings entries_of(const std::vector<VersionResult>& points) {
   Strings entries;
   for (size_t first = 0, end = 1; first < points.size(); first = end++) {
-    std::optional<Keys> keys = points[first].failure;
+    std::optional<EntryKeys> keys = points[first].failure;
     if (!keys) continue;
     for (; end < points.size(); ++end) {
-      const Keys next = points[end].failure.value_or(Keys{});
-      if (next.fixed != keys->fixed) break;
+      const EntryKeys next = points[end].failure.value_or(EntryKeys{});
+      if (next.required != keys->required) break;
       if (next.raised_in != keys->raised_in) keys->raised_in.clear();
     }
     Strings bounds;
@@ -121,14 +125,16 @@ Strings entries_of(const std::vector<Point>& points) {
     if (end < points.size())
       bounds.push_back(bound_between(points[end - 1].version, points[end].version, false));
     entries.push_back(
-        (bounds.empty() ? "" : fmt::format("torch = \"{}\", ", join(bounds, ", "))) + keys->fixed +
+        (bounds.empty() ? "" : fmt::format("torch = \"{}\", ", join(bounds, ", "))) +
+        keys->required +
         (keys->raised_in.empty() ? "" : ", raised_in = " + toml_text(keys->raised_in)));
   }
   return entries;
 }
 
-// A program that is not whole fails on every torch, and says nothing of any.
-bool is_incomplete(const Failure& failure) {
+// A program with a syntax error or a missing module fails on every version, and torch is not to
+// blame.
+bool is_broken_program(const Failure& failure) {
   static const Pattern of_torch(R"(^No module named 'torch[.'])");
   if (failure.chain.empty()) return false;
   const Exception cause = causes_of(failure).back();
@@ -139,12 +145,13 @@ bool is_incomplete(const Failure& failure) {
                   cause.type);
 }
 
-using CellPosition = std::pair<std::string, int>;  // a device and a rank count
+using DeviceAndRanks = std::pair<std::string, int>;  // a device and a rank count
 
-// The points of each place, oldest first. What gives none is noted.
-std::map<CellPosition, std::vector<Point>> series_in(const std::vector<Result>& results,
-                                                     Strings& notes) {
-  std::map<CellPosition, std::vector<Point>> series;
+// Groups the results by device and rank count, oldest version first. A result that cannot be used
+// gets a line in `notes`.
+std::map<DeviceAndRanks, std::vector<VersionResult>> series_in(const std::vector<Result>& results,
+                                                               Strings& notes) {
+  std::map<DeviceAndRanks, std::vector<VersionResult>> series;
   for (const Result& result : results) {
     if (result.judgement.verdict == Verdict::kSkipped) continue;
     const std::optional<Version> version = Version::parse(result.key.torch);
@@ -152,35 +159,38 @@ std::map<CellPosition, std::vector<Point>> series_in(const std::vector<Result>& 
       notes.push_back(result.key.title() + " is left out: " + name_of(result.judgement.verdict));
       continue;
     }
-    if (result.judgement.failure && is_incomplete(*result.judgement.failure)) {
+    if (result.judgement.failure && is_broken_program(*result.judgement.failure)) {
       notes.push_back(
-          fmt::format("{} is left out: mend the program, or give it what it imports: {}",
+          fmt::format("{} is left out: fix the program, or add the module that it imports: {}",
                       result.key.title(), result.judgement.failure->summary()));
       continue;
     }
-    const Point point{.version = *version,
-                      .failure = result.judgement.failure
-                                     ? keys_of(*result.judgement.outcome, *result.judgement.failure)
-                                     : std::nullopt};
+    const VersionResult point{
+        .version = *version,
+        .failure = result.judgement.failure
+                       ? keys_of(*result.judgement.outcome, *result.judgement.failure)
+                       : std::nullopt};
     if (result.judgement.failure && !point.failure) {
-      notes.push_back(fmt::format("{} is left out: no signature can say \"{}\"", result.key.title(),
-                                  result.judgement.failure->summary()));
+      notes.push_back(fmt::format("{} is left out: no entry of `fails` can describe \"{}\"",
+                                  result.key.title(), result.judgement.failure->summary()));
       continue;
     }
-    std::vector<Point>& points = series[{result.key.device, result.key.ranks}];
-    const auto place = std::ranges::lower_bound(points, *version, std::less(), &Point::version);
+    std::vector<VersionResult>& points = series[{result.key.device, result.key.ranks}];
+    const auto place =
+        std::ranges::lower_bound(points, *version, std::less(), &VersionResult::version);
     if (place == points.end() || place->version != *version) {
       points.insert(place, point);
-    } else if (place->failure.value_or(Keys{}).fixed != point.failure.value_or(Keys{}).fixed) {
+    } else if (place->failure.value_or(EntryKeys{}).required !=
+               point.failure.value_or(EntryKeys{}).required) {
       notes.push_back(result.key.title() +
-                      " is left out: another build of that version ended otherwise");
+                      " is left out: another build of that version had a different result");
     }
   }
   return series;
 }
 
-// The conditions that select exactly `some` of `all`.
-Strings conditions_for(const std::set<CellPosition>& some, const std::set<CellPosition>& all) {
+// Returns the `ranks` and `devices` keys that select exactly `some` out of `all`.
+Strings conditions_for(const std::set<DeviceAndRanks>& some, const std::set<DeviceAndRanks>& all) {
   if (some == all) return {""};
   const bool is_one_device = all.begin()->first == all.rbegin()->first;
   std::map<std::string, std::vector<int>> counts;
@@ -198,13 +208,13 @@ Strings conditions_for(const std::set<CellPosition>& some, const std::set<CellPo
 
 Observed observed_in(const std::vector<Result>& results) {
   Observed observed;
-  std::set<CellPosition> all;
+  std::set<DeviceAndRanks> all;
   std::set<Version> tried;
   Strings entries;
-  std::map<std::string, std::set<CellPosition>> places;
+  std::map<std::string, std::set<DeviceAndRanks>> places;
   for (const auto& [place, points] : series_in(results, observed.notes)) {
     all.insert(place);
-    for (const Point& point : points) tried.insert(point.version);
+    for (const VersionResult& point : points) tried.insert(point.version);
     for (const std::string& entry : entries_of(points)) {
       add_once(entries, entry);
       places[entry].insert(place);

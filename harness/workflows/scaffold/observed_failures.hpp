@@ -1,4 +1,4 @@
-// Turns what a sweep saw of a variant into the `fails` that would have expected it.
+// Turns a variant's results on several versions into the `fails` entries that expect them.
 #pragma once
 
 #include <vector>
@@ -8,8 +8,8 @@
 namespace torchrepro {
 
 struct Observed {
-  Strings lines;  // of TOML, with comments on what was seen
-  Strings notes;  // on cells that they cannot speak for
+  Strings lines;  // TOML, with a comment that lists the versions that ran
+  Strings notes;  // one for each cell that the lines do not cover
 };
 
 // `results` are one variant's, in any order.
