@@ -7,8 +7,14 @@
 namespace torchrepro::markdown {
 namespace {
 
+// Also drops the bidirectional overrides, with which text can appear in another order than it has.
+std::string safe_to_show(const std::string& content) {
+  static const Pattern overrides(R"([\x{202A}-\x{202E}\x{2066}-\x{2069}])");
+  return overrides.replace_in(printable(join(lines_of(content), "\n")), "");
+}
+
 std::string one_line(const std::string& content) {
-  return replace_all(printable(content), "\n", " ");
+  return replace_all(safe_to_show(content), "\n", " ");
 }
 
 // Longer than any run of backticks inside.
@@ -29,8 +35,12 @@ std::string table_row(const Strings& cells) {
 
 std::string text(const std::string& content) {
   static const Pattern special(R"(([\\`*_\[\]<>|~&$#!]))");
-  // A backslash does not keep GitHub from taking @name for a mention; a word joiner does.
-  return replace_all(special.replace_in(one_line(content), R"(\\\1)"), "@", "@&#8288;");
+  static const Pattern spaces("[ \t]+");
+  // Even when escaped, a mention or an issue's number notifies someone, and an address becomes a
+  // link. A zero-width space prevents that.
+  static const Pattern link(R"((?i)([@#])(\w)|(\bgh-)(\d)|(:)(//)|(\bwww)(\.))");
+  const std::string line = trim(spaces.replace_in(one_line(content), " "));
+  return special.replace_in(link.replace_in(line, "\\1\\3\\5\\7\u200B\\2\\4\\6\\8"), R"(\\\1)");
 }
 
 std::string code(const std::string& content) {
@@ -41,7 +51,8 @@ std::string code(const std::string& content) {
 }
 
 std::string block(const std::string& language, const std::string& content) {
-  const std::string clean = printable(content);
+  std::string clean = safe_to_show(content);
+  clean.erase(clean.find_last_not_of('\n') + 1);
   const std::string fence = fence_for(clean, 3);
   return fence + language + "\n" + clean + "\n" + fence + "\n";
 }
