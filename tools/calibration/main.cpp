@@ -1,4 +1,5 @@
-// Counts how often `bench` is wrong on work whose true ratio is known. See docs/statistics.md.
+// Counts how often `bench` is wrong on work whose true ratio is known. The results are in
+// docs/guide/benchmarks.md#calibration.
 //
 //   calibration FOLDER COUNT [TRIAL...]
 
@@ -27,12 +28,12 @@ struct Trial {
   std::string name;
   bool is_slower = false;
   bool is_busy = false;
-  bool is_fresh = false;  // as when two versions are compared
+  bool is_fresh = false;  // The sides are new processes, as when two versions are compared.
 };
 
 fs::path work_folder() { return fs::path(config::kRoot) / "tools/calibration/work"; }
 
-// Results of another harness or another machine must not be resumed.
+// Names the folder of results, so that those of another build or machine are never resumed.
 std::string stamp() {
   return fingerprint(
              {machine_fingerprint(), digest_of_all({beside_the_harness("torchrepro"),
@@ -40,7 +41,7 @@ std::string stamp() {
       .substr(0, 12);
 }
 
-// A neighbour that computes, and sweeps the shared caches.
+// Simulates a noisy neighbour, which uses a core and evicts the shared CPU caches.
 void keep_busy(const std::stop_token& stop) {
   std::vector<unsigned> block(16U << 20U);
   while (!stop.stop_requested()) {
@@ -48,7 +49,7 @@ void keep_busy(const std::stop_token& stop) {
   }
 }
 
-// A comparison counts once its file is there.
+// Runs one comparison and saves it, or reads it back if an earlier calibration has saved it.
 Json comparison(const Trial& trial, int number, const fs::path& folder) {
   const fs::path file = folder / fmt::format("{}-{:03}.json", trial.name, number);
   if (fs::exists(file)) return Json::parse(read_file(file));
@@ -82,8 +83,9 @@ Numbers times_of(const Json& side) {
   return times;
 }
 
-// A slowdown must be found in the step's time, and in time. Any change of any measure is an alarm.
-bool ours_speaks(const Trial& trial, const Json& json) {
+// A slowdown counts only if it is found in the step time within 30 seconds. On equal work, a change
+// in any measure counts as a false alarm.
+bool bench_reports_change(const Trial& trial, const Json& json) {
   if (trial.is_slower) return json.at("verdict") == "slower" && json.at("wall_seconds") <= 30;
   const Json& all = json.at("measures");
   return std::any_of(all.begin(), all.end(), [](const Json& measure) {
@@ -97,13 +99,14 @@ Strings column_of(const Trial& trial, const std::vector<Json>& comparisons) {
   for (const Json& json : comparisons) {
     const Numbers first = times_of(json.at("sides").at(0));
     const Numbers second = times_of(json.at("sides").at(1));
-    const auto speaks = [&trial](Change change) {
+    const auto reports_change = [&trial](Change change) {
       return trial.is_slower ? change == Change::kUp : change != Change::kSame;
     };
-    for (size_t row = 0; const bool counted :
-                         {ours_speaks(trial, json), speaks(by_threshold(first, second, 1.07)),
-                          speaks(by_asv(first, second, 1.1)), speaks(by_asv(first, second, 1.03)),
-                          json.at("verdict") == "same", json.at("verdict") == "inconclusive"}) {
+    for (size_t row = 0;
+         const bool counted :
+         {bench_reports_change(trial, json), reports_change(by_threshold(first, second, 1.07)),
+          reports_change(by_asv(first, second, 1.1)), reports_change(by_asv(first, second, 1.03)),
+          json.at("verdict") == "same", json.at("verdict") == "inconclusive"}) {
       counts[row++] += counted ? 1 : 0;
     }
     seconds.push_back(json.at("wall_seconds"));
@@ -111,8 +114,7 @@ Strings column_of(const Trial& trial, const std::vector<Json>& comparisons) {
   Strings column = {trial.name + (trial.is_slower ? ": found" : ": alarms"),
                     std::to_string(comparisons.size())};
   for (const int count : counts) column.push_back(std::to_string(count));
-  column.push_back(fmt::format("{:.0f}, {:.0f}", median(seconds),
-                               *std::max_element(seconds.begin(), seconds.end())));
+  column.push_back(fmt::format("{:.0f}, {:.0f}", median(seconds), std::ranges::max(seconds)));
   return column;
 }
 
@@ -131,7 +133,7 @@ void calibrate(const Strings& arguments) {
     if (!contains(known, name)) throw UsageError("no trial " + name + suggestion(name, known));
   }
   std::map<std::string, std::vector<Json>> done;
-  // In rotation, so that a stop at any time leaves the trials equally far.
+  // The trials take turns, so that they are equally far along whenever the program is stopped.
   for (int number = 0; number < std::stoi(arguments[1]); ++number) {
     for (const Trial& trial : trials) {
       if (wanted.empty() || contains(wanted, trial.name))

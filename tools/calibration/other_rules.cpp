@@ -10,15 +10,15 @@ Change beyond(double ratio, double factor) {
   return ratio < 1 / factor ? Change::kDown : Change::kSame;
 }
 
-// Two-sided, by the normal approximation, which asv takes from 21 samples on.
+// Returns the two-sided p-value by the normal approximation, which asv uses from 21 samples on.
 double mann_whitney_p(const Numbers& first, const Numbers& second) {
-  double lead = 0;
+  double u_minus_mean = 0;
   for (const double a : first) {
-    for (const double b : second) lead += a == b ? 0 : std::copysign(0.5, a - b);
+    for (const double b : second) u_minus_mean += a == b ? 0 : std::copysign(0.5, a - b);
   }
   const auto m = static_cast<double>(first.size());
   const auto n = static_cast<double>(second.size());
-  return std::erfc(std::abs(lead) / std::sqrt(m * n * (m + n + 1) / 6));
+  return std::erfc(std::abs(u_minus_mean) / std::sqrt(m * n * (m + n + 1) / 6));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Measures the runner. docs/performance.md says how, and has the figures.
+// Measures the speed of `torchrepro run`. docs/contributing.md has the method and the figures.
 //
 //   runner_benchmark [matrix] [reuse] [scale] [--torch LIST]
 
@@ -25,26 +25,28 @@ class Benchmark {
   explicit Benchmark(std::string torch) : torch_(std::move(torch)) {}
 
   void matrix() const {
-    Strings words = {"--env", "TORCHINDUCTOR_CACHE_DIR=" + (folder() / "kernels").string()};
+    Strings arguments = {"--env", "TORCHINDUCTOR_CACHE_DIR=" + (folder() / "kernels").string()};
     for (const Case& each : find_cases({}, catalog_folder())) {
-      if (each.language == Language::kPython) words.push_back(each.name);
+      if (each.language == Language::kPython) arguments.push_back(each.name);
     }
-    seconds_of(ours(words));  // installs, and fills the kernel cache that all three ways use
-    const double own = seconds_of(ours(words));
+    // This untimed run installs torch, and fills the kernel cache that the timed runs share.
+    seconds_of(run_command(arguments));
+    const double own = seconds_of(run_command(arguments));
     const Json ran = cells();
     double cpu = 0;
     for (const Json& cell : ran) cpu += cell.at("cpu_seconds").get<double>();
-    const double floor = cpu / usable_cores();
-    fmt::print("{} Python cells on {} cores\nours       {:7.1f} s\nfloor      {:7.1f} s\n",
-               ran.size(), usable_cores(), own, floor);
+    const double lower_bound = cpu / usable_cores();
+    fmt::print("{} Python cells on {} cores\ntorchrepro run: {:.1f} s\nlower bound: {:.1f} s\n",
+               ran.size(), usable_cores(), own, lower_bound);
     std::fflush(stdout);
-    const double usual = seconds_of(the_usual_way(ran));
-    fmt::print("usual way  {:7.1f} s\nusual way over ours: {:.1f}\nours over the floor: {:.2f}\n",
-               usual, usual / own, own / floor);
+    const double separate = seconds_of(ctest_command(ran));
+    fmt::print("a process for each test: {:.1f} s ({:.1f} times torchrepro run)\n", separate,
+               separate / own);
+    fmt::print("torchrepro run over the lower bound: {:.2f}\n", own / lower_bound);
   }
 
   void reuse() const {
-    Command again = ours({"--reuse"});
+    Command again = run_command({"--reuse"});
     again.arguments.front() = fs::path(config::kRoot) / "torchrepro";
     seconds_of(again);
     const fs::path python = fs::path(cells().back().at("env").at("path")) / "bin/python";
@@ -56,7 +58,7 @@ class Benchmark {
     for (const Json& cell : cells()) {
       if (cell.at("cached") != true) throw Error("a cell was not reused: " + dump_line(cell));
     }
-    std::sort(ratios.begin(), ratios.end());
+    std::ranges::sort(ratios);
     fmt::print("--reuse of {} cells over one import of torch: {:.2f} (from {:.2f} to {:.2f})\n",
                cells().size(), ratios[3], ratios.front(), ratios.back());
   }
@@ -69,16 +71,16 @@ class Benchmark {
  private:
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
-  [[nodiscard]] Command ours(const Strings& words, const std::string& torch = "") const {
+  [[nodiscard]] Command run_command(const Strings& arguments, const std::string& torch = "") const {
     Command command{.arguments = {beside_the_harness("torchrepro"), "run", "--torch",
                                   torch.empty() ? torch_ : torch, "--json",
                                   folder() / "cells.json"}};
-    append(command.arguments, words);
+    append(command.arguments, arguments);
     command.variables["TORCHREPRO_RESULTS"] = folder() / "results";
     return command;
   }
 
-  // Those that the last run did not skip.
+  // Returns the cells that the last run did not skip.
   [[nodiscard]] Json cells() const {
     const Json document = Json::parse(read_file(folder() / "cells.json"));
     Json ran = Json::array();
@@ -88,7 +90,7 @@ class Benchmark {
     return ran;
   }
 
-  // A run that is not green throws: its time would mean nothing.
+  // Throws if the command fails, because the time of a red run would mean nothing.
   static double seconds_of(const Command& command) {
     const double began = monotonic_seconds();
     const Captured ran = capture(command);
@@ -96,8 +98,8 @@ class Benchmark {
     return monotonic_seconds() - began;
   }
 
-  // Each cell's own command is a new process, under torchrun where it has several ranks.
-  [[nodiscard]] Command the_usual_way(const Json& ran) const {
+  // Makes CTest run each cell's own command as a new process, under torchrun for several ranks.
+  [[nodiscard]] Command ctest_command(const Json& ran) const {
     std::string tests;
     for (int number = 0; const Json& cell : ran) {
       tests += fmt::format(
@@ -122,20 +124,21 @@ class Benchmark {
       write_file(cases / fmt::format("case{}/case.toml", i), manifest);
       write_file(cases / fmt::format("case{}/case.py", i), "import torch\n");
     }
-    // The shell becomes the harness, so that its own memory can be told from its ranks'.
-    Command command = ours({cases, "--junit", cases / "junit.xml"}, split(torch_, ',').back());
+    // The shell records its pid and execs the harness, so that only the harness's memory is read.
+    Command command =
+        run_command({cases, "--junit", cases / "junit.xml"}, split(torch_, ',').back());
     command.arguments.insert(command.arguments.begin(),
                              {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", cases / "pid"});
-    static const Pattern high_water(R"(VmHWM:\s*(\d+))");
+    static const Pattern peak_memory(R"(VmHWM:\s*(\d+))");
     double peak = 0;
     const double began = monotonic_seconds();
     Child harness(command, cases / "log");
     while (!harness.poll()) {
       try {
         const std::string status = read_file("/proc/" + trim(read_file(cases / "pid")) + "/status");
-        for (const std::string& kibibytes : high_water.all_in(status))
+        for (const std::string& kibibytes : peak_memory.all_in(status))
           peak = std::stod(kibibytes) * 1024;
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has not begun, or just ended
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is not running
       }
       Child::pause_for({&harness});
     }

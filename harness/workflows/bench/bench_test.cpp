@@ -1,4 +1,4 @@
-// Every sample here is made up or comes from a seeded generator, and none from a clock.
+// These tests time nothing: every sample is a constant or comes from a seeded generator.
 
 #include <cmath>
 #include <random>
@@ -29,10 +29,10 @@ std::string verdicts_of(const Samples& samples) {
   return join(verdicts, ", ");
 }
 
-// A machine whose speed wanders by a fifth, with processes that differ and turns that are hit.
+// Simulates a machine whose speed varies by 20%, with unequal processes and stalled turns.
 class NoisyMachine : public testing::Test {
  protected:
-  // Of 200 comparisons of up to 20 rounds, those in which any benchmark has this verdict.
+  // Runs 200 comparisons of up to 20 rounds, and counts those where a benchmark has this verdict.
   int count(Change verdict, double ratio, double between_processes, size_t benchmarks = 1) {
     int counted = 0;
     for (int trial = 0; trial < 200; ++trial) {
@@ -45,7 +45,7 @@ class NoisyMachine : public testing::Test {
       const auto has_it = [&](const Comparison& each) {
         return each.readings[0].change == verdict;
       };
-      counted += std::any_of(comparisons.begin(), comparisons.end(), has_it) ? 1 : 0;
+      counted += std::ranges::any_of(comparisons, has_it) ? 1 : 0;
     }
     return counted;
   }
@@ -59,8 +59,9 @@ class NoisyMachine : public testing::Test {
     for (int turn = 0; turn < 8; ++turn) {
       const double machine = factor(0.2);
       for (size_t side = 0; side < 2; ++side) {
-        const double hit = std::bernoulli_distribution(0.03)(random_) ? 1.5 : 1;
-        samples.sides[side].back().turns.push_back(machine * processes[side] * hit * factor(0.01));
+        const double stall = std::bernoulli_distribution(0.03)(random_) ? 1.5 : 1;
+        samples.sides[side].back().turns.push_back(machine * processes[side] * stall *
+                                                   factor(0.01));
       }
     }
   }
@@ -107,7 +108,7 @@ TEST(Comparison, AStallInOneStepOfEightShowsInTheMean) {
             "mean_time slower");
 }
 
-TEST(Comparison, TheExitStatusFollowsTheWorstNews) {
+TEST(Comparison, TheWorstResultDecidesTheExitStatus) {
   const auto benchmark_run = [](Change time, Change memory) {
     return BenchmarkRun{.sides = std::vector<Result>(2),
                         .comparisons = {{.readings = {{.change = time}, {.change = memory}}}}};
@@ -129,7 +130,7 @@ TEST(Comparison, AnIntervalIsRoundedOutwards) {
   EXPECT_EQ(quantity_text(0.004126, Unit::kSeconds), "4.13 ms");
 }
 
-TEST(Paces, SidesShareTheBenchmarksThatTheyReachInOneOrderAtTheSlowerPace) {
+TEST(StepPlans, SidesShareBenchmarksReachedInTheSameOrderAndUseTheLongerStep) {
   const std::vector<StepPlan> common =
       common_plans({{{.benchmark = "a", .warm_up_steps = 5, .step_seconds = 1e-4},
                      {.benchmark = "only first"},
@@ -137,7 +138,7 @@ TEST(Paces, SidesShareTheBenchmarksThatTheyReachInOneOrderAtTheSlowerPace) {
                     {{.benchmark = "b"}, {.benchmark = "a", .step_seconds = 1e-3}}});
   ASSERT_EQ(common.size(), 1U);
   EXPECT_EQ(common[0].warm_up_steps, 5);
-  EXPECT_EQ(common[0].steps_a_turn(), 10);
+  EXPECT_EQ(common[0].steps_per_turn(), 10);
 }
 
 class History : public testing::Test {
@@ -154,8 +155,7 @@ class History : public testing::Test {
   }
 
   [[nodiscard]] bool is_up() const {
-    const std::vector<Trend> trends = trends_in(all, acceptances);
-    return std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up));
+    return std::ranges::any_of(trends_in(all, acceptances), &Trend::is_up);
   }
 
   BenchmarkRun benchmark_run = {.sides = {{.key = {.case_name = "demo", .torch = "2.9.0"},
@@ -178,7 +178,7 @@ TEST_F(History, AnAcceptedShiftIsTheBaselineForTheNext) {
   EXPECT_TRUE(is_up());
 }
 
-TEST_F(History, TheSlackOfMemoryIsInBytesAtEveryLevel) {
+TEST_F(History, TheMemoryToleranceIsInBytesAtEveryLevel) {
   const auto use = [this](int nights, double memory) {
     round.memory = memory;
     measure(Numbers(nights, 1));
@@ -200,7 +200,7 @@ TEST_F(History, AGainThatIsLostAgainIsASlowdown) {
   EXPECT_TRUE(is_up());
 }
 
-TEST_F(History, UnlikeMeasurementsAreNeverCompared) {
+TEST_F(History, MeasurementsFromDifferentSetupsAreNeverCompared) {
   measure({1, 1, 1, 1});
   measure({2, 2, 2}, "another machine");
   const BenchmarkRun usual = benchmark_run;
@@ -220,7 +220,7 @@ TEST_F(History, UnlikeMeasurementsAreNeverCompared) {
   EXPECT_TRUE(is_up());
 }
 
-TEST(Likeness, ACheckoutElsewhereWithOtherLineEndsIsTheSameSource) {
+TEST(Comparability, ACheckoutElsewhereWithOtherLineEndsIsTheSameSource) {
   const auto fingerprint_of = [](const std::string& helper, const std::string& readme) {
     const TempFolder folder;
     write_file(folder.path() / "case.py", "import helper\n");
@@ -234,7 +234,7 @@ TEST(Likeness, ACheckoutElsewhereWithOtherLineEndsIsTheSameSource) {
   EXPECT_NE(fingerprint_of("a = 1\n", ""), fingerprint_of("a = 2\n", ""));
 }
 
-TEST(Likeness, BuildsFromTwoSourcesAreRefused) {
+TEST(Comparability, BuildsFromTwoSourcesAreRefused) {
   const ResolvedTorch conda = {.label = "2.10.0", .source = Source::kConda};
   EXPECT_NO_THROW(require_one_source(conda, conda));
   EXPECT_THAT(error_message_of([&] { require_one_source(conda, {.source = Source::kPip}); }),

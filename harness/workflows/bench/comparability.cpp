@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "catalog/sources.hpp"
 #include "host/machine.hpp"
 #include "util/contains.hpp"

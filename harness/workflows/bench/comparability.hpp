@@ -1,4 +1,4 @@
-// What must be the same for two measurements to be compared.
+// Identifies the machine, the code and the build, which must match for measurements to be compared.
 #pragma once
 
 #include "types/cell.hpp"
@@ -6,17 +6,16 @@
 
 namespace torchrepro {
 
-// In words, with TORCHREPRO_MACHINE for what those leave out.
+// Describes the hardware. TORCHREPRO_MACHINE is appended, to tell similar machines apart.
 std::string machine_name(const std::string& gpu_model = "");
 std::string machine_fingerprint(const std::string& gpu_model = "");
 
-// Of a case's own source files, or a plain target's file, and of how the cells are started. The
-// code that they import from elsewhere is what is being measured, and is left out.
+// Hashes the target's own source files and the way its cells are started. Code that they import
+// from elsewhere is left out, because that is what is being measured.
 std::string source_fingerprint(const std::vector<Cell>& cells, const Variables& passed_on,
                                bool forked);
 
-// Builds from two sources differ in their compilers and libraries as well as in torch.
-// Throws UsageError.
+// Throws UsageError for builds from two sources, whose compilers and libraries differ too.
 void require_one_source(const ResolvedTorch& first, const ResolvedTorch& second);
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// Takes rounds of one or two cells until they have shown enough.
+// Benchmarks one or two cells in rounds, until the comparison is decided or the time runs out.
 #pragma once
 
 #include <functional>
@@ -11,17 +11,18 @@ namespace torchrepro {
 
 struct Sampling {
   ComparisonRules rules;
-  std::optional<double> budget;  // seconds; without one, a minute or else enough rounds to decide
-  size_t least_rounds = 0;       // within the budget
-  Strings only;                  // the benchmarks to take; empty for all
-  bool fresh = false;            // no rank is forked
+  // The budget is in seconds. The default is a minute, but at least 10 rounds while undecided.
+  std::optional<double> budget;
+  size_t least_rounds = 0;  // A `budget` that is given overrides this.
+  Strings only;             // Only these benchmarks run, or all if it is empty.
+  bool fresh = false;       // Every rank is a new process, and none is forked.
   std::optional<double> round_seconds;
-  std::optional<double> step_seconds;  // to set the pace by, in place of the rehearsal's
+  std::optional<double> step_seconds;  // This replaces the step time that the trial run finds.
   std::function<bool(const std::vector<Comparison>&)> is_enough = is_decided;
 };
 
-// Nothing else of the harness's runs meanwhile. A run that does not pass is stored, and ends the
-// bout. Throws Error after an interrupt.
+// Locks the machine against other torchrepro runs while it measures. A side that does not pass ends
+// the measurement, and its failure is stored. Throws Error after an interrupt.
 BenchmarkRun sample(const std::vector<Cell>& cells, const Sampling& sampling, Runner& runner,
                     Status& status);
 

@@ -15,7 +15,7 @@ Side::Side(Cell cell, std::string name, Runner& runner, Status& status)
 void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables) {
   variables["TORCHREPRO_BENCH"] = server_.address();
   if (keeps_kernels) kernels_.emplace(cell_.environment());
-  // The sides take turns on the same ones, and no other run is on the machine meanwhile.
+  // The sides can use the same GPUs, because they take turns and the machine is locked.
   std::vector<Gpu> gpus;
   if (cell_.gpus != nullptr)
     gpus.assign(cell_.gpus->devices.begin(), cell_.gpus->devices.begin() + cell_.ranks);
@@ -28,7 +28,7 @@ void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables vari
                            .gpus = gpus};
   server_.reset_time_used();
   reached_.clear();
-  stranded_.clear();
+  wait_problem_.clear();
   has_ended_ = false;
   run_ = std::jthread([this, attempt](const std::stop_token& stop) {
     interrupt_this_thread_on(stop);
@@ -39,24 +39,25 @@ void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables vari
 }
 
 std::optional<std::string> Side::next() {
-  constexpr double kLongWait = 20;
+  constexpr double kSecondsBeforeNote = 20;
   server_.release();
   std::string waiting;
   double since = 0;
   while (!has_ended_) {
     if (std::optional<std::string> name = server_.receive()) {
-      stranded_.clear();
+      wait_problem_.clear();
       if (!contains(reached_, *name)) return reached_.emplace_back(*name);
       add_once(repeated_, *name);
       server_.release();
     }
     if (std::exchange(waiting, server_.describe_waiting()).empty()) since = monotonic_seconds();
-    if (!waiting.empty() && stranded_.empty() && monotonic_seconds() > since + kLongWait) {
-      stranded_ = waiting;
+    if (!waiting.empty() && wait_problem_.empty() &&
+        monotonic_seconds() > since + kSecondsBeforeNote) {
+      wait_problem_ = waiting;
       status_->note("so far " + waiting);
     }
   }
-  if (!waiting.empty()) stranded_ = waiting;
+  if (!waiting.empty()) wait_problem_ = waiting;
   return std::nullopt;
 }
 
@@ -65,11 +66,11 @@ Result Side::finish() {
   }
   if (run_.joinable()) run_.join();
   kernels_.reset();
-  // The wait was the harness's doing, and is no hang of torch's.
-  if (!stranded_.empty() && result_.judgement.outcome == Outcome::kTimedOut) {
+  // The harness kept some ranks waiting for the others, so this timeout is not a hang in torch.
+  if (!wait_problem_.empty() && result_.judgement.outcome == Outcome::kTimedOut) {
     result_.judgement.outcome.reset();
     result_.judgement.verdict = Verdict::kError;
-    result_.judgement.reason = stranded_;
+    result_.judgement.reason = wait_problem_;
   }
   return result_;
 }

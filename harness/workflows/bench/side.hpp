@@ -5,32 +5,31 @@
 #include <thread>
 
 #include "execute/benchmark_server.hpp"
-#include "run/run_settings.hpp"
 #include "run/runner.hpp"
 
 namespace torchrepro {
 
 class Side {
  public:
-  // `name` sets its logs apart. Builds a C++ cell.
+  // Compiles the cell if it is C++. `name` keeps this side's logs apart from the other's.
   Side(Cell cell, std::string name, Runner& runner, Status& status);
 
-  // Without `warm`, in new processes. With `keeps_kernels`, Inductor finds those that this side's
-  // earlier runs compiled.
+  // Starts a run, forked from `warm` or else in new processes. With `keeps_kernels`, Inductor
+  // reuses the kernels that this side's earlier runs compiled.
   void start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables);
 
-  // Waits for a benchmark that this run has not reached before. None once the run has ended.
+  // Waits for the run to reach a new benchmark, and returns its name, or nothing if the run ends.
   std::optional<std::string> next();
 
-  // Of the benchmark that `next` returned.
+  // The server controls the ranks while they wait at the benchmark that `next` returned.
   [[nodiscard]] BenchmarkServer& server() { return server_; }
 
-  // Lets the run go on to its end.
+  // Lets the run continue to its end, and returns its result.
   Result finish();
 
   [[nodiscard]] const Cell& cell() const { return cell_; }
 
-  // The names that a run has given to `bench` more than once.
+  // Returns the names that a run has passed to `bench` more than once.
   [[nodiscard]] const Strings& repeated() const { return repeated_; }
 
  private:
@@ -43,10 +42,10 @@ class Side {
   BenchmarkServer server_;
   Strings reached_;
   Strings repeated_;
-  std::string stranded_;  // why some ranks waited in vain
+  std::string wait_problem_;  // This says that only some ranks reached a benchmark.
   Result result_;
   std::atomic<bool> has_ended_ = true;
-  std::jthread run_;  // last, since it uses the rest
+  std::jthread run_;  // The thread is declared last, because it uses the other members.
 };
 
 }  // namespace torchrepro

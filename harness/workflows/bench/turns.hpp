@@ -1,4 +1,4 @@
-// Gives the orders for one benchmark, to sides whose ranks all wait at it.
+// Times one benchmark in alternating turns, on sides whose ranks are all waiting at it.
 #pragma once
 
 #include <optional>
@@ -9,29 +9,29 @@
 
 namespace torchrepro {
 
-// How a benchmark is taken. All sides take equally many steps, or a leak would not compare.
+// Says how many steps a benchmark runs. All sides run equally many, so that leaks can be compared.
 struct StepPlan {
   std::string benchmark;
   int warm_up_steps = 1;
   double step_seconds = 0;
-  // Of a side. Processes differ more than turns do, so more rounds are worth more than longer ones.
+  // Each side is timed for this long in a round. Processes differ more than turns do, so more
+  // rounds are worth more than longer ones.
   double round_seconds = 0.3;
 
-  [[nodiscard]] int64_t steps_a_turn() const;
-  [[nodiscard]] int turns_a_round() const;
+  [[nodiscard]] int64_t steps_per_turn() const;
+  [[nodiscard]] int turns_per_round() const;
 };
 
-// Each of these returns none if a rank leaves the benchmark.
+// The next two functions return nothing if a rank leaves the benchmark early.
 
-// Finds out how long the compiler goes on, and how long a step then takes.
+// Finds out how many steps trigger compilation, and how long a step takes after that.
 std::optional<StepPlan> plan_steps(const std::string& benchmark, BenchmarkServer& server);
 
-// One round for each desk.
-std::optional<Rounds> take_turns(const StepPlan& step_plan,
-                                 const std::vector<BenchmarkServer*>& servers,
+// Measures one round, and returns a Round for each server.
+std::optional<Rounds> take_turns(const StepPlan& plan, const std::vector<BenchmarkServer*>& servers,
                                  std::mt19937& random);
 
-// The benchmarks that all sides reach in the same order, each at the slowest side's pace.
+// Returns the benchmarks that all sides reach in the same order, with the slowest side's step time.
 std::vector<StepPlan> common_plans(const std::vector<std::vector<StepPlan>>& sides);
 
 }  // namespace torchrepro

@@ -53,17 +53,17 @@ class Bisection {
     return std::nullopt;
   }
 
-  // Puts those that are new into the line, from `place` on. False if none is.
+  // Inserts the new candidates into the line, at or after `place`. Returns whether any was new.
   bool insert(Choices choices, size_t place, const char* stage) {
-    if (result_.seeks_fix) std::reverse(choices.begin(), choices.end());
+    if (result_.seeks_fix) std::ranges::reverse(choices);
     const size_t before = line_.size();
     for (const ResolvedTorch& choice : choices) {
-      if (cost_prober_ && is_unlike_the_good_end(choice)) continue;
+      if (cost_prober_ && excludes_source_of(choice)) continue;
       const size_t candidate = prober_.add(choice);
       if (contains(line_, candidate)) continue;
       versions_[candidate] = choice.version;
       stages_[candidate] = choice.source == Source::kNightly ? "nightly" : stage;
-      // Unusable ones may already stand in the gap.
+      // The gap may already hold unusable candidates, so keep the versions in order.
       while (place < line_.size() &&
              (versions_[line_[place]] < choice.version) != result_.seeks_fix)
         ++place;
@@ -72,7 +72,8 @@ class Bisection {
     return line_.size() > before;
   }
 
-  bool is_unlike_the_good_end(const ResolvedTorch& choice) {
+  // Only builds from the good end's source are timed. This adds a note if `choice` is not one.
+  bool excludes_source_of(const ResolvedTorch& choice) {
     if (settings_->across_sources || choice.source == prober_.choice(line_.front()).source)
       return false;
     add_once(result_.notes,
@@ -104,7 +105,7 @@ class Bisection {
     if (settings_->measure == "none" || settings_->criterion.match ||
         prober_.sample(line_.back(), 0).result.reported.benchmarks.empty())
       return false;
-    return !is_unlike_the_good_end(prober_.choice(line_.back()));
+    return !excludes_source_of(prober_.choice(line_.back()));
   }
 
   bool check_costs(const std::string& measure) {
@@ -115,11 +116,7 @@ class Bisection {
     if (!cost_prober_->check_ends(measure, result_)) return false;
     prober_.measure_with(std::bind_front(&CostProber::cost_of, &*cost_prober_));
     search_.trust_one_run();
-    Line kept;
-    std::copy_if(line_.begin(), line_.end(), std::back_inserter(kept), [this](size_t candidate) {
-      return !is_unlike_the_good_end(prober_.choice(candidate));
-    });
-    line_ = kept;
+    std::erase_if(line_, [this](size_t each) { return excludes_source_of(prober_.choice(each)); });
     return true;
   }
 
@@ -128,7 +125,7 @@ class Bisection {
       result_.probes.push_back(probe_of(candidate));
   }
 
-  // For a failure, or a change of value.
+  // Runs both ends, to find out whether they differ by a failure or by a changed value.
   Ends examine() {
     Line next = {line_.front()};
     if (const std::optional<size_t> first = search_.first_pick(line_)) next.push_back(*first);
@@ -151,8 +148,8 @@ class Bisection {
     return std::minmax(versions_.at(line_[a]), versions_.at(line_[b]));
   }
 
-  // A flaky failure can move the boundary out of the stretch that a stage was for, so each is
-  // looked at again until none has anything to add.
+  // A flaky failure can move the boundary out of the range that a stage has refined, so the stages
+  // repeat until none of them adds a candidate.
   Boundary search_every_stage() {
     const bool ends_in_a_nightly = prober_.choice(line_.front()).source == Source::kNightly ||
                                    prober_.choice(line_.back()).source == Source::kNightly;
@@ -163,10 +160,10 @@ class Bisection {
       const auto [older, newer] = span_of(from, boundary.first_bad);
       if (insert(candidates_.patches_between(older, newer), from + 1, "patch")) continue;
       if (!nightlies || !boundary.last_good) return boundary;
-      const Choices nights = candidates_.nightlies_between(older, newer);
-      if (insert(nights, from + 1, "nightly")) continue;
+      const Choices nightly_builds = candidates_.nightlies_between(older, newer);
+      if (insert(nightly_builds, from + 1, "nightly")) continue;
       if (outage(every_nightly(), *context_->manager).empty()) {
-        note_on_nightlies(older, newer, nights.empty(), result_.notes);
+        note_on_nightlies(older, newer, nightly_builds.empty(), result_.notes);
       }
       return boundary;
     }
@@ -181,7 +178,6 @@ class Bisection {
     }
     const Sample& shown = prober_.sample_showing(candidate, probe.tally.answer());
     probe.result = shown.result;
-
     probe.reason = prober_.criterion().reason(shown);
     return probe;
   }
@@ -235,9 +231,9 @@ class Bisection {
                                  return context_->manager->conda_pythons_for(a, b);
                                });
     }
-    for (const ConfirmationBuild& twin : plan.twins) {
+    for (const ConfirmationBuild& build : plan.twins) {
       context_->status->note(fmt::format("confirming the boundary with {}", plan.setting));
-      const size_t candidate = prober_.add(twin.choice);
+      const size_t candidate = prober_.add(build.choice);
       stages_[candidate] = "confirm";
       search_.check(candidate);
       result_.confirmations.push_back(probe_of(candidate));

@@ -1,4 +1,4 @@
-// A whole bisection: the ends, each stage, the confirmation and the explanation.
+// Runs a whole bisection: checks the ends, searches, and confirms and explains the boundary.
 #pragma once
 
 #include "bench/sampler.hpp"
@@ -14,15 +14,15 @@ struct BisectSettings {
   std::vector<TorchRequest> limits;
   CriterionSettings criterion;
   RetryPolicy retry_policy;
-  std::string measure = "auto";  // or "any", "none", or the name of one
+  std::string measure = "auto";  // It may also be "any", "none" or the name of a measure.
   Sampling sampling;
   bool across_sources = false;
   bool nightlies = false;
   bool confirms = true;
-  std::string repository;  // of PyTorch; "" if none is to be asked
+  std::string repository;  // This is PyTorch's git repository, or "" to fetch nothing.
 };
 
-// Throws UsageError and Error, the latter also after an interrupt.
+// Throws UsageError for a wrong setting, and Error after a failure or an interrupt.
 BisectResult bisect_target(const BisectContext& context, const BisectSettings& settings);
 
 }  // namespace torchrepro

@@ -12,7 +12,7 @@
 namespace torchrepro {
 namespace {
 
-// Fetches that one commit and none of its files.
+// Reads the nightly commit's subject. It fetches only that commit, and none of its files.
 std::string commit_on_main(const std::string& nightly_commit, const std::string& repository) {
   static const Pattern source(R"(\(([0-9a-f]{40})\)\s*$)");
   const TempFolder folder;

@@ -1,4 +1,4 @@
-// The commits of PyTorch between two builds.
+// Finds the range of PyTorch's commits between two builds.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace torchrepro {
 
-// None if a build does not say where it comes from. A nightly names a commit of the nightly
-// branch, whose subject names the one on main; `repository`, unless it is "", is asked for that.
+// Returns nothing if a build's revision is unknown. A nightly names a commit of the nightly branch,
+// whose subject names the commit on main. That is fetched from `repository`, unless it is "".
 std::optional<CommitRange> commits_between(const EnvironmentFacts& older,
                                            const EnvironmentFacts& newer,
                                            const std::string& repository, Status& status);

@@ -8,7 +8,8 @@
 namespace torchrepro {
 namespace {
 
-std::vector<Comparison> narrowed(std::vector<Comparison> comparisons, const std::string& measure) {
+std::vector<Comparison> only_measure(std::vector<Comparison> comparisons,
+                                     const std::string& measure) {
   for (Comparison& each : comparisons) {
     std::erase_if(each.readings, [&measure](const Reading& reading) {
       return !reading.estimate || (!measure.empty() && measure != reading.measure->name);
@@ -22,7 +23,7 @@ std::string why_no_rise(const BenchmarkRun& ends, const std::string& measure) {
   const Result& bad = ends.sides.back();
   std::string table;
   bool has_fallen = false;
-  const std::vector<Comparison> comparisons = narrowed(ends.comparisons, measure);
+  const std::vector<Comparison> comparisons = only_measure(ends.comparisons, measure);
   for (const Comparison& comparison : comparisons) {
     for (const Reading& reading : comparison.readings) {
       table += "\n  " + contrast_text(comparison.benchmark, reading) + ": " + reading.verdict();
@@ -43,22 +44,22 @@ std::string why_no_rise(const BenchmarkRun& ends, const std::string& measure) {
 }  // namespace
 
 BenchmarkRun CostProber::measure(size_t base, size_t other, const Sampling& sampling) {
-  if (benchmark_runs_.contains({base, other})) return benchmark_runs_.at({base, other});
-  const BenchmarkRun benchmark_run = sample({prober_->cell_on(base), prober_->cell_on(other)},
-                                            sampling, *context_->runner, *context_->status);
+  if (runs_.contains({base, other})) return runs_.at({base, other});
+  const BenchmarkRun run = sample({prober_->cell_on(base), prober_->cell_on(other)}, sampling,
+                                  *context_->runner, *context_->status);
   BenchmarkStore(context_->runner->store())
-      .add(context_->runner->run_id(), benchmark_run, BenchmarkStore::Purpose::kProbe);
-  return benchmark_runs_[{base, other}] = benchmark_run;
+      .add(context_->runner->run_id(), run, BenchmarkStore::Purpose::kProbe);
+  return runs_[{base, other}] = run;
 }
 
-std::string CostProber::reason_in(const BenchmarkRun& benchmark_run) const {
-  if (benchmark_run.obstacle) {
-    const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
+std::string CostProber::reason_in(const BenchmarkRun& run) const {
+  if (run.obstacle) {
+    const Result& side = run.sides[*run.obstacle];
     return fmt::format(
         "{} did not pass while it was measured: {}", side.key.torch,
         side.judgement.failure ? side.judgement.failure->summary() : side.judgement.reason);
   }
-  const Reading* reading = change_->reading_in(benchmark_run.comparisons);
+  const Reading* reading = change_->reading_in(run.comparisons);
   return reading != nullptr ? contrast_text(change_->benchmark(), *reading)
                             : "it has nothing to compare in " + change_->benchmark();
 }
@@ -67,7 +68,8 @@ bool CostProber::check_ends(const std::string& measure_name, BisectResult& resul
   Sampling sampling = sampling_;
   sampling.is_enough = [&](const std::vector<Comparison>& comparisons) {
     const std::optional<CostChange> change = CostChange::between(comparisons, measure_name);
-    return is_decided(narrowed(comparisons, measure_name)) && (!change || change->is_well_known());
+    return is_decided(only_measure(comparisons, measure_name)) &&
+           (!change || change->is_well_known());
   };
   const BenchmarkRun ends = measure(good_, bad_, sampling);
   change_ = CostChange::between(ends.comparisons, measure_name);
@@ -94,12 +96,11 @@ Cost CostProber::cost_of(size_t candidate) {
     return change_->reading_in(comparisons) == nullptr ||
            change_->answer(comparisons) != Answer::kUnusable;
   };
-  const BenchmarkRun benchmark_run = measure(good_, candidate, sampling);
-  if (candidate == bad_) return {.answer = Answer::kBad, .reason = reason_in(benchmark_run)};
-  const Answer answer = change_->answer(benchmark_run.comparisons);
-  const bool is_between =
-      answer == Answer::kUnusable && !sampling.is_enough(benchmark_run.comparisons);
-  return {.answer = answer, .reason = (is_between ? "undecided; " : "") + reason_in(benchmark_run)};
+  const BenchmarkRun run = measure(good_, candidate, sampling);
+  if (candidate == bad_) return {.answer = Answer::kBad, .reason = reason_in(run)};
+  const Answer answer = change_->answer(run.comparisons);
+  const bool is_undecided = answer == Answer::kUnusable && !sampling.is_enough(run.comparisons);
+  return {.answer = answer, .reason = (is_undecided ? "undecided; " : "") + reason_in(run)};
 }
 
 void CostProber::describe(size_t last_good, size_t first_bad, BisectResult& result) {
@@ -108,18 +109,17 @@ void CostProber::describe(size_t last_good, size_t first_bad, BisectResult& resu
     const Reading* reading = change_->reading_in(comparisons);
     return reading == nullptr || reading->change != Change::kInconclusive;
   };
-  const BenchmarkRun benchmark_run = measure(last_good, first_bad, sampling);
+  const BenchmarkRun run = measure(last_good, first_bad, sampling);
   BoundaryReport& boundary = result.boundary.value();
-  boundary.cost = {.benchmark = change_->benchmark(), .text = reason_in(benchmark_run)};
-  const Reading* reading = change_->reading_in(benchmark_run.comparisons);
+  boundary.cost = {.benchmark = change_->benchmark(), .text = reason_in(run)};
+  const Reading* reading = change_->reading_in(run.comparisons);
   if (reading != nullptr) boundary.cost->reading = *reading;
-  constexpr double kMost = 0.75;
+  constexpr double kMostOfTheRise = 0.75;
   if (reading == nullptr || reading->change != Change::kUp) {
     result.notes.emplace_back(
-        "Measured against each other, these two were not shown to differ by the tolerance. The "
-        "cost may have grown "
-        "little by little, and passed halfway here.");
-  } else if (change_->share_of(*reading) < kMost) {
+        "Compared directly, these two versions were not shown to differ by the tolerance. The cost "
+        "may have grown gradually, and passed the halfway point here.");
+  } else if (change_->share_of(*reading) < kMostOfTheRise) {
     result.notes.push_back("This is only a part of the rise between the ends, which is " +
                            result.signature + ". Search on each side of it for the rest.");
   }

@@ -18,11 +18,11 @@ class CostProber {
         good_(good),
         bad_(bad) {}
 
-  // Looks for a rise in the measure of that name, or in any (""). Sets the finding's signature if
-  // there is one, and its problem if there is none.
+  // Returns whether `measure`, or any measure if it is "", rose from the good end to the bad end.
+  // Sets the result's `signature` if it did, and otherwise its `problem`.
   bool check_ends(const std::string& measure, BisectResult& result);
 
-  // Of a candidate that passes.
+  // Benchmarks a candidate that passes against the good end.
   Cost cost_of(size_t candidate);
 
   // Compares the boundary's two sides with each other.
@@ -30,7 +30,7 @@ class CostProber {
 
  private:
   BenchmarkRun measure(size_t base, size_t other, const Sampling& sampling);
-  [[nodiscard]] std::string reason_in(const BenchmarkRun& benchmark_run) const;
+  [[nodiscard]] std::string reason_in(const BenchmarkRun& run) const;
 
   const BisectContext* context_;
   Prober* prober_;
@@ -38,7 +38,7 @@ class CostProber {
   size_t good_;
   size_t bad_;
   std::optional<CostChange> change_;
-  std::map<std::pair<size_t, size_t>, BenchmarkRun> benchmark_runs_;
+  std::map<std::pair<size_t, size_t>, BenchmarkRun> runs_;
 };
 
 }  // namespace torchrepro

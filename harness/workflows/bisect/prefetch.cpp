@@ -12,7 +12,7 @@
 namespace torchrepro {
 namespace {
 
-// A guess must not fill the disk: two of PyPI's builds and their downloads need about this much.
+// Prefetching must not fill the disk. Two pip builds and their downloads need about 20 GB.
 bool has_room_to_spare() {
   constexpr uintmax_t kBytes = 20'000'000'000;
   std::error_code unknown;
@@ -21,26 +21,25 @@ bool has_room_to_spare() {
 
 }  // namespace
 
-void Prefetcher::want(const ResolvedTorch& now, const std::vector<ResolvedTorch>& next) {
+void Prefetcher::prefetch(const ResolvedTorch& now, const std::vector<ResolvedTorch>& next) {
   std::erase_if(installs_, [&](const Install& install) {
-    const auto is_it = [&install](const ResolvedTorch& choice) {
+    const auto is_same = [&install](const ResolvedTorch& choice) {
       return choice.is_same_as(install.choice);
     };
-    return !is_it(now) && std::none_of(next.begin(), next.end(), is_it);
+    return !is_same(now) && std::ranges::none_of(next, is_same);
   });
   for (const ResolvedTorch& choice : next) {
-    const auto is_it = [&choice](const Install& install) {
+    const auto is_same = [&choice](const Install& install) {
       return choice.is_same_as(install.choice);
     };
-    if (std::any_of(installs_.begin(), installs_.end(), is_it) ||
-        !manager_->needs_install(choice) ||
+    if (std::ranges::any_of(installs_, is_same) || !manager_->needs_install(choice) ||
         (choice.source == Source::kPip && !has_room_to_spare())) {
       continue;
     }
     auto install = [choice, own = manager_->for_another_thread()](const std::stop_token& stop) {
       constexpr int kNiceness = 10;
-      setpriority(PRIO_PROCESS, syscall(SYS_gettid),
-                  kNiceness);  // of this thread, and of what it starts
+      // The lower priority applies only to this thread and to the processes that it starts.
+      setpriority(PRIO_PROCESS, syscall(SYS_gettid), kNiceness);
       interrupt_this_thread_on(stop);
       own->prepare(choice);
     };

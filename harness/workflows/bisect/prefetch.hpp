@@ -13,9 +13,9 @@ class Prefetcher {
  public:
   explicit Prefetcher(EnvironmentManager& manager) : manager_(&manager) {}
 
-  // Starts on each of `next` that is missing, and stops any install that is neither one of them
-  // nor `now`. A failure is left for whoever needs that environment to meet again.
-  void want(const ResolvedTorch& now, const std::vector<ResolvedTorch>& next);
+  // Starts installing each of `next` that is missing, and cancels any install that is neither one
+  // of them nor `now`. A failure is ignored here, and is reported if that environment is needed.
+  void prefetch(const ResolvedTorch& now, const std::vector<ResolvedTorch>& next);
 
   void stop() { installs_.clear(); }
 

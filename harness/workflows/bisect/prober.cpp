@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "bench/sampler.hpp"
 #include "execute/ranks.hpp"
 #include "host/locations.hpp"
 #include "host/source_files.hpp"
@@ -13,10 +12,10 @@ namespace torchrepro {
 namespace {
 
 Sample sample_of(const Result& result) {
-  constexpr size_t kMostOutput = 8U << 20U;
+  constexpr size_t kMaxOutputBytes = 8U << 20U;
   Sample sample{.result = result, .log = log_of(result)};
   for (const std::string& log : sample.passed() ? result.provenance.logs : Strings()) {
-    sample.outputs.push_back(read_tail(output_file(results_folder() / log), kMostOutput));
+    sample.outputs.push_back(read_tail(output_file(results_folder() / log), kMaxOutputBytes));
   }
   return sample;
 }
@@ -28,11 +27,11 @@ size_t Prober::add(const ResolvedTorch& choice) {
     if (entries_[i].choice.is_same_as(choice)) return i;
   }
   entries_.push_back({.choice = choice});
-  recall(entries_.size() - 1);
+  load_from_journal(entries_.size() - 1);
   return entries_.size() - 1;
 }
 
-void Prober::recall(size_t candidate) {
+void Prober::load_from_journal(size_t candidate) {
   Entry& entry = entries_[candidate];
   const ResolvedTorch& choice = entry.choice;
   Strings parts = {name_of(choice.source), choice.label, choice.python, stamp_of(choice.path)};
@@ -79,8 +78,7 @@ const Sample& Prober::sample(size_t candidate, int number) {
     const Result result = context_.runner->run(cell);
     throw_if_interrupted();
     entry.samples.push_back(sample_of(result));
-    // A result without an outcome, such as a failed install, is tried again when the search
-    // resumes.
+    // A resumed search retries any result that has no outcome, such as a failed install.
     if (result.id != 0 && result.judgement.outcome) context_.journal->add(entry.key, result.id);
   }
   return entry.samples[number];
@@ -100,8 +98,8 @@ const Sample& Prober::sample_showing(size_t candidate, Answer answer) const {
 }
 
 Answer Prober::run(size_t candidate, int number) {
-  if (sample(candidate, number).passed() && cost_prober_)
-    entries_[candidate].samples[number].cost = cost_prober_(candidate);
+  if (sample(candidate, number).passed() && cost_of_)
+    entries_[candidate].samples[number].cost = cost_of_(candidate);
   return criterion_.answer(sample(candidate, number));
 }
 
@@ -122,7 +120,7 @@ void Prober::expect(size_t now, const Line& next) {
   for (const size_t candidate : next) {
     if (samples(candidate).empty()) choices.push_back(choice(candidate));
   }
-  if (context_.prefetches) prefetcher_.want(choice(now), choices);
+  if (context_.prefetches) prefetcher_.prefetch(choice(now), choices);
 }
 
 void Prober::answered(size_t candidate, const ProbeCounts& tally) {

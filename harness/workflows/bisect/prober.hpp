@@ -12,10 +12,10 @@
 
 namespace torchrepro {
 
-// What a bisection works with. All of it outlives the bisection.
+// Holds the objects that a bisection uses. They must all outlive it.
 struct BisectContext {
-  const std::vector<Case>* target = nullptr;  // one case
-  Selection selection;                        // one cell of it
+  const std::vector<Case>* target = nullptr;  // The vector holds exactly one case.
+  Selection selection;                        // This selects one cell of that case.
   EnvironmentManager* manager = nullptr;
   Runner* runner = nullptr;
   Journal* journal = nullptr;
@@ -28,7 +28,7 @@ class Prober : public ProbeRunner {
   explicit Prober(BisectContext context)
       : context_(std::move(context)), prefetcher_(*context_.manager) {}
 
-  // The candidate's number, which is the same if it was added before.
+  // Returns the candidate's number. A candidate that was added before keeps its number.
   size_t add(const ResolvedTorch& choice);
 
   [[nodiscard]] const ResolvedTorch& choice(size_t candidate) const {
@@ -38,7 +38,7 @@ class Prober : public ProbeRunner {
     return entries_[candidate].samples;
   }
 
-  // These install it if need be.
+  // These four functions install the candidate's torch if it is missing.
   const PreparedEnvironment& prepared(size_t candidate);
   const Sample& sample(size_t candidate, int number);
   std::vector<Call> calls_on(size_t candidate);
@@ -47,17 +47,17 @@ class Prober : public ProbeRunner {
   void judge_by(Criterion criterion) { criterion_ = std::move(criterion); }
   [[nodiscard]] const Criterion& criterion() const { return criterion_; }
 
-  // The first run that has this answer, or else the first.
+  // Returns the candidate's first run that has this answer, or else its first run.
   [[nodiscard]] const Sample& sample_showing(size_t candidate, Answer answer) const;
 
   [[nodiscard]] const Line& in_order_run() const { return in_order_run_; }
 
-  // For good.
+  // Cancels the background installs, and starts no more in this bisection.
   void stop_prefetching();
 
-  // From now on a run that passes is answered by its candidate's cost.
-  void measure_with(std::function<Cost(size_t candidate)> cost_prober) {
-    cost_prober_ = std::move(cost_prober);
+  // From now on, a candidate that passes is good or bad according to its cost.
+  void measure_with(std::function<Cost(size_t candidate)> cost_of) {
+    cost_of_ = std::move(cost_of);
   }
 
   Answer run(size_t candidate, int number) override;
@@ -70,18 +70,18 @@ class Prober : public ProbeRunner {
   struct Entry {
     ResolvedTorch choice;
     std::optional<PreparedEnvironment> prepared;
-    std::string key;  // in the journal
+    std::string key;  // This identifies the candidate in the journal.
     std::deque<Sample> samples;
   };
 
-  void recall(size_t candidate);
+  void load_from_journal(size_t candidate);
 
   BisectContext context_;
   Prefetcher prefetcher_;
   std::deque<Entry> entries_;
   Line in_order_run_;
   Criterion criterion_;
-  std::function<Cost(size_t)> cost_prober_;
+  std::function<Cost(size_t)> cost_of_;
 };
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// Whether this machine can be trusted to run cells.
+// The checks by which `torchrepro doctor` finds out whether this machine can run cells.
 #pragma once
 
 #include <optional>
@@ -12,8 +12,8 @@ std::vector<Diagnosis> check_compilers();
 std::vector<Diagnosis> check_installers();
 std::vector<Diagnosis> check_disks();
 
-// With `required`, that many must be there and pass the all-reduce. Without, it takes what there
-// is.
+// With `required`, that many GPUs must exist and pass an all-reduce. Without it, the check covers
+// whichever GPUs the machine has.
 std::vector<Diagnosis> check_gpus(std::optional<int> required);
 
 }  // namespace torchrepro

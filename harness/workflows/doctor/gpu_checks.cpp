@@ -17,7 +17,7 @@ Diagnosis check_driver(const GpuSet& gpus, bool is_required) {
     return {.subject = "driver",
             .health = Health::kError,
             .finding = gpus.limit,
-            .remedy = "see what nvidia-smi says; after an update of the driver, reboot"};
+            .remedy = "run nvidia-smi to see the error; if the driver was just updated, reboot"};
   }
   return {.subject = "driver",
           .health = is_required ? Health::kError : Health::kAbsent,
@@ -27,7 +27,7 @@ Diagnosis check_driver(const GpuSet& gpus, bool is_required) {
               "CUDA_VISIBLE_DEVICES"};
 }
 
-// Triton compiles its launchers as C.
+// GPU cells need a C compiler, because Triton compiles its kernel launchers as C.
 Diagnosis check_c_compiler() {
   const Variables defaults = cuda_defaults();
   const std::string named = defaults.contains("CC") ? defaults.at("CC") : variable("CC");
@@ -37,8 +37,10 @@ Diagnosis check_c_compiler() {
   }
   return {.subject = "C compiler",
           .health = Health::kError,
-          .finding = named.empty() ? "Triton needs one, and finds none" : "there is no " + named,
-          .remedy = "install gcc, or name one in CC"};
+          .finding = named.empty()
+                         ? "Triton needs a C compiler, but neither gcc nor clang is on PATH"
+                         : "there is no " + named,
+          .remedy = "install gcc, or set CC to a C compiler"};
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ std::vector<Diagnosis> check_gpus(std::optional<int> required) {
     all.push_back({.subject = "GPUs",
                    .health = Health::kError,
                    .finding = "the run " + shortage,
-                   .remedy = "compare with nvidia-smi -L, or ask for fewer"});
+                   .remedy = "list the GPUs with nvidia-smi -L, or ask for fewer GPUs"});
     return all;
   }
   all.push_back({.subject = "GPUs",
@@ -60,7 +62,7 @@ std::vector<Diagnosis> check_gpus(std::optional<int> required) {
                  .finding = fmt::format("{}: {}", join(ids_of(gpus.devices), ","), gpus.models())});
   all.push_back(check_c_compiler());
   all.push_back(check_all_reduce(gpus, count));
-  // What could not be checked is not known to be well.
+  // A warning means that the all-reduce could not run, which is an error if GPUs are required.
   if (required && all.back().health == Health::kWarning) all.back().health = Health::kError;
   return all;
 }

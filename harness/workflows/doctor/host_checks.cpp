@@ -15,25 +15,29 @@
 namespace torchrepro {
 namespace {
 
-constexpr double kLongestWait = 120;
+constexpr double kTimeoutSeconds = 120;
 
-// `examine` returns the finding, or throws it.
+// `examine` returns the finding of a check that passes, and throws that of one that fails.
 template <typename Examine>
-Diagnosis attempt(const char* subject, Health if_not, const std::string& remedy, Examine examine) {
+Diagnosis attempt(const char* subject, Health health_on_failure, const std::string& remedy,
+                  Examine examine) {
   try {
     return {subject, Health::kOk, examine()};
   } catch (const std::exception& problem) {
     throw_if_interrupted();
-    return {.subject = subject, .health = if_not, .finding = problem.what(), .remedy = remedy};
+    return {.subject = subject,
+            .health = health_on_failure,
+            .finding = problem.what(),
+            .remedy = remedy};
   }
 }
 
-std::string answer_of(const Strings& arguments, const std::string& purpose) {
-  return first_line(
-      output_of({.arguments = arguments, .variables = clean_variables()}, purpose, kLongestWait));
+std::string first_line_from(const Strings& arguments, const std::string& purpose) {
+  return first_line(output_of({.arguments = arguments, .variables = clean_variables()}, purpose,
+                              kTimeoutSeconds));
 }
 
-std::string try_the_compiler() {
+std::string try_compiler() {
   const std::string compiler = cpp_compiler();
   const TempFolder scratch;
   const fs::path source = scratch.path() / "trial.cpp";
@@ -43,20 +47,20 @@ std::string try_the_compiler() {
       "#include <omp.h>\n#include <string>\n"
       "int main() { return std::string(\"ok\").starts_with('o') && omp_get_max_threads() > 0 "
       "? 0 : 1; }\n");
-  answer_of({compiler, "-std=c++20", "-fopenmp", source, "-o", program},
-            "compile C++20 with OpenMP");
-  answer_of({program}, "run what the compiler made");
-  return answer_of({compiler, "--version"}, "ask the compiler its version");
+  first_line_from({compiler, "-std=c++20", "-fopenmp", source, "-o", program},
+                  "compile C++20 with OpenMP");
+  first_line_from({program}, "run the compiled test program");
+  return first_line_from({compiler, "--version"}, "ask the compiler its version");
 }
 
 std::string try_conda() {
   const std::optional<Conda> conda = Conda::find();
   if (!conda) throw Error("none of micromamba, mamba and conda is on PATH");
   return fmt::format("{} {}", conda->tool().string(),
-                     answer_of({conda->tool(), "--version"}, "run it"));
+                     first_line_from({conda->tool(), "--version"}, "run it"));
 }
 
-// The one that Provider would take, without installing it.
+// Tries the pip that EnvironmentManager would use, but installs nothing.
 std::string try_pip() {
   std::string python = variable("TORCHREPRO_PYTHON");
   const Cache cache(cache_folder());
@@ -64,7 +68,7 @@ std::string try_pip() {
     python = cache.install_folder(kBasePythonId) / "bin/python";
   if (python.empty() && Conda::find()) return "it comes from conda-forge when it is first needed";
   if (python.empty()) python = find_program("python3").value_or("python3");
-  return answer_of({python, "-m", "pip", "--version"}, "run pip with " + python);
+  return first_line_from({python, "-m", "pip", "--version"}, "run pip with " + python);
 }
 
 struct DiskNeed {
@@ -75,7 +79,8 @@ struct DiskNeed {
 };
 
 Diagnosis check_disk(const DiskNeed& need) {
-  const std::string remedy = fmt::format("make room, or point {} elsewhere", need.setting);
+  const std::string remedy =
+      fmt::format("free some space, or set {} to another folder", need.setting);
   fs::path existing = need.folder;
   for (std::error_code unreadable;
        !fs::exists(existing, unreadable) && existing.has_relative_path();)
@@ -92,7 +97,7 @@ Diagnosis check_disk(const DiskNeed& need) {
   if (disk.health == Health::kOk && free < need.gigabytes) {
     return {.subject = need.subject,
             .health = Health::kWarning,
-            .finding = fmt::format("{}, and a run may need {}", disk.finding, need.gigabytes),
+            .finding = fmt::format("{}, but a run may need {} GB", disk.finding, need.gigabytes),
             .remedy = remedy};
   }
   return disk;
@@ -104,10 +109,10 @@ std::vector<Diagnosis> check_compilers() {
   return {attempt(
       "compiler", Health::kError,
       "install g++ 10 or later and name it in TORCHREPRO_CXX; TMPDIR must allow programs to run",
-      try_the_compiler)};
+      try_compiler)};
 }
 
-// Neither is needed for a torch that is given by its path.
+// Neither conda nor pip is needed for a torch that is given by its path.
 std::vector<Diagnosis> check_installers() {
   return {
       attempt("conda", Conda::find() ? Health::kError : Health::kAbsent,
@@ -119,7 +124,7 @@ std::vector<Diagnosis> check_installers() {
 std::vector<Diagnosis> check_disks() {
   const std::string temporary = variable("TMPDIR");
   std::vector<Diagnosis> disks;
-  // A CUDA build of torch, and as much again while it is unpacked.
+  // The cache needs room for a CUDA build of torch, and as much again while that is unpacked.
   for (const DiskNeed& need :
        {DiskNeed{.subject = "cache",
                  .folder = cache_folder(),
@@ -134,14 +139,14 @@ std::vector<Diagnosis> check_disks() {
                  .setting = "TORCHREPRO_RESULTS",
                  .gigabytes = 0.5}}) {
     disks.push_back(check_disk(need));
-    const bool is_compiled_in = disks.back().subject != "results";
-    if (disks.back().health == Health::kOk && is_compiled_in &&
+    const bool inductor_compiles_here = disks.back().subject != "results";
+    if (disks.back().health == Health::kOk && inductor_compiles_here &&
         need.folder.string().find_first_of(" \t'\"") != std::string::npos) {
       disks.back() = {.subject = need.subject,
                       .health = Health::kWarning,
                       .finding = "Inductor cannot compile in " + need.folder.string() +
                                  ", which has a space or a quote",
-                      .remedy = fmt::format("point {} elsewhere", need.setting)};
+                      .remedy = fmt::format("set {} to another folder", need.setting)};
     }
   }
   return disks;

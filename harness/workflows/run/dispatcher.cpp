@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "host/locations.hpp"
 #include "host/machine.hpp"
 #include "judge/agreement.hpp"
 #include "run/forking_runner.hpp"
@@ -14,11 +13,11 @@
 namespace torchrepro {
 namespace {
 
-constexpr double kWarmBytes = 600e6;  // of an interpreter that has imported a CUDA build
+constexpr double kBytesPerWarmInterpreter = 600e6;  // This allows for a CUDA build of torch.
 constexpr double kCompilerBytes = 1e9;
-constexpr double kShareForWarm = 0.25;
+constexpr double kMemoryShareForWarm = 0.25;
 
-// The runs of one cell, which may go side by side.
+// Combines the repeated runs of one cell, which may run in parallel, into one result.
 class RepeatedJob {
  public:
   RepeatedJob(Job job, const RunSettings& settings) : job_(std::move(job)), settings_(&settings) {}
@@ -47,9 +46,10 @@ Dispatcher::Dispatcher(Executor& executor, const RunSettings& settings, Status& 
     : executor_(&executor),
       settings_(&settings),
       status_(&status),
-      scheduler_(settings.cores, usable_bytes() * (1 - kShareForWarm), settings.gpus),
+      scheduler_(settings.cores, usable_bytes() * (1 - kMemoryShareForWarm), settings.gpus),
       warm_slots_(static_cast<int>(
-          std::clamp(usable_bytes() * kShareForWarm / kWarmBytes, 1.0, 4.0 * settings.cores))) {}
+          std::clamp(usable_bytes() * kMemoryShareForWarm / kBytesPerWarmInterpreter, 1.0,
+                     4.0 * settings.cores))) {}
 
 // Repeats are not forked: forks share a hash seed and an address layout, and either may be what
 // makes a cell flaky.
@@ -119,7 +119,7 @@ void Dispatcher::add_fresh(const Job& job, const std::shared_ptr<const CppBuild>
   }
 }
 
-// With the mutex held.
+// The caller must hold the mutex.
 void Dispatcher::start_warm_ups() {
   for (; warm_slots_ > 0 && !waiting_.empty(); --warm_slots_) {
     scheduler_.add({.seconds = kUrgent,
@@ -129,16 +129,16 @@ void Dispatcher::start_warm_ups() {
 }
 
 void Dispatcher::warm_up_for(const std::shared_ptr<Group>& group) {
-  const auto forker = std::make_shared<ForkingRunner>(*executor_, *settings_, *status_);
+  const auto runner = std::make_shared<ForkingRunner>(*executor_, *settings_, *status_);
   try {
-    forker->warm_up(group->front().cell);
-  } catch (const PreloadFailure&) {  // NOLINT(bugprone-empty-catch): each cell will say so
+    runner->warm_up(group->front().cell);
+  } catch (const PreloadFailure&) {  // NOLINT(bugprone-empty-catch): each cell reports it
   }
-  const auto left = std::make_shared<std::atomic<size_t>>(group->size());
+  const auto unfinished = std::make_shared<std::atomic<size_t>>(group->size());
   for (const Job& job : *group) {
-    scheduler_.add(task_for(job, [this, group, forker, left, &job] {
-      job.finished(forker->run(job.cell));
-      if (--*left > 0) return;
+    scheduler_.add(task_for(job, [this, group, runner, unfinished, &job] {
+      job.finished(runner->run(job.cell));
+      if (--*unfinished > 0) return;
       const std::scoped_lock lock(mutex_);
       ++warm_slots_;
       start_warm_ups();

@@ -12,18 +12,18 @@
 namespace torchrepro {
 
 struct Job {
-  Cell cell;           // one that runs
-  double seconds = 0;  // as expected
+  Cell cell;           // It must be a cell that runs, and not a skipped one.
+  double seconds = 0;  // The scheduler takes this and `bytes` as estimates.
   double bytes = 0;
-  std::function<void(Result)> finished;  // called once, from any thread
+  std::function<void(Result)> finished;  // This is called once, from any thread.
 };
 
 class Dispatcher {
  public:
   Dispatcher(Executor& executor, const RunSettings& settings, Status& status);
 
-  // From any thread. Cells that come in one call share a build or a warm interpreter, so they must
-  // be for one device.
+  // Any thread may call this. The jobs of one call may share a build or a warm interpreter, so they
+  // must all be for the same device.
   void add(std::vector<Job> jobs);
 
   Scheduler& scheduler() { return scheduler_; }
@@ -43,8 +43,9 @@ class Dispatcher {
   Status* status_;
   Scheduler scheduler_;
   std::mutex mutex_;
-  std::multimap<double, std::shared_ptr<Group>, std::greater<>> waiting_;  // by their seconds
-  int warm_slots_;  // for warm interpreters, which hold their memory while they wait
+  // These groups wait for a warm interpreter. The one with the most estimated seconds is first.
+  std::multimap<double, std::shared_ptr<Group>, std::greater<>> waiting_;
+  int warm_slots_;  // Warm interpreters are limited, because even idle ones hold their memory.
 };
 
 }  // namespace torchrepro

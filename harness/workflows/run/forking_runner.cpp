@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "host/locations.hpp"
 #include "judge/agreement.hpp"
 #include "util/interrupt.hpp"
 
@@ -13,13 +12,13 @@ namespace {
 
 Result result_of(const Cell& cell, Execution execution, const RunSettings& settings) {
   Result result = judge(cell, execution.observation, settings.judge_options);
-  // A batch system signals the ranks along with the harness, and that is no crash of theirs.
+  // A batch system signals the ranks along with the harness, which must not count as a crash.
   if (interrupting_signal() != 0 && !result.is_green()) {
     result = judge(cell, {.error = "interrupted"});
   }
   for (const RankReport& report : execution.observation.ranks) {
-    if (report.channel.files.empty())
-      result.provenance.inputs.files.clear();  // a part would pass for the whole
+    // One rank did not report its imports, so the list is incomplete. Drop it.
+    if (report.channel.files.empty()) result.provenance.inputs.files.clear();
   }
   result.provenance.command = std::move(execution.repro_command);
   for (const fs::path& log : execution.logs)
@@ -54,21 +53,21 @@ std::shared_ptr<const WarmInterpreter> ForkingRunner::warm_up(const Cell& cell) 
     } catch (const PreloadFailure& problem) {
       preload_failure_ = problem.what();
     } catch (const std::exception& problem) {
-      if (interrupting_signal() == 0) refuse(cell, problem.what());
+      if (interrupting_signal() == 0) note_not_forked(cell, problem.what());
     }
   }
   if (!preload_failure_.empty()) throw PreloadFailure(preload_failure_);
   return warm_;
 }
 
-// With the mutex held.
-void ForkingRunner::refuse(const Cell& cell, const std::string& reason) {
+// Tells the user once for each case. The caller must hold the mutex.
+void ForkingRunner::note_not_forked(const Cell& cell, const std::string& reason) {
   if (!noted_.insert(cell.target->name).second) return;
   status_->note(fmt::format("{} runs in new processes on torch {}: {}", cell.target->name,
                             cell.torch->label, reason));
 }
 
-void ForkingRunner::give_up_on(const WarmInterpreter* dead) {
+void ForkingRunner::discard_interpreter(const WarmInterpreter* dead) {
   const std::scoped_lock lock(mutex_);
   if (warm_.get() != dead) return;
   warm_->kill();
@@ -89,14 +88,14 @@ Result ForkingRunner::run(const Cell& cell) {
   Execution execution = executor_->execute(cell, {.warm = warm.get()}, settings_->executor);
   const std::string unforkable = why_unforkable(execution.observation);
   if (execution.was_lost) {
-    give_up_on(warm.get());
+    discard_interpreter(warm.get());
     warm.reset();
     return run_once(*executor_, cell, {}, *settings_);
   }
   if (!unforkable.empty()) {
     {
       const std::scoped_lock lock(mutex_);
-      refuse(cell, unforkable);
+      note_not_forked(cell, unforkable);
     }
     return run_once(*executor_, cell, {}, *settings_);
   }
@@ -104,8 +103,8 @@ Result ForkingRunner::run(const Cell& cell) {
   Result forked = result_of(cell, std::move(execution), *settings_);
   forked.provenance.forked = true;
   if (forked.is_green() || interrupting_signal() != 0) return forked;
-  // A new process has the imports to do as well, and must not time out for that alone. After a
-  // timeout it gets no more, or a case that is merely slow would pass.
+  // A new process gets extra time for its imports, so that they do not make it time out. It gets
+  // none if the fork timed out, because a case that is merely slow would then pass.
   const double imports = std::ceil(2 * warm->seconds()) * cell.ranks;
   const Attempt again = {
       .name = "confirmation",

@@ -1,5 +1,5 @@
-// Takes a cell to a result that can be trusted: forked where that is sound, and in new processes
-// where it is not, or where the verdict is red.
+// Runs cells by forking them from a warm interpreter. A cell that cannot be forked, or whose forked
+// run is red, runs in new processes.
 #pragma once
 
 #include <memory>
@@ -10,25 +10,26 @@
 
 namespace torchrepro {
 
-// With no second try. Its logs are relative to the results folder.
+// Runs and judges a cell, with no retry. The result's log paths are relative to the results folder.
 Result run_once(Executor& executor, const Cell& cell, const Attempt& attempt,
                 const RunSettings& settings);
 
-// The cells that share one warm interpreter. It lives as long as this does.
+// Runs the cells that share one warm interpreter, which it owns and restarts if it is lost.
 class ForkingRunner {
  public:
   ForkingRunner(Executor& executor, const RunSettings& settings, Status& status)
       : executor_(&executor), settings_(&settings), status_(&status) {}
 
-  // Starts the interpreter unless it runs, or cannot be had. Throws PreloadFailure.
+  // Returns the interpreter, starting it if needed, or null if it cannot be started.
+  // Throws PreloadFailure.
   std::shared_ptr<const WarmInterpreter> warm_up(const Cell& cell);
 
-  // From any thread.
+  // Any thread may call this.
   Result run(const Cell& cell);
 
  private:
-  void give_up_on(const WarmInterpreter* dead);
-  void refuse(const Cell& cell, const std::string& reason);
+  void discard_interpreter(const WarmInterpreter* dead);
+  void note_not_forked(const Cell& cell, const std::string& reason);
 
   Executor* executor_;
   const RunSettings* settings_;

@@ -18,17 +18,17 @@ namespace {
 
 Strings files_of(const Cell& cell) { return {cell.target->folder, cell.target->source}; }
 
-// A folder that was searched for modules stands for those that could be imported from it.
+// Replaces each folder in `paths` with the modules that could be imported from it.
 Strings modules_in(const Strings& paths) {
   Strings files;
   for (const std::string& path : paths) {
-    std::error_code no_folder;
-    for (const auto& entry : fs::directory_iterator(path, no_folder)) {
+    std::error_code not_a_folder;
+    for (const auto& entry : fs::directory_iterator(path, not_a_folder)) {
       const fs::path& file = entry.path();
       const bool is_module = file.extension() == ".py" || file.extension() == ".so";
       files.push_back(is_module ? file : file / "__init__.py");
     }
-    if (no_folder) files.push_back(path);
+    if (not_a_folder) files.push_back(path);
   }
   return files;
 }
@@ -45,18 +45,18 @@ InputHasher::InputHasher(const RunSettings& settings) : settings_(&settings), be
                                settings.judge_options.require_checks)});
 }
 
-std::string InputHasher::first_digest_of(const Strings& files, bool are_searched) {
+std::string InputHasher::first_digest_of(const Strings& files, bool expand_folders) {
   const std::scoped_lock lock(mutex_);
   const auto [digest, added] = digests_.try_emplace(files);
-  if (added) digest->second = digest_of_all(are_searched ? modules_in(files) : files);
+  if (added) digest->second = digest_of_all(expand_folders ? modules_in(files) : files);
   return digest->second;
 }
 
-void InputHasher::note_files_of(const Cell& cell) {
+void InputHasher::hash_sources_of(const Cell& cell) {
   if (cell.target->traits.can_reuse) first_digest_of(files_of(cell));
 }
 
-// With the manifest as it was parsed, which was before its folder was looked at.
+// The manifest has its own hash, because it may have changed since it was parsed.
 std::string InputHasher::fingerprint_of(const Cell& cell, const Strings& files) {
   const Environment& environment = cell.environment();
   return fingerprint({common_, first_digest_of(files_of(cell)), first_digest_of(files, true),
@@ -65,7 +65,8 @@ std::string InputHasher::fingerprint_of(const Cell& cell, const Strings& files) 
 }
 
 void InputHasher::add_fingerprint(const Cell& cell, Result& result) {
-  // Those that are gone were in the cell's scratch folder, and those in the cache are its kernels.
+  // These files need no hash of their own. A file that is gone was in the cell's scratch folder,
+  // and one in the builds folder is a compiled kernel.
   const auto is_covered = [&cell](const std::string& file) {
     const auto lies_in = [&file](const fs::path& folder) {
       return (file + "/").starts_with((folder / "").string());
@@ -83,16 +84,16 @@ void InputHasher::add_fingerprint(const Cell& cell, Result& result) {
     return;
   std::set<std::string> others;
   for (const std::string& file : std::set(reported.begin(), reported.end())) {
-    if (const std::string tidy = fs::path(file).lexically_normal(); !is_covered(tidy))
-      others.insert(tidy);
+    if (const std::string normalized = fs::path(file).lexically_normal(); !is_covered(normalized))
+      others.insert(normalized);
   }
   result.provenance.inputs.files.assign(others.begin(), others.end());
   const std::string hash = fingerprint_of(cell, result.provenance.inputs.files);
   Strings all = files_of(cell);
-  const bool is_whole = digest_of_all(all) == first_digest_of(all);
+  const bool is_unchanged = digest_of_all(all) == first_digest_of(all);
   append(all, modules_in(result.provenance.inputs.files));
   all.push_back(fixtures_folder());
-  if (is_whole && !changed_since(all, began_)) result.provenance.inputs.fingerprint = hash;
+  if (is_unchanged && !changed_since(all, began_)) result.provenance.inputs.fingerprint = hash;
 }
 
 bool InputHasher::can_reuse(const Result& earlier, const Cell& cell) {

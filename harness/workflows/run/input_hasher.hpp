@@ -1,4 +1,4 @@
-// What a result depends on, and whether an earlier one can stand in for a run.
+// Hashes a cell's inputs, so that --reuse can tell whether an earlier result still holds.
 #pragma once
 
 #include <map>
@@ -8,21 +8,21 @@
 
 namespace torchrepro {
 
-// As things are when it is made. May be used from any thread.
+// Hashes each input once, so create a new one for each batch of cells. Any thread may use it.
 class InputHasher {
  public:
   explicit InputHasher(const RunSettings& settings);
 
-  // Call it before the cell runs.
-  void note_files_of(const Cell& cell);
+  // Call this before the cell runs, so that an edit during the run is noticed.
+  void hash_sources_of(const Cell& cell);
 
-  // Fills in `result.inputs`. It gets no fingerprint if its files changed while it ran.
+  // Fills in `result.provenance.inputs`, without a fingerprint if a file changed during the run.
   void add_fingerprint(const Cell& cell, Result& result);
 
   [[nodiscard]] bool can_reuse(const Result& earlier, const Cell& cell);
 
  private:
-  std::string first_digest_of(const Strings& files, bool are_searched = false);
+  std::string first_digest_of(const Strings& files, bool expand_folders = false);
   std::string fingerprint_of(const Cell& cell, const Strings& files);
 
   const RunSettings* settings_;

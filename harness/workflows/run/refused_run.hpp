@@ -1,12 +1,12 @@
-// Keeps a report from showing an older run as the last one after a refused call.
+// Records a command line that was refused, so that reports do not show an older run as the latest.
 #pragma once
 
 #include "util/text.hpp"
 
 namespace torchrepro {
 
-// Stores an unfinished run if the refused call would have made a matrix. It creates no store unless
-// a batch is named. Throws Error.
+// Stores an unfinished run if the command would have made a matrix. It creates no store unless
+// TORCHREPRO_BATCH is set. Throws Error.
 void note_refused_call(const Strings& arguments);
 
 }  // namespace torchrepro

@@ -1,5 +1,5 @@
-// The ways to get a run's matrix. Each sends the run's events to `reporter`, from the first note to
-// `run_finished`, and returns what it finished with.
+// Produces a run's matrix on this machine, on Slurm, or from shards. Each function sends all of the
+// run's events to `reporter`, and returns the run that it passed to `run_finished`.
 #pragma once
 
 #include "run/run_request.hpp"
@@ -14,7 +14,7 @@ using ColumnCheck = std::function<void(const std::vector<ResolvedTorch>&)>;
 FinishedRun run_locally(const RunRequest& request, Reporter& reporter,
                         const ColumnCheck& check = {});
 
-// Submits the cells to Slurm, and waits for them. Each task repeats the call that `arguments` hold.
+// Submits the cells to Slurm, and waits for them. Each task repeats the command line `arguments`.
 FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
                          const Strings& arguments, Reporter& reporter);
 

@@ -14,8 +14,8 @@
 namespace torchrepro {
 namespace {
 
-// The command's unfinished one, with the versions that it chose then, unless its cases have
-// changed.
+// Returns this command's unfinished submission, with the versions that it chose then. If there is
+// none, or its cases have changed, this starts a new one.
 Submission submission_for(const RunRequest& request, const ResumeFile& resume_file,
                           EnvironmentManager& manager, Status& status) {
   const auto identity_with = [&request](const std::vector<ResolvedTorch>& columns) {
@@ -56,7 +56,7 @@ std::vector<Cell> prepared_cells(const Grid& grid, LocalRunner& local) {
   return cells;
 }
 
-// Ctrl-C cancels the jobs. A closed terminal or a silent controller leaves them running.
+// Ctrl-C cancels the jobs. They record running if the terminal closes or Slurm stops answering.
 void follow_or_cancel(SlurmMonitor& monitor) {
   try {
     try {
@@ -67,8 +67,8 @@ void follow_or_cancel(SlurmMonitor& monitor) {
       monitor.cancel();
     }
   } catch (const Error& problem) {
-    throw Error(fmt::format("{}\nThe jobs go on, and the same command reattaches to them.",
-                            problem.what()));
+    throw Error(fmt::format(
+        "{}\nThe jobs are still running. Repeat the command to reattach to them.", problem.what()));
   }
 }
 
@@ -91,23 +91,23 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
   reporter.run_started(cells.size());
   FinishedRun run{.matrix = {.results = std::vector<Result>(cells.size()),
                              .columns = submission.columns().size()}};
-  const auto keep = [&](size_t place, Result result) {
-    run.matrix.results[place] = runner.keep(std::move(result));
+  const auto record = [&](size_t place, Result result) {
+    run.matrix.results[place] = runner.save(std::move(result));
     if (interrupting_signal() == 0) reporter.cell_finished(place, run.matrix.results[place]);
   };
-  const auto keep_piece = [&](PortableResult piece) {
+  const auto on_result = [&](PortableResult piece) {
     const size_t place = piece.place;
-    keep(place, unpack(std::move(piece), results_folder(), runner.run_id()));
+    record(place, unpack(std::move(piece), results_folder(), runner.run_id()));
   };
-  const auto keep_loss = [&](size_t place, const std::string& why) {
-    keep(place, judge(cells[place], {.error = why}));
+  const auto on_loss = [&](size_t place, const std::string& why) {
+    record(place, judge(cells[place], {.error = why}));
   };
   std::set<size_t> wanted;
   for (size_t place = 0; place < cells.size(); ++place) {
     if (cells[place].runs()) {
       wanted.insert(place);
     } else {
-      keep(place, judge(cells[place], {}));
+      record(place, judge(cells[place], {}));
     }
   }
   SlurmMonitor monitor({.grid = &grid,
@@ -115,8 +115,8 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
                         .options = options,
                         .arguments = arguments,
                         .status = &reporter,
-                        .on_result = keep_piece,
-                        .on_loss = keep_loss},
+                        .on_result = on_result,
+                        .on_loss = on_loss},
                        wanted);
   follow_or_cancel(monitor);
   resume_file.clear();

@@ -37,16 +37,17 @@ Strings warnings_about(const std::vector<Case>& cases) {
   Strings left_out;
   for (const Case& each : cases) {
     if (only_defines_tests(each)) {
-      warnings.push_back(fmt::format(
-          "warning: {0} is run as a script, which may call none of its tests; write -- pytest {0}",
-          each.name));
+      warnings.push_back(
+          fmt::format("warning: {0} is run as a script, which may call none of its tests; to run "
+                      "them, use -- pytest {0}",
+                      each.name));
     }
     for (const std::string& line : each.dependencies.left_out) {
       if (line != "torch") add_once(left_out, line);
     }
   }
   if (!left_out.empty()) {
-    warnings.push_back("passing over what would tie it to one torch: " +
+    warnings.push_back("ignoring these requirements, because they would pin the torch version: " +
                        shortened(join(left_out, ", "), 300));
   }
   return warnings;

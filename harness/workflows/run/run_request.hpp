@@ -1,4 +1,4 @@
-// What a run is asked to do, whichever way its cells are then executed.
+// Describes what a run is asked to do, whether its cells then run locally or on Slurm.
 #pragma once
 
 #include "envs/environment_manager.hpp"
@@ -15,7 +15,7 @@ struct RunRequest {
   EnvironmentSettings environments;
   RunSettings settings;
   std::optional<Shard> shard;
-  bool is_in_reports = true;  // A trial of a new case, a shard and a git step are not.
+  bool is_in_reports = true;  // Reports omit shards, git bisect steps and the runs of `new`.
   Strings warnings;           // These are reported before the first cell.
 
   // Lets the run use these GPUs. It has cells on them only if a selection names them.

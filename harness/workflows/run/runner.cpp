@@ -10,16 +10,16 @@ namespace torchrepro {
 namespace {
 
 // These estimates are for a cell that has not run before.
-constexpr double kSecondsARank = 1;
-constexpr double kBytesARank = 500e6;
-constexpr double kBytesACudaRank = 2e9;
+constexpr double kSecondsPerRank = 1;
+constexpr double kBytesPerRank = 500e6;
+constexpr double kBytesPerCudaRank = 2e9;
 
 Job job_for(const Cell& cell, const std::optional<Result>& earlier) {
   if (earlier && earlier->judgement.outcome && earlier->usage.peak_bytes > 0)
     return {.cell = cell, .seconds = earlier->usage.seconds, .bytes = earlier->usage.peak_bytes};
   return {.cell = cell,
-          .seconds = kSecondsARank * cell.ranks,
-          .bytes = (cell.gpus ? kBytesACudaRank : kBytesARank) * cell.ranks};
+          .seconds = kSecondsPerRank * cell.ranks,
+          .bytes = (cell.gpus ? kBytesPerCudaRank : kBytesPerRank) * cell.ranks};
 }
 
 bool any_runs(const std::map<size_t, Cell>& cells) {
@@ -102,7 +102,7 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& places, Rep
           {.seconds = kUrgent, .work = work_with(thread_sources_.back().get())});
     }
   }
-  // The installs share the network, so they go one after another, beside the cells that can run.
+  // Installs share the network, so they run one at a time, while the cells that are ready run.
   const auto install_all = [&installs] {
     for (const auto& install : installs) install();
   };
@@ -132,7 +132,7 @@ void Runner::queue(Batch& batch, EnvironmentSource& source, const CellsByPlace& 
       record(batch, place, judge(cell, {}));
       continue;
     }
-    batch.hasher.note_files_of(cell);
+    batch.hasher.hash_sources_of(cell);
     std::optional<Result> earlier = newest_of(cell);
     if (earlier && batch.settings.reuse && batch.hasher.can_reuse(*earlier, cell)) {
       earlier->provenance.cached = true;
@@ -177,7 +177,7 @@ std::optional<Result> Runner::newest_of(const Cell& cell) {
 void Runner::record(Batch& batch, size_t place, Result result) {
   const std::scoped_lock lock(mutex_);
   Result& kept = batch.results[place];
-  kept = result.provenance.cached ? std::move(result) : keep(std::move(result));
+  kept = result.provenance.cached ? std::move(result) : save(std::move(result));
   if (!was_interrupted(kept)) batch.reporter->cell_finished(place, kept);
 }
 
@@ -193,9 +193,9 @@ void Runner::record_reuse(const std::vector<Result>& results) {
   }
 }
 
-Result Runner::keep(Result result) {
+Result Runner::save(Result result) {
   if (was_interrupted(result)) return result;
-  if (result.reported.unwatched && !std::exchange(has_warned_, true)) {
+  if (result.reported.unwatched && !std::exchange(has_warned_of_no_python_, true)) {
     status_->note(
         "warning: no Python was seen to start, so nothing confirms which torch ran. A command "
         "that sets PYTHONPATH should keep the old value in it.");

@@ -1,4 +1,4 @@
-// Sends cells down the one path that every command shares: prepare, execute, judge and store.
+// Prepares, executes, judges and stores cells. Every command that runs a target uses this.
 #pragma once
 
 #include "envs/environment_manager.hpp"
@@ -24,11 +24,11 @@ class Runner {
   Result run(const Cell& cell);
 
   // Prepares each torch that the cells at `places` need, and starts its cells as soon as it is
-  // ready. The reporter hears of each cell as it ends. The results are in the order of `places`.
+  // ready. Each cell is reported as it ends. The results are in the order of `places`.
   std::vector<Result> run(const Grid& grid, const CellIndexes& places, Reporter& reporter);
 
   // Stores a result that was made elsewhere, and sets its id. Do not call this while cells run.
-  Result keep(Result result);
+  Result save(Result result);
 
   // Runs the cell under a profiler, and stores nothing. A process that is killed reports no calls.
   std::vector<Call> calls_of(const Cell& cell);
@@ -36,7 +36,7 @@ class Runner {
   // Returns the cell on an environment that has its target's dependencies.
   Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *environments_); }
 
-  // Makes this run a matrix of that many cells, which reports show.
+  // Marks this run as a matrix of that many cells, so that reports include it.
   void plan_matrix(size_t cells) { store_->plan_matrix(run_id_, cells); }
 
   [[nodiscard]] const RunSettings& settings() const { return settings_; }
@@ -68,7 +68,7 @@ class Runner {
   std::vector<std::unique_ptr<EnvironmentSource>> thread_sources_;
   std::mutex mutex_;  // This guards the store, the reporter and the members below.
   bool all_stored_ = true;
-  bool has_warned_ = false;
+  bool has_warned_of_no_python_ = false;
   std::map<Strings, std::shared_ptr<const PreparedEnvironment>> overlays_;
 };
 

@@ -6,10 +6,6 @@
 
 #include "fakes/fake_executor.hpp"
 #include "fakes/test_support.hpp"
-#include "plan/grid.hpp"
-#include "run/run_settings.hpp"
-#include "store/store.hpp"
-#include "types/reporter.hpp"
 
 namespace torchrepro {
 namespace {
@@ -48,14 +44,14 @@ class RunnerTest : public testing::Test {
     executor.behaviour = [execution](const Cell&, const Attempt&) { return execution; };
   }
 
-  // Forked runs end in the first way, and new processes in the second.
+  // Makes forked runs end as `forked`, and runs in new processes as `started`.
   void forked_and_new(const Execution& forked, const Execution& started) {
     executor.behaviour = [=](const Cell&, const Attempt& attempt) {
       return attempt.warm != nullptr ? forked : started;
     };
   }
 
-  // Checks the result's own word against what the executor was asked to do.
+  // Also checks that a result is marked as cached only if the executor ran nothing.
   bool is_reused() {
     settings.reuse = true;
     executor.take_calls();
@@ -113,7 +109,7 @@ TEST_F(RunnerTest, ACellStartsAsANewProcessWhereItCannotBeForked) {
   EXPECT_THAT(events.notes, testing::AllOf(HasSubstr("it sets MODE"), HasSubstr("was lost")));
 }
 
-TEST_F(RunnerTest, AFailedWarmUpCostsTheCellOnlyIfItsPreloadIsAtFault) {
+TEST_F(RunnerTest, AFailedWarmUpIsAnErrorOnlyIfThePreloadFailed) {
   executor.before_warm_up = [] { throw Error("its imports start a thread"); };
   EXPECT_EQ(run().judgement.verdict, Verdict::kPassed);
   EXPECT_EQ(executor.take_calls(), "warm up, start fixed");
@@ -158,14 +154,14 @@ TEST_F(RunnerTest, TheFirstVersionGetsItsVerdictsWhileTheNextIsInstalled) {
   EXPECT_EQ(run_all({{.label = "2.7.1"}, {.label = "2.14.1"}}).at(1).key.torch, "2.14.1");
 }
 
-TEST_F(RunnerTest, ATorchThatCannotBeInstalledCostsOnlyItsOwnColumn) {
+TEST_F(RunnerTest, AFailedInstallAffectsOnlyItsOwnColumn) {
   const std::vector<Result> results =
       run_all({{.label = "2.7.1", .error = "no build"}, {.label = "2.14.1"}});
   EXPECT_EQ(results[0].judgement.reason, "no build");
   EXPECT_EQ(results[1].judgement.verdict, Verdict::kPassed);
 }
 
-TEST_F(RunnerTest, AGreenResultIsReusedOnlyOnRequestAndWhileItsInputsStay) {
+TEST_F(RunnerTest, AGreenResultIsReusedOnlyOnRequestAndWithUnchangedInputs) {
   const int64_t id = run().id;
   EXPECT_TRUE(is_reused());
   EXPECT_EQ(run().id, id);
@@ -200,5 +196,4 @@ TEST_F(RunnerTest, NeitherARedResultNorAPlainTargetIsReused) {
 }
 
 }  // namespace
-
 }  // namespace torchrepro

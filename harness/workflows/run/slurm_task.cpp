@@ -13,16 +13,17 @@
 namespace torchrepro {
 namespace {
 
-// Rewritten as cells end, so that a task that is stopped loses only the cell in hand.
+// Rewrites the task's results after each cell, so that a stopped task loses only its running cell.
 class PartFile : public Reporter {
  public:
   explicit PartFile(fs::path file) : file_(std::move(file)) { save(); }
 
   void cell_finished(size_t place, const Result& finished) override {
     Result result = finished;
-    // Slurm signals every process of the task, and a rank may die before the harness has heard.
-    const double settled = monotonic_seconds() + (result.is_green() ? 0 : 1);
-    while (monotonic_seconds() < settled) pause_briefly();
+    // Slurm signals every process of a task, and a rank may die before the harness gets the signal.
+    // Wait a second after a red result, so that a cancelled task is not recorded as a crash.
+    const double deadline = monotonic_seconds() + (result.is_green() ? 0 : 1);
+    while (monotonic_seconds() < deadline) pause_briefly();
     throw_if_interrupted();
     result.provenance.job =
         fmt::format("{}_{} on {}", variable("SLURM_ARRAY_JOB_ID"), variable("SLURM_ARRAY_TASK_ID"),
@@ -40,11 +41,12 @@ class PartFile : public Reporter {
 
 size_t number_in(const std::string& text) {
   static const Pattern number(R"(^\d{1,6}$)");
-  if (!number.found_in(text)) throw UsageError("--task is for the scripts of --executor slurm");
+  if (!number.found_in(text))
+    throw UsageError("--task is only for the job scripts that --executor slurm writes");
   return std::stoul(text);
 }
 
-// Slurm has promised the GPUs, so whatever is wrong with them is the node's fault.
+// Slurm has allocated the GPUs, so a missing or faulty one is an error of the node.
 void require_healthy_gpus(const GpuSet& gpus, int needed) {
   const std::string node = "the node " + variable("SLURMD_NODENAME");
   if (const std::string shortage = gpus.shortage(needed); !shortage.empty())

@@ -7,7 +7,7 @@
 namespace torchrepro {
 
 // Runs the cells that `array_file` gives to this task, and writes their results beside that file.
-// `make_request` is called once the task has left a sign that it started.
+// `make_request` is called after an empty results file has marked the task as started.
 void run_slurm_task(const fs::path& array_file, const std::function<RunRequest()>& make_request,
                     Reporters& reporters);
 

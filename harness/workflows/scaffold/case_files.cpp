@@ -87,11 +87,12 @@ void add_script(const Case& script, const std::string& source, CaseFiles& result
     copied.push_back(file);
   }
   if (!copied.empty())
-    result.notes.push_back("It needs these, which were copied too: " +
+    result.notes.push_back("These files were copied too, because the program needs them: " +
                            shortened(join(copied, ", "), 300));
   if (script.dependencies.python)
     result.notes.emplace_back(
-        "A case has no requires-python; rule versions out with `unsupported`.");
+        "The script's requires-python was not copied. Skip torch versions with `unsupported` "
+        "instead.");
   result.notes.emplace_back(
       "A case runs in an empty folder: put any data beside the program, and find it from there.");
 }
@@ -101,7 +102,7 @@ void add_script(const Case& script, const std::string& source, CaseFiles& result
 CaseFiles case_files_for(const NewCaseSettings& settings) {
   const bool cpp = settings.script ? settings.script->language == Language::kCpp : settings.cpp;
   if (cpp && !settings.dependencies.requirements.empty())
-    throw UsageError("--with: only a Python case has packages");
+    throw UsageError("--with installs Python packages, so it cannot be used for a C++ case");
   const std::string source = cpp ? "case.cpp" : "case.py";
   CaseFiles result;
   if (settings.script) {

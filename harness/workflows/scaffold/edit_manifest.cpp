@@ -42,7 +42,7 @@ std::optional<std::string> with_fails(const std::string& manifest, const std::st
   static const Pattern line_start(R"((?m)^([^\n]))");
   const std::string line_end = manifest.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   Strings statements = statements_of(manifest);
-  size_t last = 0;  // the index of the table's last statement
+  size_t last = 0;  // This becomes the index of the table's last statement.
   while (last < statements.size() && !is_header_of(statements[last], variant)) ++last;
   if (last == statements.size()) return std::nullopt;
   for (size_t i = last + 1; i < statements.size() && !trim(statements[i]).starts_with('['); ++i) {

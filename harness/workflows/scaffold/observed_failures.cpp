@@ -132,8 +132,7 @@ Strings entries_of(const std::vector<VersionResult>& points) {
   return entries;
 }
 
-// A program with a syntax error or a missing module fails on every version, and torch is not to
-// blame.
+// A syntax error or a missing module fails on every version, and torch is not to blame for it.
 bool is_broken_program(const Failure& failure) {
   static const Pattern of_torch(R"(^No module named 'torch[.'])");
   if (failure.chain.empty()) return false;
@@ -145,7 +144,7 @@ bool is_broken_program(const Failure& failure) {
                   cause.type);
 }
 
-using DeviceAndRanks = std::pair<std::string, int>;  // a device and a rank count
+using DeviceAndRanks = std::pair<std::string, int>;
 
 // Groups the results by device and rank count, oldest version first. A result that cannot be used
 // gets a line in `notes`.

@@ -8,11 +8,11 @@
 namespace torchrepro {
 
 struct Observed {
-  Strings lines;  // TOML, with a comment that lists the versions that ran
-  Strings notes;  // one for each cell that the lines do not cover
+  Strings lines;  // These are TOML, with a comment that lists the versions that ran.
+  Strings notes;  // There is a note for each cell that the lines do not cover.
 };
 
-// `results` are one variant's, in any order.
+// `results` must all be of one variant, and may be in any order.
 Observed observed_in(const std::vector<Result>& results);
 
 }  // namespace torchrepro

@@ -75,7 +75,7 @@ TEST(Observed, EachRunOfVersionsThatFailAlikeIsARange) {
   EXPECT_THAT(entries_for({passed("2.8.0")}), EndsWith("fails = []"));
 }
 
-TEST(Observed, AnyMessageGivesASignatureThatMatchesIt) {
+TEST(Observed, AnyMessageGivesAPatternThatMatchesIt) {
   for (const std::string& message : Strings{
            "", " ", "42", "'key'", R"(a "b" 'c' \d [x] (y) $ ^ \b)", "at /tmp/x/y.py, 0x7f00",
            "ends in.", "\n\nbackend raised:\nTypeError: f()", "two  spaces\tand a tab",

@@ -13,7 +13,7 @@ struct UpgradeCases {
   Strings left_out;          // These lines say which of the catalogue's cases do not run, and why.
 };
 
-// Without `groups`, it takes the catalogue's failures that need no other library.
+// Without `groups`, it chooses the catalogue's cases that document a failure and install nothing.
 UpgradeCases cases_for_upgrade(const std::vector<Case>& own, const Strings& groups,
                                bool with_catalogue);
 
