@@ -30,8 +30,8 @@ std::optional<Place> most_similar(const Place& place, const std::vector<Place>& 
   const Strings words = identifiers_in(place);
   std::optional<Place> best;
   for (const Place& other : others) {
-    if (const double likeness = similarity(words, identifiers_in(other)); likeness >= least) {
-      least = likeness;
+    if (const double score = similarity(words, identifiers_in(other)); score >= least) {
+      least = score;
       best = other;
     }
   }
@@ -79,13 +79,13 @@ std::optional<StatementMatch> match_in(const Place& place, const Statement& want
   const Strings words = identifiers_in(wanted);
   std::optional<StatementMatch> best;
   for (size_t i = place.definition->statements.begin; i < place.definition->statements.end; ++i) {
-    const double likeness = similarity(words, identifiers_in(place.source->statements[i]));
-    if (likeness > (best ? best->likeness : kMinSimilarity)) {
+    const double score = similarity(words, identifiers_in(place.source->statements[i]));
+    if (score > (best ? best->score : kMinSimilarity)) {
       best = {.place = {.file = place.file,
                         .source = place.source,
                         .definition = &place.source->innermost_around(i)},
               .statement = i,
-              .likeness = likeness};
+              .score = score};
     }
   }
   return best;
@@ -110,7 +110,7 @@ std::optional<StatementMatch> match_anywhere(SourceTree& tree, const Statement& 
     if (source == nullptr) continue;
     const std::optional<StatementMatch> match = match_in(
         {.file = file, .source = source, .definition = source->definitions.data()}, wanted);
-    if (match && (!best || match->likeness > best->likeness)) best = match;
+    if (match && (!best || match->score > best->score)) best = match;
   }
   return best;
 }

@@ -13,7 +13,7 @@ std::optional<Place> counterpart_of(const Place& place, SourceTree& own, SourceT
 struct StatementMatch {
   Place place;
   size_t statement = 0;
-  double likeness = 0;
+  double score = 0;  // The similarity of the two statements ranges from 0 to 1.
 };
 
 // Returns the statement in `place` that is most similar to `wanted`, if it is similar enough.

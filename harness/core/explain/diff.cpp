@@ -53,10 +53,10 @@ std::vector<Edit> changes_between(const Strings& older, const Strings& newer) {
 
 double similarity(Strings a, Strings b) {
   if (a.empty() || b.empty()) return 0;
-  std::sort(a.begin(), a.end());
-  std::sort(b.begin(), b.end());
+  std::ranges::sort(a);
+  std::ranges::sort(b);
   Strings shared;
-  std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(shared));
+  std::ranges::set_intersection(a, b, std::back_inserter(shared));
   return 2.0 * static_cast<double>(shared.size()) / static_cast<double>(a.size() + b.size());
 }
 

@@ -13,7 +13,7 @@ constexpr double kEditedLineSimilarity = 0.8;
 
 struct Row {
   char sign = ' ';
-  size_t line = 0;  // in the older file for '-', and otherwise in the newer
+  size_t line = 0;  // The line is in the older file for '-', and otherwise in the newer.
   std::string text;
 };
 using Rows = std::vector<Row>;
@@ -121,10 +121,9 @@ std::vector<size_t> rows_to_show(const Rows& rows, size_t centre) {
       shown.push_back(i);
   }
   const auto distance = [centre](size_t i) { return std::max(i, centre) - std::min(i, centre); };
-  std::stable_sort(shown.begin(), shown.end(),
-                   [&](size_t a, size_t b) { return distance(a) < distance(b); });
+  std::ranges::stable_sort(shown, {}, distance);
   shown.resize(std::min(shown.size(), kMaxRows));
-  std::sort(shown.begin(), shown.end());
+  std::ranges::sort(shown);
   return shown;
 }
 

@@ -9,8 +9,8 @@ namespace torchrepro {
 // Decides which part is shown of a change that is too long to show whole.
 struct ExcerptFocus {
   const WordWeights* words = nullptr;
-  std::optional<size_t> line;  // the line that failed
-  bool is_in_newer = true;     // whether `line` is a line of the newer version
+  std::optional<size_t> line;  // This is the line that failed.
+  bool is_in_newer = true;     // This says which version `line` belongs to.
 };
 
 // Sets the hunk's `lines` and `line`. Blank lines, comments and docstrings are left out.

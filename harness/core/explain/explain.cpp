@@ -176,15 +176,13 @@ class Explainer {
   void keep_the_likeliest() {
     std::vector<Hunk>& hunks = explanation_.hunks;
     const double least = std::max(best_score() / 4, kStrongScore / 3);
-    std::stable_sort(hunks.begin(), hunks.end(),
-                     [](const Hunk& a, const Hunk& b) { return a.score > b.score; });
+    std::ranges::stable_sort(hunks, std::greater(), &Hunk::score);
     std::vector<Hunk> kept;
     for (const Hunk& hunk : hunks) {
       const auto is_same = [&hunk](const Hunk& other) {
         return other.file == hunk.file && (other.line == hunk.line || other.lines == hunk.lines);
       };
-      if (hunk.score >= least && kept.size() < kMaxHunks &&
-          std::none_of(kept.begin(), kept.end(), is_same))
+      if (hunk.score >= least && kept.size() < kMaxHunks && std::ranges::none_of(kept, is_same))
         kept.push_back(hunk);
     }
     hunks = kept;
@@ -223,7 +221,7 @@ class Explainer {
   SourceTree& good_;
   SourceTree& bad_;
   WordWeights words_;
-  Strings failing_files_;  // the files of the innermost frames in torch
+  Strings failing_files_;  // These files hold the innermost frames in torch.
   bool has_missing_name_ = false;
   int calls_examined_ = 0;
   Explanation explanation_;

@@ -20,7 +20,7 @@ struct ExplainRequest {
   TorchSource good;
   TorchSource bad;
   bool bad_is_older = false;
-  const Result* failed = nullptr;  // the bad version's result; a pass if only a value changed
+  const Result* failed = nullptr;  // The bad version's result is a pass if only a value changed.
   bool is_python = true;
 
   // Runs the target again and returns the functions that it calls. This is used only if the

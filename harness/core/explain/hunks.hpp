@@ -1,4 +1,4 @@
-// The changes between two versions of a definition, scored and ready to show.
+// Finds the changes between two versions of a definition, scores them, and formats each as a diff.
 #pragma once
 
 #include "explain/suspects.hpp"

@@ -42,7 +42,7 @@ std::optional<Place> module_named(const std::string& dotted, SourceTree& tree) {
 
 struct Names {
   Strings definitions;
-  Strings holders;  // the classes and modules in which a name is missing
+  Strings holders;  // The message says that these classes and modules lack a name.
 };
 
 Names names_in(const std::string& message) {
@@ -177,7 +177,7 @@ std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strin
     const auto is_same_definition = [&found](const Suspect& each) {
       return each.place.definition == found->first.definition;
     };
-    if (std::any_of(suspects.begin(), suspects.end(), is_same_definition)) continue;
+    if (std::ranges::any_of(suspects, is_same_definition)) continue;
     suspects.push_back({.reason = Reason::kCalled,
                         .on_bad_side = on_bad_side,
                         .place = found->first,

@@ -1,4 +1,4 @@
-// Which of torch's definitions may be to blame, and how much each is suspected.
+// Finds the definitions in torch that may have caused a failure, and gives each a weight.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@ struct Suspect {
   };
 
   Reason reason = Reason::kOnTraceback;
-  bool on_bad_side = true;  // which tree `place` is in
+  bool on_bad_side = true;  // This says which version's tree `place` is in.
   Place place;
   std::optional<size_t> failing_statement;
   double weight = 1;

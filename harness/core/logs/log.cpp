@@ -57,7 +57,7 @@ std::optional<std::string> message_in(std::string_view rest, bool is_source) {
 }
 
 // Finds each "module.Type: message" in the line. There are several if one exception quotes
-// next_exception.
+// another.
 std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
   constexpr size_t kLongestModule = 200;

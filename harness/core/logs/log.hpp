@@ -23,8 +23,7 @@ struct LoggedException {
   Exception exception;
   // These lines may be the rest of the message, since nothing marks where a message ends.
   std::string following_lines;
-  // The log has its whole Python traceback, so a function that is not in the frames was not
-  // running.
+  // If the log has the whole Python traceback, a function that is not in it was not running.
   bool has_all_frames = false;
 };
 
@@ -39,7 +38,7 @@ class Log {
   [[nodiscard]] std::optional<LogLine> first_line_with(const Pattern& pattern) const;
 
  private:
-  std::vector<std::vector<LogLine>> streams_;  // one for each process prefix
+  std::vector<std::vector<LogLine>> streams_;  // There is one stream for each process prefix.
 };
 
 }  // namespace torchrepro

@@ -25,8 +25,7 @@ std::vector<Frame> python_stack_in(const std::string& text) {
   static const Pattern launcher(R"(/torchrepro/_(launch|warm|unforkable)\.py$|^<frozen runpy>$)");
   std::vector<Frame> frames;
   for (const std::string& line : split(valid_utf8(text), '\n')) {
-    // faulthandler prints the main thread last. Drop the others, since an idle one looks like a
-    // hang.
+    // faulthandler prints the main thread last. Drop the others, since idle ones look like hangs.
     if (line.starts_with("Thread 0x") || line.starts_with("Current thread 0x")) frames.clear();
     const std::optional<Strings> group = frame.groups_in(line);
     if (!group || launcher.found_in((*group)[0])) continue;

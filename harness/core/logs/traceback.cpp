@@ -116,8 +116,7 @@ void TracebackParser::read_other_line(const std::string& line, bool is_exception
   if (open_tracebacks_ > 0) {
     if (is_exception) has_ended_ = --open_tracebacks_ == 0;
   } else if (!frames_.empty()) {
-    // Without a heading the margin is unknown, so an exception anywhere in the line ends the
-    // frames.
+    // Without a heading the margin is unknown, so an exception in any column ends the frames.
     has_ended_ =
         has_ended_ || any_exception.found_in(line) || ++lines_since_frame_ > kMostMessageLines;
   }

@@ -12,8 +12,7 @@ namespace torchrepro {
 
 inline constexpr std::string_view kTracebackHeading = "Traceback (most recent call last)";
 
-// Nothing marks the end of an exception's message, so it is assumed to have at most this many
-// lines.
+// Nothing marks the end of an exception's message, so at most this many lines are taken for it.
 inline constexpr size_t kMostMessageLines = 30;
 
 // Follows a log line by line. It knows the layouts of Python, pytest and IPython, and tolerates
@@ -37,15 +36,15 @@ class TracebackParser {
   void read_other_line(const std::string& line, bool is_exception);
 
   std::vector<Frame> frames_;
-  std::optional<std::vector<Frame>> intact_frames_;  // set while the latest traceback is intact
-  int open_tracebacks_ = 0;                          // those whose exception line has not come yet
-  size_t margin_ = 0;  // the column at which the exception line will start
+  std::optional<std::vector<Frame>> intact_frames_;  // This is set while the traceback is intact.
+  int open_tracebacks_ = 0;                          // These still await their exception line.
+  size_t margin_ = 0;  // The exception line will start at this column.
   size_t lines_since_frame_ = 0;
   bool has_heading_ = false;
   bool has_ended_ = false;
-  bool message_continues_ = false;  // the last line ended in a colon, as when it quotes an error
+  bool message_continues_ = false;  // The last line ended in a colon, so it may quote an error.
   bool in_pytest_failure_ = false;
-  bool awaits_def_ = false;  // pytest's long form names a frame only by listing its source
+  bool awaits_def_ = false;  // pytest's long form names a frame only by listing its source.
 };
 
 // Returns the exception chains of the intact tracebacks in `text`, in the order of the text. Rank

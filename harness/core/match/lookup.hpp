@@ -17,9 +17,9 @@ struct KnownFailure {
   };
 
   const Case* target = nullptr;
-  std::vector<Entry> entries;  // every documented failure of the case that matches
-  size_t line = 0;             // where the log shows it
-  std::string seen;            // the error, as the log or the result gives it
+  std::vector<Entry> entries;  // These are all of the case's documented failures that match.
+  size_t line = 0;             // The log shows the failure on this line.
+  std::string seen;            // This is the error, as the log or the result gives it.
 
   // The function that the case names in `raised_in`, if the log lacks the traceback to confirm it.
   // It is empty for a confirmed match.

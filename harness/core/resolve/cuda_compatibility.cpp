@@ -37,8 +37,7 @@ bool suits(const Version& cuda, const GpuSet& gpus) {
   constexpr int kTuring = 75;
   constexpr int kBlackwell = 100;
   const bool is_recent = cuda >= Version{.release = {12, 8}};
-  return driver_runs(cuda, gpus) &&
-         std::all_of(gpus.devices.begin(), gpus.devices.end(), [is_recent](const Gpu& gpu) {
+  return driver_runs(cuda, gpus) && std::ranges::all_of(gpus.devices, [is_recent](const Gpu& gpu) {
            // torch's builds for CUDA 12.8 and later add Blackwell and drop GPUs before Turing.
            return gpu.capability == 0 ||
                   (is_recent ? gpu.capability >= kTuring : gpu.capability < kBlackwell);
@@ -72,9 +71,7 @@ std::string why_unfit(const Environment& environment, const GpuSet& gpus) {
     const auto runs = [&gpu](const std::string& each) {
       return has_code_for(each, gpu.capability);
     };
-    if (gpu.capability == 0 || built_for.empty() ||
-        std::any_of(built_for.begin(), built_for.end(), runs))
-      continue;
+    if (gpu.capability == 0 || built_for.empty() || std::ranges::any_of(built_for, runs)) continue;
     return fmt::format("{} has no code for {} (sm_{}), only for {}", torch, gpu.name,
                        gpu.capability, join(built_for, " "));
   }

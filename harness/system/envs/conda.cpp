@@ -15,6 +15,13 @@ namespace {
 
 constexpr std::array kPreferredPythons = {"3.12", "3.13", "3.11"};
 
+bool has_build(const std::vector<CondaBuild>& builds, const Version& version,
+               const std::string& python) {
+  return std::ranges::any_of(builds, [&](const CondaBuild& build) {
+    return build.version == version && build.python == python;
+  });
+}
+
 }  // namespace
 
 std::vector<CondaBuild> parse_conda_search(const std::string& json) {
@@ -38,24 +45,17 @@ std::vector<CondaBuild> parse_conda_search(const std::string& json) {
 
 std::string python_for(const Version& version, const std::vector<CondaBuild>& builds) {
   for (const char* python : kPreferredPythons) {
-    for (const CondaBuild& build : builds) {
-      if (build.version == version && build.python == python) return python;
-    }
+    if (has_build(builds, version, python)) return python;
   }
   return "";
 }
 
 Strings pythons_for_both(const Version& a, const Version& b,
                          const std::vector<CondaBuild>& builds) {
-  const auto has_build = [&builds](const Version& version, const std::string& python) {
-    return std::any_of(builds.begin(), builds.end(), [&](const CondaBuild& build) {
-      return build.version == version && build.python == python;
-    });
-  };
   Strings pythons(kPreferredPythons.begin(), kPreferredPythons.end());
   for (const CondaBuild& build : builds) add_once(pythons, build.python);
   std::erase_if(pythons, [&](const std::string& python) {
-    return !has_build(a, python) || !has_build(b, python);
+    return !has_build(builds, a, python) || !has_build(builds, b, python);
   });
   return pythons;
 }
@@ -88,7 +88,7 @@ void Conda::create(const fs::path& prefix, const Strings& packages) const {
   Command command{.arguments = {tool_, "create", "--yes", "--prefix", prefix, "--override-channels",
                                 "-c", "conda-forge"},
                   .variables = clean_variables()};
-  command.arguments.insert(command.arguments.end(), packages.begin(), packages.end());
+  append(command.arguments, packages);
   output_of(command, "install " + join(packages, " "));
 }
 

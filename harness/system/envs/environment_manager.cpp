@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "envs/environment_source.hpp"
 #include "envs/overlay.hpp"
 #include "envs/probe.hpp"
 #include "host/find_program.hpp"
@@ -83,7 +82,7 @@ std::vector<ResolvedTorch> EnvironmentManager::choose(const std::vector<TorchReq
       choice.source_was_named = request.source.has_value();
       if (!choice.warning.empty()) status_->note("warning: " + choice.warning);
       const auto same = [&choice](const ResolvedTorch& other) { return choice.is_same_as(other); };
-      if (std::none_of(choices.begin(), choices.end(), same)) choices.push_back(choice);
+      if (std::ranges::none_of(choices, same)) choices.push_back(choice);
     }
   }
   return choices;

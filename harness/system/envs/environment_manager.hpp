@@ -1,4 +1,4 @@
-// Supplies environments: resolves requests, installs what is missing, and probes each.
+// Prepares environments: resolves requests, installs what is missing, and probes each torch.
 #pragma once
 
 #include <map>
@@ -28,9 +28,9 @@ constexpr const char* kPyTorchNightlies = "https://download.pytorch.org/whl/nigh
 constexpr const char* kPyTorchReleases = "https://download.pytorch.org/whl";
 
 struct EnvironmentSettings {
-  Variables passed_on;  // the user's `--env`, which may decide which torch an interpreter finds
+  Variables passed_on;  // The user's --env may decide which torch an interpreter finds.
   std::string nightly_index = kPyTorchNightlies;
-  std::shared_ptr<const GpuSet> gpus;  // the GPUs that a CUDA build must run on
+  std::shared_ptr<const GpuSet> gpus;  // A CUDA build must run on these GPUs.
   bool only_for_gpus = false;          // Every version is installed as a CUDA build.
 };
 

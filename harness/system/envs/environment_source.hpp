@@ -1,4 +1,4 @@
-// What the runner needs in order to get a cell's torch. Tests replace it with a fake.
+// The interface through which the runner gets a cell's torch. Tests replace it with a fake.
 #pragma once
 
 #include "types/dependencies.hpp"
@@ -13,7 +13,7 @@ class EnvironmentSource {
 
   [[nodiscard]] virtual bool needs_install(const ResolvedTorch& choice) = 0;
 
-  // Installs the torch if that is needed, and asks it what it is.
+  // Installs the torch if it is missing, and probes its version and build.
   virtual PreparedEnvironment prepare(ResolvedTorch choice) = 0;
 
   // Returns `base` with a target's dependencies added.

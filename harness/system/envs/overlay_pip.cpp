@@ -202,8 +202,8 @@ class Installer {
   std::string torch_version_;
   Strings options_;
   TempFolder scratch_;
-  Requirements requested_;  // everything that pip was asked to install
-  Requirements followed_;   // the needs of packages that were installed by themselves
+  Requirements requested_;  // pip has been asked to install each of these.
+  Requirements followed_;   // These are needed by packages that were installed with --no-deps.
   Strings warnings_;
 };
 

@@ -12,13 +12,13 @@ namespace torchrepro {
 
 // A requirement that applies in an environment, and what that environment has installed of it.
 struct PackageNeed {
-  std::string text;  // such as "sympy>=1.13.3", without any marker
-  std::string name;  // normalised
+  std::string text;  // The text has no marker, as in "sympy>=1.13.3".
+  std::string name;  // The name is normalised, as pip does it.
   bool has_url = false;
-  std::string needed_by;  // the package that requires it; "" for a requirement that was passed in
+  std::string needed_by;  // This package requires it. It is "" for one that was passed in.
   std::string needed_by_version;
-  std::string installed_version;  // "" if the package is not installed
-  fs::path installed_record;      // the package's .dist-info folder
+  std::string installed_version;  // This is "" if the package is not installed.
+  fs::path installed_record;      // This is the package's .dist-info folder.
   bool version_fits = false;
 };
 

@@ -1,3 +1,4 @@
+// Identifies an installed torch: its version, its build and its Python.
 #pragma once
 
 #include "types/environment.hpp"

@@ -31,7 +31,7 @@ class PythonParser {
   std::unique_ptr<Child> process_;
 };
 
-// TORCHREPRO_PYTHON, or else python3 on PATH. Throws Error if there is no such program.
+// Returns TORCHREPRO_PYTHON, or else python3 on PATH. Throws Error if there is no such program.
 fs::path python_for_parsing();
 
 }  // namespace torchrepro
