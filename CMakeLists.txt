@@ -24,6 +24,7 @@ set(TORCHREPRO_TEST_TORCH "" CACHE STRING
 set(TORCHREPRO_BENCH_AGAINST "" CACHE STRING
     "A torch that CTest's benchmarks are compared with; empty to hold each against its history")
 option(TORCHREPRO_REQUIRE_GPUS "CTest's CUDA tests fail, and do not skip, for want of GPUs" OFF)
+option(TORCHREPRO_UNITY_BUILD "Compile each folder as one unit" ON)
 set(TORCHREPRO_SANITIZERS "" CACHE STRING "Compiler and linker flags for the harness's own programs")
 
 # The harness mostly waits for torch, so more optimisation than this costs more time than it saves.
@@ -46,7 +47,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Compiles each folder of the target as one unit, so that its templates are instantiated once.
 function(compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TORCHREPRO_UNITY_BUILD}
+                                             UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)

@@ -24,6 +24,11 @@ endforeach()
 target_link_libraries(unit_tests PRIVATE other_rules rapidcheck supervisor)
 add_dependencies(unit_tests helper_programs)
 
+# ci/fuzz builds the fuzzer itself, with clang. This target gives clang-tidy its command.
+add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL fuzz/target.cpp)
+target_include_directories(fuzz_target PRIVATE .)
+target_link_libraries(fuzz_target PRIVATE torchrepro_core)
+
 add_library(fake-cuda-driver MODULE fakes/cuda_driver/driver.cpp)
 set_target_properties(fake-cuda-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake-cuda-driver")

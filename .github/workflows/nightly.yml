@@ -51,3 +51,18 @@ jobs:
         with:
           name: report
           path: ${{ runner.temp }}/report
+
+  # These checks are slow, and their result rarely changes, so a push does not wait for them.
+  slow-checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Put the host's name on loopback, where the tests' Slurm has to listen
+        run: sudo hostname localhost
+      - run: ci/slow-checks
