@@ -37,5 +37,6 @@ target_compile_definitions(e2e_tests PRIVATE
   TORCHREPRO_PROGRAM="$<TARGET_FILE:torchrepro>" TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
 
 add_subdirectory(catalogue)
+add_subdirectory(layers)
 add_subdirectory(released)
 add_subdirectory(snapshots)
