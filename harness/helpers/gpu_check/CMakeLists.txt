@@ -1,4 +1,4 @@
-# A project of its own, so that a toolkit that does not work cannot stop the harness's build.
+# gpu-check is a separate project, so that a broken CUDA toolkit cannot stop the harness's build.
 cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES all-major)
@@ -17,5 +17,5 @@ target_compile_features(gpu-check PRIVATE cuda_std_17)
 target_compile_options(gpu-check PRIVATE -O2 -Xcompiler=-Wall,-Wextra)
 target_include_directories(gpu-check SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
 target_link_libraries(gpu-check PRIVATE "${NCCL_LIBRARY}")
-# RUNPATH, so that LD_LIBRARY_PATH can name another NCCL.
+# These flags write RUNPATH instead of RPATH, so that LD_LIBRARY_PATH can select another NCCL.
 target_link_options(gpu-check PRIVATE LINKER:--enable-new-dtags,--allow-shlib-undefined)

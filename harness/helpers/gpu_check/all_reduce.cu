@@ -15,46 +15,47 @@
 
 namespace {
 
-using torchrepro::gpu_check::kBuiltForAnother;
 using torchrepro::gpu_check::kFailed;
+using torchrepro::gpu_check::kIncompatibleBuild;
 
 constexpr uint32_t kElements = 1U << 24U;
 constexpr size_t kBytes = kElements * sizeof(uint32_t);
 constexpr int kTimedRounds = 20;
 
-// At once: tearing down a communicator that has failed can hang.
+// Exits without cleaning up, because destroying a failed communicator can hang.
 [[noreturn]] void stop(int status, const char* step, const char* why) {
   std::fprintf(stderr, "%s: %s\n", step, why);
   std::_Exit(status);
 }
 
 void require(cudaError_t result, const char* step) {
-  const bool is_the_build =
+  const bool is_incompatible =
       result == cudaErrorInsufficientDriver || result == cudaErrorCallRequiresNewerDriver ||
       result == cudaErrorNoKernelImageForDevice || result == cudaErrorUnsupportedPtxVersion;
   if (result != cudaSuccess)
-    stop(is_the_build ? kBuiltForAnother : kFailed, step, cudaGetErrorString(result));
+    stop(is_incompatible ? kIncompatibleBuild : kFailed, step, cudaGetErrorString(result));
 }
 
 void require(ncclResult_t result, const char* step) {
   if (result != ncclSuccess) stop(kFailed, step, ncclGetErrorString(result));
 }
 
-// It differs by GPU, place and round, so a lost, misplaced or stale part shows. Sums wrap exactly.
-__host__ __device__ uint32_t share_of(uint32_t gpu, uint32_t place, uint32_t round) {
-  return ((gpu + 1) * 2654435761U) ^ ((place + 1) * 40503U) ^ (round << 28U);
+// The input differs by GPU, index and round, so a lost, misplaced or stale part changes the sum.
+// Unsigned overflow keeps the sums exact.
+__host__ __device__ uint32_t input_of(uint32_t gpu, uint32_t index, uint32_t round) {
+  return ((gpu + 1) * 2654435761U) ^ ((index + 1) * 40503U) ^ (round << 28U);
 }
 
-__global__ void fill(uint32_t* shares, uint32_t gpu, uint32_t round) {
-  const uint32_t place = (blockIdx.x * blockDim.x) + threadIdx.x;
-  shares[place] = share_of(gpu, place, round);
+__global__ void fill(uint32_t* inputs, uint32_t gpu, uint32_t round) {
+  const uint32_t index = (blockIdx.x * blockDim.x) + threadIdx.x;
+  inputs[index] = input_of(gpu, index, round);
 }
 
 class Ring {
  public:
   explicit Ring(int count) : gpus_(count), communicators_(count) {
     each([](int /*index*/, Device& gpu) {
-      require(cudaMalloc(&gpu.shares, kBytes), "allocating");
+      require(cudaMalloc(&gpu.inputs, kBytes), "allocating");
       require(cudaMalloc(&gpu.sums, kBytes), "allocating");
       require(cudaStreamCreate(&gpu.stream), "making a stream");
     });
@@ -70,7 +71,7 @@ class Ring {
   double checked_round(uint32_t round, int repeats) {
     each([round](int index, Device& gpu) {
       constexpr uint32_t kThreads = 256;
-      fill<<<kElements / kThreads, kThreads, 0, gpu.stream>>>(gpu.shares, index, round);
+      fill<<<kElements / kThreads, kThreads, 0, gpu.stream>>>(gpu.inputs, index, round);
       require(cudaGetLastError(), "starting a kernel");
     });
     wait();
@@ -84,7 +85,7 @@ class Ring {
 
  private:
   struct Device {
-    uint32_t* shares = nullptr;
+    uint32_t* inputs = nullptr;
     uint32_t* sums = nullptr;
     cudaStream_t stream = nullptr;
   };
@@ -104,7 +105,7 @@ class Ring {
   void all_reduce() {
     require(ncclGroupStart(), "the all-reduce");
     each([this](int index, Device& gpu) {
-      require(ncclAllReduce(gpu.shares, gpu.sums, kElements, ncclUint32, ncclSum,
+      require(ncclAllReduce(gpu.inputs, gpu.sums, kElements, ncclUint32, ncclSum,
                             communicators_[index], gpu.stream),
               "the all-reduce");
     });
@@ -114,8 +115,8 @@ class Ring {
   void verify(uint32_t round) {
     std::vector<uint32_t> wanted(kElements);
     for (uint32_t gpu = 0; gpu < gpus_.size(); ++gpu) {
-      for (uint32_t place = 0; place < kElements; ++place)
-        wanted[place] += share_of(gpu, place, round);
+      for (uint32_t index = 0; index < kElements; ++index)
+        wanted[index] += input_of(gpu, index, round);
     }
     std::vector<uint32_t> got(kElements);
     each([&](int index, Device& gpu) {
@@ -142,9 +143,9 @@ int main(int argc, char** argv) {
   require(ncclGetVersion(&nccl), "asking NCCL its version");
 
   Ring ring(count);
-  ring.checked_round(0, 1);  // which also makes the connections
+  ring.checked_round(0, 1);  // The first round also sets up the connections.
   const double rate = kBytes * kTimedRounds / ring.checked_round(1, kTimedRounds) / 1e9;
-  // In an all-reduce each GPU sends and receives 2(n-1)/n of the buffer. A lone one only copies.
+  // In an all-reduce each GPU sends and receives 2(n-1)/n of the buffer. A single GPU only copies.
   const double traffic = count > 1 ? 2.0 * (count - 1) / count : 1;
   std::printf("%zu MiB over %d GPU%s, every sum right, at %.1f GB/s %s; NCCL %d.%d.%d\n",
               kBytes >> 20U, count, count > 1 ? "s" : "", rate * traffic,

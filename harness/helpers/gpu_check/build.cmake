@@ -1,5 +1,6 @@
-# Run with -P. Builds gpu-check into `destination`. Needs `build` (a folder), `nvcc` and `generator`.
-# A failure is only a warning unless `required` is set; `doctor` then says that it is missing.
+# Builds gpu-check into `destination`. Run it with `cmake -P`, and set `build` (a folder), `nvcc`
+# and `generator`. A failure is only a warning unless `required` is set; `doctor` then reports that
+# gpu-check is missing.
 
 file(REMOVE "${destination}/gpu-check")
 set(make_program "")

@@ -1,9 +1,10 @@
-// How gpu-check exits, beside 0.
+// These are the nonzero exit statuses of gpu-check.
 #pragma once
 
 namespace torchrepro::gpu_check {
 
 constexpr int kFailed = 1;
-constexpr int kBuiltForAnother = 4;  // driver or GPU, which says nothing about this one's health
+// gpu-check was built for another driver or GPU. This says nothing about the GPU's health.
+constexpr int kIncompatibleBuild = 4;
 
 }  // namespace torchrepro::gpu_check

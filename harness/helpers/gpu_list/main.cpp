@@ -1,9 +1,9 @@
-// Prints the GPUs that NVIDIA's driver gives this process. It is a program of its own because a
-// sick driver can hang or crash its caller, and it links nothing of CUDA's.
+// Prints the GPUs that NVIDIA's driver gives this process. It is a separate program because a
+// faulty driver can hang or crash its caller. It links no CUDA library. Its output lines are:
 //
 //   driver 12080
-//   gpu UUID MAJOR MINOR NAME    one for each, in the driver's order
-//   absent WHY | failed WHY      the machine has none, or they do not work
+//   gpu UUID MAJOR MINOR NAME    for each GPU, in the driver's order
+//   absent WHY | failed WHY      if there is no GPU, or the driver does not work
 
 #include <dlfcn.h>
 
@@ -14,7 +14,7 @@
 
 namespace {
 
-// From cuda.h.
+// These values come from cuda.h.
 constexpr int kNoDevice = 100;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;

@@ -1,4 +1,4 @@
-// A file that keeps the first and the last of what it is given, however much that is.
+// A capped file keeps the start and the end of its input, and drops the middle.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@ namespace torchrepro::supervisor {
 
 class CappedFile {
  public:
-  // Keeps `half` bytes of each end. With an empty path it keeps nothing.
+  // Appends to an existing file, and keeps `half` bytes of each end. An empty path keeps nothing.
   CappedFile(const std::string& path, size_t half);
   CappedFile(const CappedFile&) = delete;
   CappedFile& operator=(const CappedFile&) = delete;

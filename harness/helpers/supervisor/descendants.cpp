@@ -19,7 +19,7 @@ namespace {
 
 using ByParent = std::multimap<pid_t, pid_t>;
 
-// From each process's stat, since many kernels have no `children` file.
+// Reads each process's stat file, because many kernels have no `children` file.
 ByParent all_processes() {
   ByParent processes;
   std::error_code unreadable;
@@ -29,7 +29,7 @@ ByParent all_processes() {
     std::ostringstream whole;
     whole << std::ifstream(entry.path() / "stat").rdbuf();
     const std::string stat = whole.str();
-    // The process's name comes before, and may hold anything.
+    // The fields follow the process's name, which may contain any character.
     std::istringstream fields(stat.substr(stat.rfind(')') + 1));
     char state = 0;
     if (pid_t parent = 0; fields >> state >> parent) processes.emplace(parent, std::stoi(name));
@@ -56,7 +56,7 @@ void signal_descendants(int signal_number) {
     const std::vector<pid_t> children = take_children(processes, waiting.back());
     waiting.pop_back();
     for (const pid_t child : children) {
-      // The request for a stack is for the main thread. Any thread may take a process's signal.
+      // SIGURG asks for the main thread's stack, and kill() could deliver it to any thread.
       if (signal_number == SIGURG) {
         syscall(SYS_tgkill, child, child, signal_number);
       } else {
@@ -68,7 +68,7 @@ void signal_descendants(int signal_number) {
 }
 
 int reap(pid_t child, rusage* usage) {
-  // libomp removes this only when its process exits in good order.
+  // libomp removes this file only when its process exits normally.
   const std::string registration =
       "/dev/shm/__KMP_REGISTERED_LIB_" + std::to_string(child) + "_" + std::to_string(getuid());
   unlink(registration.c_str());
@@ -83,17 +83,17 @@ pid_t ended_child() {
   return waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 ? ended.si_pid : 0;
 }
 
-// A generation at a time: an unreaped child's id is safe to signal, and its orphans become
-// children.
+// Kills one generation at a time. An unreaped child's id is safe to signal, and its orphans become
+// children of this process.
 bool kill_descendants() {
-  // One that is stuck in a driver, or belongs to root, must not hold up the run for ever.
+  // A process that is stuck in a driver, or belongs to root, must not block the run forever.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
   for (bool found_any = false;; found_any = true) {
     while (const pid_t child = ended_child()) reap(child);
     if (!has_children() || std::chrono::steady_clock::now() > deadline) return found_any;
     ByParent processes = all_processes();
     for (const pid_t child : take_children(processes, getpid())) {
-      // With its group, which a process that keeps forking cannot outrun.
+      // Kill the whole group, so that a process cannot escape by forking repeatedly.
       if (const pid_t group = getpgid(child); group > 1 && group != getpgrp())
         kill(-group, SIGKILL);
       kill(child, SIGKILL);

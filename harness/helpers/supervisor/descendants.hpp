@@ -1,4 +1,5 @@
-// The processes below this one. It must be a subreaper, so that none can leave the tree.
+// Signals, reaps and kills the descendants of this process. This process must be a subreaper, so
+// that no descendant can leave the tree.
 #pragma once
 
 #include <sys/resource.h>
@@ -11,10 +12,11 @@ void signal_descendants(int signal_number);
 // Collects a child that has ended, and returns its wait status.
 int reap(pid_t child, rusage* usage = nullptr);
 
-// A child that has ended, or 0. It stays unreaped, so that no other process can take its id.
+// Returns a child that has ended, or 0. The child stays unreaped, so its id cannot be reused.
 pid_t ended_child();
 
-// Returns once there are none, or those that are left cannot be killed. True if any was running.
+// Kills descendants until none is left or the rest cannot be killed. Returns whether any was
+// running.
 bool kill_descendants();
 
 }  // namespace torchrepro::supervisor

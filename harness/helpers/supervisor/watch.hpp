@@ -1,24 +1,20 @@
-// Stays with a process until it and all its descendants are gone.
+// Watches a process until it and all its descendants have ended.
 #pragma once
 
 #include <sys/types.h>
 
 #include <array>
-#include <string>
-#include <vector>
 
 #include "supervisor/protocol.hpp"
 
 namespace torchrepro::supervisor {
 
-using Orders = std::vector<std::string>;
-
-struct Kept {
+struct Supervised {
   pid_t pid = -1;
-  std::array<int, 2> pipes = {-1, -1};  // from its standard output and error, where there are any
+  std::array<int, 2> pipes = {-1, -1};  // These carry its standard output and error, or are -1.
 };
 
-// Passes on the harness's signals and copies the output. SIGCHLD must be blocked.
-Ending watch(const Kept& kept, const Orders& orders);
+// Forwards the harness's signals and copies the process's output. SIGCHLD must be blocked.
+ExitReport watch(const Supervised& supervised, const StartRequest& request);
 
 }  // namespace torchrepro::supervisor

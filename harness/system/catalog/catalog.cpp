@@ -42,7 +42,7 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
   if (is_plain_file(path)) throw UsageError(fmt::format("there is no file \"{}\"", target));
   if (Version::parse(split(target, ',').front())) {
     throw UsageError(fmt::format(
-        R"(there is no case "{}"; if it is one of a list, leave out the spaces or quote the list)",
+        R"(there is no case "{}"; if it belongs to a list of versions, remove the spaces or quote the list)",
         target));
   }
   Strings names;
@@ -63,12 +63,12 @@ std::vector<Case> cases_of(const std::string& target, const fs::path& catalog) {
   return cases;
 }
 
-// `places` has the index of each name, and of each plain file.
-void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t>& places) {
+// `indexes` maps each case's name, and each plain file's path, to its index in `cases`.
+void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t>& indexes) {
   for (const std::string& key :
        {found.name, found.traits.has_manifest ? found.name : found.source.string()}) {
-    if (!places.contains(key)) continue;
-    const Case& other = cases[places.at(key)];
+    if (!indexes.contains(key)) continue;
+    const Case& other = cases[indexes.at(key)];
     if (fs::equivalent(other.folder, found.folder)) return;
     if (found.traits.has_manifest) {
       throw UsageError(fmt::format("two cases are called {}: {} and {}; rename one folder",
@@ -76,8 +76,8 @@ void add_case(Case found, std::vector<Case>& cases, std::map<std::string, size_t
     }
     found.name = found.source;
   }
-  places.emplace(found.name, cases.size());
-  if (!found.traits.has_manifest) places.emplace(found.source, cases.size());
+  indexes.emplace(found.name, cases.size());
+  if (!found.traits.has_manifest) indexes.emplace(found.source, cases.size());
   cases.push_back(std::move(found));
 }
 
@@ -100,8 +100,8 @@ std::vector<fs::path> case_folders_in(const fs::path& root) {
   std::vector<fs::path> folders;
   for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
     if (!entry->is_directory()) {
-      static const Pattern nearly(R"((?i)^case\.toml(\.txt)?$)");
-      if (nearly.found_in(entry->path().filename().string())) {
+      static const Pattern misnamed_manifest(R"((?i)^case\.toml(\.txt)?$)");
+      if (misnamed_manifest.found_in(entry->path().filename().string())) {
         throw UsageError(
             fmt::format("{} is not read; name it {}", entry->path().string(), kManifestName));
       }
@@ -119,9 +119,9 @@ std::vector<fs::path> case_folders_in(const fs::path& root) {
 std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
                              const Strings& groups) {
   std::vector<Case> cases;
-  std::map<std::string, size_t> places;
+  std::map<std::string, size_t> indexes;
   for (const std::string& target : targets.empty() ? Strings{catalog.string()} : targets) {
-    for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases, places);
+    for (Case& found : cases_of(target, catalog)) add_case(std::move(found), cases, indexes);
   }
   if (targets.empty() || !groups.empty())
     keep_groups(groups.empty() ? Strings{kDefaultGroup} : groups, cases);

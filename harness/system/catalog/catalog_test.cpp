@@ -16,7 +16,7 @@ class Manifest : public testing::Test {
     write_file(root() / name / "case.toml", manifest);
     return root() / name;
   }
-  std::string complaint(const std::string& manifest) {
+  std::string error_for(const std::string& manifest) {
     return error_message_of([&] { read_case(write(manifest)); });
   }
   [[nodiscard]] const fs::path& root() const { return folder_.path(); }
@@ -66,7 +66,7 @@ TEST_F(Manifest, ReadsAFileSavedOnWindows) {
 }
 
 TEST_F(Manifest, AnUnknownKeyGetsItsLineAndASuggestion) {
-  EXPECT_THAT(complaint("[variants.broken]\n\nfails = [{ type = 'E', mesage = 'm' }]"),
+  EXPECT_THAT(error_for("[variants.broken]\n\nfails = [{ type = 'E', mesage = 'm' }]"),
               HasSubstr(R"(demo/case.toml:3: unknown key "mesage" in variants.broken.fails; )"
                         R"(did you mean "message"?)"));
 }
@@ -87,18 +87,18 @@ TEST_F(Manifest, RefusesWhatCouldGiveAWrongVerdict) {
       {"{ signal = 'SEGV' }", "not a signal's name"},
       {"{ diagnostic = 'd' }", "only a C++ case"}};
   for (const auto& [entry, expected] : entries) {
-    EXPECT_THAT(complaint("[variants.broken]\nfails = [" + entry + "]"),
+    EXPECT_THAT(error_for("[variants.broken]\nfails = [" + entry + "]"),
                 AllOf(HasSubstr("case.toml:2: "), HasSubstr(expected)));
   }
 }
 
 TEST_F(Manifest, RefusesBadTopLevelValues) {
-  EXPECT_THAT(complaint(""), HasSubstr("add at least one"));
-  EXPECT_THAT(complaint("ranks = [0]"), HasSubstr("from 1 to 256"));
-  EXPECT_THAT(complaint("timeout = nan"), HasSubstr("above 0"));
-  EXPECT_THAT(complaint("source = 'gone.py'"), HasSubstr("there is no file"));
-  EXPECT_THAT(complaint("env = { RANK = '1' }"), HasSubstr("set by the harness"));
-  EXPECT_THAT(complaint("[variants.'../x']"), HasSubstr("a variant's name"));
+  EXPECT_THAT(error_for(""), HasSubstr("add at least one"));
+  EXPECT_THAT(error_for("ranks = [0]"), HasSubstr("from 1 to 256"));
+  EXPECT_THAT(error_for("timeout = nan"), HasSubstr("above 0"));
+  EXPECT_THAT(error_for("source = 'gone.py'"), HasSubstr("there is no file"));
+  EXPECT_THAT(error_for("env = { RANK = '1' }"), HasSubstr("set by the harness"));
+  EXPECT_THAT(error_for("[variants.'../x']"), HasSubstr("a variant's name"));
 }
 
 TEST_F(Manifest, MayBeSavedAsUtf16OrHoldLatin1Bytes) {
@@ -109,9 +109,9 @@ TEST_F(Manifest, MayBeSavedAsUtf16OrHoldLatin1Bytes) {
   EXPECT_EQ(read_case(write(latin1)).title, "\uFFFD");
 }
 
-TEST_F(Manifest, AVersionWithoutQuotesOrABadPatternGetsItsLineAndAMend) {
+TEST_F(Manifest, AnUnquotedVersionOrABadPatternGetsItsLineAndAdvice) {
   const auto entry = [this](const std::string& keys) {
-    return complaint("\xEF\xBB\xBF[variants.a]\r\nfails = [{ type = '\xC3\xA9', " + keys + " }]");
+    return error_for("\xEF\xBB\xBF[variants.a]\r\nfails = [{ type = '\xC3\xA9', " + keys + " }]");
   };
   EXPECT_THAT(entry("torch = 2.10"), AllOf(HasSubstr("case.toml:2:"), HasSubstr(R"(">=2.10")")));
   EXPECT_THAT(entry("torch = 2.10.0"), AllOf(HasSubstr(":2:"), HasSubstr(R"(">=2.10.0")")));
@@ -121,15 +121,15 @@ TEST_F(Manifest, AVersionWithoutQuotesOrABadPatternGetsItsLineAndAMend) {
   EXPECT_THAT(entry("torch = '==2.13.*, ==2.14.*'"), HasSubstr("no version meets"));
   EXPECT_THAT(entry("torch = '>2.9, !=2.9.*, <2.10.1', message = 'm'"),
               HasSubstr("nothing was thrown"));
-  EXPECT_THAT(complaint("title = \u201Cx\u201D"), HasSubstr("straight quotes"));
-  EXPECT_THAT(complaint("[variants.a]\nfork = false"), HasSubstr("move it above"));
-  EXPECT_THAT(complaint("fork = 'no'"), HasSubstr("true or false"));
+  EXPECT_THAT(error_for("title = \u201Cx\u201D"), HasSubstr("straight quotes"));
+  EXPECT_THAT(error_for("[variants.a]\nfork = false"), HasSubstr("move it above"));
+  EXPECT_THAT(error_for("fork = 'no'"), HasSubstr("true or false"));
 }
 
 TEST_F(Manifest, RefusesWhatIsPastItsLimits) {
-  EXPECT_THAT(complaint(std::string(5U << 20U, '#')), HasSubstr("at most 4 MiB"));
-  EXPECT_THAT(complaint("links = " + std::string(100'000, '[')), HasSubstr("32 levels"));
-  EXPECT_THAT(complaint(join(Strings(100'000, "a"), ".") + " = 1"), HasSubstr("32 levels"));
+  EXPECT_THAT(error_for(std::string(5U << 20U, '#')), HasSubstr("at most 4 MiB"));
+  EXPECT_THAT(error_for("links = " + std::string(100'000, '[')), HasSubstr("32 levels"));
+  EXPECT_THAT(error_for(join(Strings(100'000, "a"), ".") + " = 1"), HasSubstr("32 levels"));
   const std::string brackets(99, '[');
   EXPECT_EQ(read_case(write("title = '" + brackets + "' # " + brackets + "\n[variants.a]")).title,
             brackets);
@@ -157,14 +157,15 @@ TEST_F(Manifest, RefusesDependenciesAndFlagsThatWouldNotDoWhatTheySay) {
       {"dependencies = ['torch==2.8']", "chosen by --torch"},
       {"dependencies = ['--pre']", "not a requirement"},
       {"dependencies = ['./gone.whl']", "no wheel or project"},
-      {"dependencies = [{ torch = '>=2.8' }]", "name some"},
+      {"dependencies = [{ torch = '>=2.8' }]", "at least one package"},
       {"dependencies = [{ package = 'x' }]", R"(did you mean "packages")"},
       {"compile_flags = ['-O2']", "only a C++ case"},
       {"group = 'all'", "choose another name"}};
   for (const auto& [line, expected] : lines)
-    EXPECT_THAT(complaint(line + "\n[variants.a]"), AllOf(HasSubstr(":1: "), HasSubstr(expected)));
+    EXPECT_THAT(error_for(line + "\n[variants.a]"), AllOf(HasSubstr(":1: "), HasSubstr(expected)));
   write_file(root() / "demo/x.cpp", "");
-  EXPECT_THAT(complaint("source = 'x.cpp'\ncompile_flags = '-O2 -g'"), HasSubstr("a word in each"));
+  EXPECT_THAT(error_for("source = 'x.cpp'\ncompile_flags = '-O2 -g'"),
+              HasSubstr("in its own item"));
   write_file(root() / "demo/own.whl", "");
   const Case read = read_case(write("dependencies = ['own.whl']\n[variants.a]"));
   EXPECT_EQ(read.variants.at(0).needs.at(0).packages.at(0).local, root() / "demo/own.whl");

@@ -10,7 +10,7 @@ std::string fix_section_of(const std::string& markdown) {
   static const Pattern about_the_fix(R"((?i)^(the )?(fix|workaround):?\s*$)");
   static const Pattern fence("^ {0,3}(```|~~~)");
   Strings section;
-  size_t level = 0;  // of the section's own heading, once it is found
+  size_t level = 0;  // This is the level of the section's heading, once that is found.
   bool in_code = false;
   for (const std::string& line : lines_of(markdown)) {
     in_code = in_code != fence.found_in(line);
@@ -25,14 +25,14 @@ std::string fix_section_of(const std::string& markdown) {
 }  // namespace
 
 FixDescription fix_description_of(const Case& target) {
-  FixDescription remedy;
-  if (!target.traits.has_manifest) return remedy;
-  if (const Variant* fixed = target.variant_named(kFixed)) remedy.summary = fixed->about;
+  FixDescription fix;
+  if (!target.traits.has_manifest) return fix;
+  if (const Variant* fixed = target.variant_named(kFixed)) fix.summary = fixed->about;
   if (const fs::path readme = target.folder / "README.md"; fs::is_regular_file(readme)) {
-    remedy.readme = readme;
-    remedy.text = fix_section_of(read_text(readme));
+    fix.readme = readme;
+    fix.text = fix_section_of(read_text(readme));
   }
-  return remedy;
+  return fix;
 }
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// What a case tells someone who has its failure.
+// Reads the advice that a case gives to someone who has its failure.
 #pragma once
 
 #include "types/case.hpp"
@@ -6,9 +6,9 @@
 namespace torchrepro {
 
 struct FixDescription {
-  std::string summary;  // what the variant `fixed` does
-  std::string text;     // the README's section "Fix", as Markdown
-  fs::path readme;      // empty if there is none
+  std::string summary;  // This says what the variant `fixed` does.
+  std::string text;     // This is the README's section "Fix", as Markdown.
+  fs::path readme;      // This is empty if the case has no README.
 };
 
 FixDescription fix_description_of(const Case& target);

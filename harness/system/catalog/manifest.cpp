@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "catalog/toml_table.hpp"
 #include "envs/requirements.hpp"
 #include "host/files.hpp"
 #include "util/contains.hpp"
@@ -16,7 +15,7 @@ namespace {
 
 std::string required_text(const TomlTable& table, const std::string& key) {
   std::string text = trim(table.text(key));
-  if (text.empty()) table.reject(key, "must be given, and not be empty");
+  if (text.empty()) table.reject(key, "is required, and must not be empty");
   return text;
 }
 
@@ -27,7 +26,7 @@ std::vector<int> read_ranks(const TomlTable& table) {
   return ranks;
 }
 
-// A count that the case never runs at would silently switch the entry off.
+// A rank count that the case never runs at would silently disable the entry.
 std::vector<int> read_ranks_within(const TomlTable& table, const Case& target) {
   std::vector<int> ranks = read_ranks(table);
   for (const int count : ranks) {
@@ -51,7 +50,8 @@ Strings read_devices(const TomlTable& table) {
   return devices;
 }
 
-// A range of releases that holds any holds the lowest, one of its bounds, or the next after one.
+// If a range contains any release, it contains version 0, one of its bounds, or the release just
+// after a bound. Only those candidates are tested.
 bool is_empty(const VersionRange& range) {
   static const Pattern bounds(R"((\d[\w.-]*\w|\d))");
   std::vector<Version> candidates = {{.release = {0}}};
@@ -99,12 +99,14 @@ FailurePattern read_failure_pattern(const TomlTable& table, const Case& target) 
                  "each entry names one way to fail: type and message, check, signal, waits_in, or "
                  "diagnostic");
   }
-  if (table.has("prints") && !table.has("signal")) table.reject("prints", "goes with a signal");
+  if (table.has("prints") && !table.has("signal"))
+    table.reject("prints", "can be used only together with signal");
   if (table.has("check")) return FailsCheck{required_text(table, "check")};
   if (table.has("signal")) return read_crash(table);
   if (table.has("waits_in")) return Hangs{required_text(table, "waits_in")};
   if (table.has("diagnostic")) {
-    if (target.language != Language::kCpp) table.reject("diagnostic", "only a C++ case is built");
+    if (target.language != Language::kCpp)
+      table.reject("diagnostic", "only a C++ case can have this key");
     required_text(table, "diagnostic");
     return FailsToBuild{table.parsed<Pattern>("diagnostic")};
   }
@@ -132,7 +134,7 @@ std::vector<Requirement> read_packages(const TomlTable& table, const std::string
   return packages.requirements;
 }
 
-// Adds what both a case and a variant may name.
+// Reads the keys that both a case and a variant may have.
 void read_shared_keys(const TomlTable& table, const Case& target, Variant& variant) {
   for (const TomlTable& entry : table.tables("unsupported")) {
     entry.allow_only({"torch", "ranks", "devices", "reason"});
@@ -150,23 +152,25 @@ void read_shared_keys(const TomlTable& table, const Case& target, Variant& varia
     ConditionalDependencies need{
         .when = read_condition(entry, target),
         .packages = read_packages(entry, "packages", entry.texts("packages"), target)};
-    if (need.packages.empty()) entry.reject("packages", R"(name some, as in ["einops==0.8.1"])");
+    if (need.packages.empty())
+      entry.reject("packages", R"(list at least one package, as in ["einops==0.8.1"])");
     for (Requirement& each : need.packages) each.alone = entry.boolean("alone").value_or(false);
     variant.needs.push_back(std::move(need));
   }
 
   if (table.has("compile_flags") && target.language != Language::kCpp)
-    table.reject("compile_flags", "only a C++ case is built");
+    table.reject("compile_flags", "only a C++ case can have this key");
   const Strings flags = table.texts("compile_flags");
   static const Pattern several(R"(^-[^=]*\s-|^-std=\S*\s)");
   for (const std::string& flag : flags) {
     if (!flags.front().starts_with('-') || trim(flag).empty() || several.found_in(flag))
-      table.reject("compile_flags", R"(write a word in each item, as in ["-std=c++17", "-DOLD"])");
+      table.reject("compile_flags",
+                   R"(put each flag in its own item, as in ["-std=c++17", "-DOLD"])");
   }
   append(variant.compile_flags, flags);
 }
 
-// `shared` holds what the case gives to all.
+// `shared` holds the values that the case sets for all its variants.
 Variant read_variant(const TomlTable& variants, const std::string& name, const Case& target,
                      const Variant& shared) {
   static const Pattern well_formed(R"(^\w[\w.-]{0,63}$)");
@@ -216,8 +220,11 @@ fs::path read_source(const TomlTable& table, const fs::path& folder) {
 std::string read_group(const TomlTable& table) {
   std::string group = required_text(table, "group");
   if (group == kEveryGroup || group == kDefaultGroup || group.find(',') != std::string::npos) {
-    table.reject("group",
-                 fmt::format(R"(--group could not name "{}"; choose another name)", group));
+    table.reject(
+        "group",
+        fmt::format(
+            R"("{}" is reserved or contains a comma, so --group could not select it; choose another name)",
+            group));
   }
   return group;
 }
@@ -277,7 +284,7 @@ Case read_case(const fs::path& folder, const TomlTable& table) {
     const TomlTable variants = table.table("variants");
     const Strings names = variants.keys();
     if (names.size() > kMaxCells)
-      variants.reject("", fmt::format("there may be {} at most", kMaxCells));
+      variants.reject("", fmt::format("a case may have at most {} variants", kMaxCells));
     for (const std::string& name : names) {
       result.variants.push_back(read_variant(variants, name, result, shared));
     }

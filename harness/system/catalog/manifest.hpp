@@ -10,7 +10,7 @@ constexpr const char* kManifestName = "case.toml";
 // Reads the case in `folder`. Throws UsageError for anything wrong in its manifest.
 Case read_case(const fs::path& folder);
 
-// With `table` in place of the folder's own manifest.
+// Reads the case in `folder`, with `table` as its manifest.
 Case read_case(const fs::path& folder, const TomlTable& table);
 
 }  // namespace torchrepro

@@ -12,26 +12,23 @@ namespace {
 
 bool is_inside_block(const std::string& line) { return line == "#" || line.starts_with("# "); }
 
-// The TOML of the `# /// script` block, behind enough empty lines to keep the line numbers.
+// Returns the TOML in the `# /// script` block. Leading empty lines keep the script's line numbers.
 std::string script_block(const fs::path& script) {
-  Strings lines;
-  try {
-    lines = lines_of(read_text(script));
-  } catch (const Error& problem) {
-    throw UsageError(problem.what());
-  }
+  Strings lines = lines_of(read_user_file(script));
   for (std::string& line : lines) line.erase(line.find_last_not_of(" \t") + 1);
   std::string block;
   for (size_t start = 0; start < lines.size(); ++start) {
     if (lines[start] != "# /// script") continue;
-    const std::string place = fmt::format("{}:{}: ", script.string(), start + 1);
-    if (!block.empty()) throw UsageError(place + "a script may have only one `# /// script` block");
+    const std::string location = fmt::format("{}:{}: ", script.string(), start + 1);
+    if (!block.empty())
+      throw UsageError(location + "a script may have only one `# /// script` block");
     size_t end = start;
     for (size_t i = start + 1; i < lines.size() && is_inside_block(lines[i]); ++i) {
       if (lines[i] == "# ///") end = i;
     }
-    // PEP 723 would have it ignored, and the script would then fail for want of its packages.
-    if (end == start) throw UsageError(place + "no line `# ///` closes this run of comments");
+    // PEP 723 ignores an unclosed block, but the script would then fail without its packages.
+    if (end == start)
+      throw UsageError(location + "no line `# ///` closes this `# /// script` block");
     block.assign(start + 1, '\n');
     while (++start < end) block += lines[start].substr(1) + "\n";
   }
@@ -82,7 +79,6 @@ Case command_target(const Strings& words) {
           .traits = kPlainTarget,
           .variants = std::vector<Variant>(1),
           .dependencies = runs_a_script ? dependencies_of(words[1]) : Dependencies(),
-
           .command = words,
           .under_torchrun = false};
 }

@@ -40,8 +40,8 @@ TEST(ScriptBlock, AMistakeGetsItsLine) {
       {"\n# /// script\n# dependecies = []\n# ///\n", "repro.py:3: unknown key"},
       {"# /// script\n# dependencies = ['--index-url=x']\n# ///\n",
        "repro.py:2: dependencies: \"--index-url=x\" is not"}};
-  for (const auto& [text, complaint] : mistakes) {
-    EXPECT_THAT(error_message_of([&text = text] { of_script(text); }), HasSubstr(complaint));
+  for (const auto& [text, message] : mistakes) {
+    EXPECT_THAT(error_message_of([&text = text] { of_script(text); }), HasSubstr(message));
   }
 }
 

@@ -12,7 +12,7 @@
 namespace torchrepro {
 namespace {
 
-fs::path from(const fs::path& folder, const std::string& path) {
+fs::path resolve_path(const fs::path& folder, const std::string& path) {
   return absolute_path(folder /
                        (path.starts_with("~/") ? variable("HOME") + path.substr(1) : path));
 }
@@ -28,9 +28,9 @@ Strings read_torch(const TomlTable& table, const fs::path& folder) {
         const bool is_a_path =
             item.find('/') != std::string::npos || item.starts_with('.') ||
             (item != "all" && !Version::parse(item) && fs::exists(folder / item, unreadable));
-        // A venv may be missing until it is needed.
+        // A path is not checked, because a venv need not exist until it is used.
         if (!is_a_path) parse_requests({item});
-        all.push_back(is_a_path ? from(folder, item).string() : item);
+        all.push_back(is_a_path ? resolve_path(folder, item).string() : item);
       } catch (const UsageError& problem) {
         table.reject("torch", problem.what());
       }
@@ -80,7 +80,7 @@ Project read_project(const fs::path& file) {
   project.torch = read_torch(table, folder);
   for (const std::string& path : table.texts("cases")) {
     if (trim(path).empty()) table.reject("cases", R"(name a folder, as in cases = ["our_cases"])");
-    add_once(project.cases, from(folder, path));
+    add_once(project.cases, resolve_path(folder, path));
   }
   for (const auto& [key, is_empty] : {std::pair{"cases", project.cases.empty()},
                                       {"ranks", project.ranks.empty()},

@@ -1,4 +1,5 @@
-// torchrepro.toml: a project's own cases, and its defaults. Every complaint is a UsageError.
+// Reads torchrepro.toml, which names a project's own cases and its defaults. Every mistake in the
+// file is a UsageError.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,7 @@
 
 namespace torchrepro {
 
-// Whatever the file leaves out is empty. Paths are absolute.
+// A field is empty if the file leaves it out. Paths are absolute.
 struct Project {
   fs::path file;
   std::vector<fs::path> cases;
@@ -17,7 +18,7 @@ struct Project {
   std::vector<int> ranks;
   std::vector<int> gpus;
 
-  // `cases`, which must all exist.
+  // Returns `cases` as targets. Throws if one of the folders does not exist.
   [[nodiscard]] Strings targets() const;
 
   [[nodiscard]] std::optional<fs::path> case_named(const std::string& name) const;
@@ -25,7 +26,7 @@ struct Project {
 
 Project read_project(const fs::path& file);
 
-// The current folder's, or an empty one.
+// Returns the project that the current folder belongs to, or an empty project.
 Project find_project();
 
 }  // namespace torchrepro

@@ -4,8 +4,8 @@
 
 namespace torchrepro {
 
-// The text of a case's own source files, or of a plain target's file or words. It is the same in
-// any checkout, whatever its folder and its line ends.
+// Returns the text of a case's source files, or of a plain target's file or command. The text is
+// the same in every checkout, whatever its folder and its line endings.
 Strings sources_of(const Case& target);
 
 }  // namespace torchrepro

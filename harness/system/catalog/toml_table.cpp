@@ -16,15 +16,15 @@ namespace torchrepro {
 
 namespace {
 
-constexpr size_t kMostBytes = 4U << 20U;
-constexpr int kMostDepth = 32;
+constexpr size_t kMaxBytes = 4U << 20U;
+constexpr int kMaxDepth = 32;
 
-// In a manifest `torch` is a range, and in a project's file a version.
-const char* before_a_version(const fs::path& file) {
+// In a manifest `torch` is a range, and in torchrepro.toml it is a version.
+const char* version_prefix(const fs::path& file) {
   return file.filename() == kProjectName ? "" : ">=";
 }
 
-// The parser recurses for each level. Text in quotes and comments does not count.
+// The parser recurses for each level, so depth is limited. Strings and comments do not count.
 void refuse_deep_nesting(const std::string& content, const fs::path& file) {
   static const Pattern not_structure(
       R"re((?s)"""(?:[^\\]|\\.)*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#[^\n]*)re");
@@ -33,21 +33,21 @@ void refuse_deep_nesting(const std::string& content, const fs::path& file) {
   for (const char c : not_structure.erase_from(content)) {
     brackets += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
     dots = c == '\n' || c == ',' || c == '=' ? 0 : dots + (c == '.' ? 1 : 0);
-    if (brackets > kMostDepth || dots > kMostDepth) {
+    if (brackets > kMaxDepth || dots > kMaxDepth) {
       throw UsageError(
-          fmt::format("{}: it nests more than {} levels deep", file.string(), kMostDepth));
+          fmt::format("{}: it nests more than {} levels deep", file.string(), kMaxDepth));
     }
   }
 }
 
 }  // namespace
 
-struct TomlTable::Place {
+struct TomlTable::State {
   std::string file;
   std::shared_ptr<const std::string> content;
   std::shared_ptr<const toml::table> document;
   const toml::table* table;
-  std::string path;  // dotted; empty at the top
+  std::string path;  // This is the table's dotted path, which is empty at the top level.
 
   [[nodiscard]] std::string path_to(const std::string& key) const {
     return path.empty() || key.empty() ? path + key : path + "." + key;
@@ -71,7 +71,7 @@ struct TomlTable::Place {
     return items;
   }
 
-  // As a number, 2.10 would come back as 2.1.
+  // Returns a number's source text, because 2.10 would be printed as 2.1.
   [[nodiscard]] std::string as_written(const toml::node& number) const {
     const toml::source_position begin = number.source().begin;
     const Strings lines = lines_of(*content);
@@ -85,7 +85,7 @@ struct TomlTable::Place {
     if (node.is_number()) {
       wrong_type(node, key,
                  fmt::format("text in quotes, not a number; write \"{}{}\"",
-                             key == "torch" ? before_a_version(file) : "", as_written(node)));
+                             key == "torch" ? version_prefix(file) : "", as_written(node)));
     }
     if (!node.is_string()) wrong_type(node, key, "text in quotes");
     const std::string& text = node.as_string()->get();
@@ -95,7 +95,7 @@ struct TomlTable::Place {
 
   [[nodiscard]] TomlTable inner(const toml::node& node, const std::string& key) const {
     if (!node.is_table()) wrong_type(node, key, "a table");
-    return TomlTable(std::make_shared<const Place>(Place{.file = file,
+    return TomlTable(std::make_shared<const State>(State{.file = file,
                                                          .content = content,
                                                          .document = document,
                                                          .table = node.as_table(),
@@ -106,17 +106,11 @@ struct TomlTable::Place {
 TomlTable TomlTable::read(const fs::path& file) {
   if (fs::exists(file) && !fs::is_regular_file(file))
     throw UsageError(file.string() + " is not a file");
-  if (std::error_code missing; fs::file_size(file, missing) > kMostBytes && !missing) {
+  if (std::error_code missing; fs::file_size(file, missing) > kMaxBytes && !missing) {
     throw UsageError(
-        fmt::format("{}: a manifest may have at most {} MiB", file.string(), kMostBytes >> 20U));
+        fmt::format("{}: a manifest may have at most {} MiB", file.string(), kMaxBytes >> 20U));
   }
-  std::string content;
-  try {
-    content = read_text(file);
-  } catch (const Error& problem) {
-    throw UsageError(problem.what());
-  }
-  return parse(content, file);
+  return parse(read_user_file(file), file);
 }
 
 TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
@@ -124,7 +118,7 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
   try {
     const auto document = std::make_shared<const toml::table>(toml::parse(content));
     return TomlTable(
-        std::make_shared<const Place>(Place{.file = file.string(),
+        std::make_shared<const State>(State{.file = file.string(),
                                             .content = std::make_shared<const std::string>(content),
                                             .document = document,
                                             .table = document.get(),
@@ -140,11 +134,11 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
     const std::string text = line <= lines.size() ? lines[line - 1] : "";
     if (curly.found_in(text)) advice = "; use straight quotes";
     if (text.find("\u00A0") != std::string::npos)
-      advice = "; use a plain space for the no-break one";
+      advice = "; replace the no-break space with a plain space";
     if (const auto range = bare.groups_in(text)) {
       advice =
           fmt::format(R"(; write torch = "{}{}")",
-                      Version::parse(range->back()) ? before_a_version(file) : "", range->back());
+                      Version::parse(range->back()) ? version_prefix(file) : "", range->back());
     }
     throw UsageError(fmt::format("{}:{}: {}{}", file.string(), line, description, advice));
   }
@@ -153,18 +147,18 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
 void TomlTable::allow_only(const Strings& known_keys) const {
   for (const std::string& key : keys()) {
     if (contains(known_keys, key)) continue;
-    place_->reject(*place_->table->get(key),
+    state_->reject(*state_->table->get(key),
                    fmt::format("unknown key \"{}\"{}{}", key,
-                               place_->path.empty() ? "" : " in " + place_->path,
+                               state_->path.empty() ? "" : " in " + state_->path,
                                suggestion(key, known_keys)));
   }
 }
 
-bool TomlTable::has(const std::string& key) const { return place_->table->contains(key); }
+bool TomlTable::has(const std::string& key) const { return state_->table->contains(key); }
 
 Strings TomlTable::keys() const {
   std::map<toml::source_position, Strings> in_order;
-  for (const auto& [key, value] : *place_->table)
+  for (const auto& [key, value] : *state_->table)
     in_order[value.source().begin].emplace_back(key.str());
   Strings keys;
   for (const auto& [position, found] : in_order) append(keys, found);
@@ -172,38 +166,38 @@ Strings TomlTable::keys() const {
 }
 
 std::string TomlTable::text(const std::string& key) const {
-  return has(key) ? place_->text(*place_->table->get(key), key) : "";
+  return has(key) ? state_->text(*state_->table->get(key), key) : "";
 }
 
 Strings TomlTable::texts(const std::string& key) const {
   Strings texts;
-  for (const toml::node* item : place_->items(key)) texts.push_back(place_->text(*item, key));
+  for (const toml::node* item : state_->items(key)) texts.push_back(state_->text(*item, key));
   return texts;
 }
 
 std::optional<double> TomlTable::number(const std::string& key) const {
-  const toml::node* node = place_->table->get(key);
+  const toml::node* node = state_->table->get(key);
   if (node == nullptr) return std::nullopt;
   const std::optional<double> value = node->value<double>();
-  if (!value) place_->wrong_type(*node, key, "a number");
+  if (!value) state_->wrong_type(*node, key, "a number");
   return value;
 }
 
 std::optional<bool> TomlTable::boolean(const std::string& key) const {
-  const toml::node* node = place_->table->get(key);
+  const toml::node* node = state_->table->get(key);
   if (node == nullptr) return std::nullopt;
-  if (!node->is_boolean()) place_->wrong_type(*node, key, "true or false, without quotes");
+  if (!node->is_boolean()) state_->wrong_type(*node, key, "true or false, without quotes");
   return node->as_boolean()->get();
 }
 
-std::string TomlTable::content_fingerprint() const { return fingerprint({*place_->content}); }
+std::string TomlTable::content_fingerprint() const { return fingerprint({*state_->content}); }
 
 std::vector<int> TomlTable::integers(const std::string& key, int least, int most) const {
   std::vector<int> integers;
-  for (const toml::node* item : place_->items(key)) {
+  for (const toml::node* item : state_->items(key)) {
     const auto* value = item->as_integer();
     if (value == nullptr || value->get() < least || value->get() > most) {
-      place_->wrong_type(*item, key, fmt::format("whole numbers from {} to {}", least, most));
+      state_->wrong_type(*item, key, fmt::format("whole numbers from {} to {}", least, most));
     }
     add_once(integers, static_cast<int>(value->get()));
   }
@@ -212,30 +206,30 @@ std::vector<int> TomlTable::integers(const std::string& key, int least, int most
 
 std::vector<TomlTable> TomlTable::tables(const std::string& key) const {
   std::vector<TomlTable> tables;
-  for (const toml::node* item : place_->items(key)) tables.push_back(place_->inner(*item, key));
+  for (const toml::node* item : state_->items(key)) tables.push_back(state_->inner(*item, key));
   return tables;
 }
 
 std::pair<Strings, std::vector<TomlTable>> TomlTable::texts_and_tables(
     const std::string& key) const {
   std::pair<Strings, std::vector<TomlTable>> items;
-  for (const toml::node* item : place_->items(key)) {
+  for (const toml::node* item : state_->items(key)) {
     if (item->is_table()) {
-      items.second.push_back(place_->inner(*item, key));
+      items.second.push_back(state_->inner(*item, key));
     } else {
-      items.first.push_back(place_->text(*item, key));
+      items.first.push_back(state_->text(*item, key));
     }
   }
   return items;
 }
 
 TomlTable TomlTable::table(const std::string& key) const {
-  return place_->inner(place_->table->at(key), key);
+  return state_->inner(state_->table->at(key), key);
 }
 
 void TomlTable::reject(const std::string& key, const std::string& problem) const {
-  const std::string path = place_->path_to(key);
-  place_->reject(has(key) ? *place_->table->get(key) : *place_->table,
+  const std::string path = state_->path_to(key);
+  state_->reject(has(key) ? *state_->table->get(key) : *state_->table,
                  path.empty() ? problem : path + ": " + problem);
 }
 

@@ -1,4 +1,4 @@
-// Typed access to a TOML table. Every complaint is a UsageError with the file, line and key.
+// Gives typed access to a TOML table. Every mistake is a UsageError with the file, line and key.
 #pragma once
 
 #include <memory>
@@ -16,16 +16,16 @@ class TomlTable {
  public:
   static TomlTable read(const fs::path& file);
 
-  // `file` is only for complaints.
+  // `file` is used only in error messages.
   static TomlTable parse(const std::string& content, const fs::path& file);
 
   void allow_only(const Strings& known_keys) const;
   [[nodiscard]] bool has(const std::string& key) const;
 
-  // In the order of the file.
+  // Returns the keys in the order of the file.
   [[nodiscard]] Strings keys() const;
 
-  // A key that is absent gives an empty value. In place of a list, one item is accepted.
+  // An absent key gives an empty value. A single item is accepted in place of a list.
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Strings texts(const std::string& key) const;
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
@@ -33,17 +33,17 @@ class TomlTable {
   [[nodiscard]] std::vector<int> integers(const std::string& key, int least, int most) const;
   [[nodiscard]] std::vector<TomlTable> tables(const std::string& key) const;
 
-  // A list that may hold both.
+  // Reads a list that may hold both strings and tables.
   [[nodiscard]] std::pair<Strings, std::vector<TomlTable>> texts_and_tables(
       const std::string& key) const;
 
-  // Of the whole file, as it was read.
+  // Hashes the whole file as it was read.
   [[nodiscard]] std::string content_fingerprint() const;
 
   // The key must be present.
   [[nodiscard]] TomlTable table(const std::string& key) const;
 
-  // Builds a T from the key's text, and adds the place to a UsageError from its constructor.
+  // Builds a T from the key's text. A UsageError from T's constructor gets the file, line and key.
   template <typename T>
   [[nodiscard]] T parsed(const std::string& key) const {
     const std::string source = text(key);
@@ -54,13 +54,13 @@ class TomlTable {
     }
   }
 
-  // "FILE:LINE: PATH.KEY: PROBLEM". With an empty key it points at the table.
+  // Throws "FILE:LINE: PATH.KEY: PROBLEM". With an empty key, the message points at the table.
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
 
  private:
-  struct Place;  // keeps toml++'s slow header in one file
-  explicit TomlTable(std::shared_ptr<const Place> place) : place_(std::move(place)) {}
-  std::shared_ptr<const Place> place_;
+  struct State;  // This keeps toml++'s slow header in one source file.
+  explicit TomlTable(std::shared_ptr<const State> place) : state_(std::move(place)) {}
+  std::shared_ptr<const State> state_;
 };
 
 }  // namespace torchrepro

@@ -19,16 +19,16 @@
 namespace torchrepro {
 
 bool BenchmarkServer::is_readable(const Descriptor& socket) {
-  constexpr double kLongestBeat = 1;  // after more, the harness itself had been stopped
+  constexpr double kMaxPollSeconds = 1;  // A longer poll means that the harness itself was stopped.
   throw_if_interrupted();
   const double began = monotonic_seconds();
   pollfd watched = {.fd = socket.get(), .events = POLLIN};
   const bool answer = poll(&watched, 1, 20) > 0;
-  time_used_ += std::min(monotonic_seconds() - began, kLongestBeat);
+  time_used_ += std::min(monotonic_seconds() - began, kMaxPollSeconds);
   return answer;
 }
 
-// A rank that hangs is ended by its cell's timeout.
+// This has no timeout, because the cell's timeout ends a rank that hangs.
 std::optional<std::string> BenchmarkServer::read_line(const Descriptor& line) {
   std::string text;
   while (!text.ends_with('\n')) {
@@ -43,11 +43,11 @@ std::optional<std::string> BenchmarkServer::read_line(const Descriptor& line) {
 
 BenchmarkServer::BenchmarkServer()
     : opened_folder_(folder_.path(), O_RDONLY),
-      address_(folder_.path() / "desk"),
+      address_(folder_.path() / "bench"),
       listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   if (address_.size() >= sizeof address.sun_path)
-    address_ = fmt::format("/proc/{}/fd/{}/desk", getpid(), opened_folder_.get());
+    address_ = fmt::format("/proc/{}/fd/{}/bench", getpid(), opened_folder_.get());
   address_.copy(address.sun_path, address_.size());
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener_.get(), SOMAXCONN) != 0) {
@@ -61,37 +61,38 @@ std::optional<std::string> BenchmarkServer::receive() {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(line.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
-    throw_errno("take a rank's call");
+    throw_errno("accept a rank's connection");
   const std::optional<std::string> text = read_line(line);
   if (!text) return std::nullopt;
   const Json greeting = Json::parse(*text);
   const std::string name = greeting.at("name");
-  if (!callers_.empty() && name != name_) {
+  if (!connections_.empty() && name != name_) {
     throw Error(fmt::format(
-        R"(one rank reached the benchmark "{}" and another "{}"; all must call bench alike)", name_,
-        name));
+        R"(one rank reached the benchmark "{}" and another "{}"; every rank must make the same calls to bench)",
+        name_, name));
   }
   name_ = name;
   ranks_ = greeting.at("ranks");
-  callers_.push_back({.line = std::move(line), .pid = peer.pid});
-  return callers_.size() >= ranks_ ? std::optional(name) : std::nullopt;
+  connections_.push_back({.line = std::move(line), .pid = peer.pid});
+  return connections_.size() >= ranks_ ? std::optional(name) : std::nullopt;
 }
 
 std::string BenchmarkServer::describe_waiting() const {
-  if (callers_.empty()) return "";
-  return fmt::format(R"(only {} of {} ranks reached the benchmark "{}"; all must call bench alike)",
-                     callers_.size(), ranks_, name_);
+  if (connections_.empty()) return "";
+  return fmt::format(
+      R"(only {} of {} ranks reached the benchmark "{}"; every rank must make the same calls to bench)",
+      connections_.size(), ranks_, name_);
 }
 
 std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& order) {
   const std::string text = order + "\n";
-  for (const Caller& caller : callers_)
-    send(caller.line.get(), text.data(), text.size(), MSG_NOSIGNAL);
+  for (const Connection& connection : connections_)
+    send(connection.line.get(), text.data(), text.size(), MSG_NOSIGNAL);
   signal_all(SIGCONT);
   const double used_before = time_used_;
   Answer largest;
-  for (const Caller& caller : callers_) {
-    const std::optional<std::string> line = read_line(caller.line);
+  for (const Connection& connection : connections_) {
+    const std::optional<std::string> line = read_line(connection.line);
     if (!line) return std::nullopt;
     const Json answer = Json::parse(*line);
     for (const auto& [key, value] : answer.items())
@@ -102,19 +103,21 @@ std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& o
   return largest;
 }
 
-// With its process group, or a data loader's workers would get the other side's turn for free.
+// Signals each rank's whole process group. A data loader's workers would otherwise keep running
+// during the other side's turn.
 void BenchmarkServer::signal_all(int signal_number) const {
-  for (const Caller& caller : callers_) {
-    // A process that has ended has closed its line, and its number may be another's by now.
-    pollfd watched = {.fd = caller.line.get(), .events = POLLRDHUP};
-    const pid_t group = caller.pid > 0 && poll(&watched, 1, 0) == 0 ? getpgid(caller.pid) : 0;
+  for (const Connection& connection : connections_) {
+    // Skip a rank that has closed its socket. It may have ended, and its id may have been reused.
+    pollfd watched = {.fd = connection.line.get(), .events = POLLRDHUP};
+    const pid_t group =
+        connection.pid > 0 && poll(&watched, 1, 0) == 0 ? getpgid(connection.pid) : 0;
     if (group > 1 && group != getpgrp()) killpg(group, signal_number);
   }
 }
 
 void BenchmarkServer::release() {
   signal_all(SIGCONT);
-  callers_.clear();
+  connections_.clear();
 }
 
 }  // namespace torchrepro

@@ -1,5 +1,5 @@
-// Where a side's ranks call when they reach a benchmark, and take their orders.
-// docs/architecture.md has the protocol.
+// The ranks of one side connect to this server when they reach a benchmark, and it tells them what
+// to time. docs/architecture.md describes the protocol.
 #pragma once
 
 #include <sys/types.h>
@@ -14,7 +14,7 @@
 
 namespace torchrepro {
 
-// Throws Error.
+// Its functions throw Error.
 class BenchmarkServer {
  public:
   using Answer = std::map<std::string, double>;
@@ -26,28 +26,29 @@ class BenchmarkServer {
 
   [[nodiscard]] const std::string& address() const { return address_; }
 
-  // Waits a moment. Once every rank has called, returns the name of the benchmark.
+  // Waits briefly for a rank to connect. Returns the benchmark's name once every rank has
+  // connected.
   std::optional<std::string> receive();
 
-  // "1 of 2 ranks reached ..." while some wait for others; otherwise "".
+  // Says how many ranks have connected while some are missing. Returns "" if none has connected.
   [[nodiscard]] std::string describe_waiting() const;
 
-  // The largest of each number in the ranks' answers. None if a rank has left the benchmark.
-  // Between orders the ranks are stopped: OpenMP's idle threads would spin in the other side's
-  // turn.
+  // Sends an order to every rank, and returns the maximum of each number in their answers. Returns
+  // nothing if a rank has left the benchmark. The ranks are stopped between orders, because
+  // OpenMP's idle threads would spin during the other side's turn.
   std::optional<Answer> ask(const std::string& order);
 
-  // The ranks go on with their program.
+  // Lets the ranks continue with their program.
   void release();
 
-  // How long the ranks have been waited for, apart from the orders that they have answered. So the
-  // other side's turns count against no timeout, and a hang is blamed on its own side. From any
-  // thread.
+  // Returns the seconds spent waiting for the ranks, excluding the orders that they have answered.
+  // The other side's turns therefore count against no timeout, and a hang is blamed on the side
+  // that hung. Any thread may call it.
   [[nodiscard]] double time_used() const { return time_used_; }
   void reset_time_used() { time_used_ = 0; }
 
  private:
-  struct Caller {
+  struct Connection {
     Descriptor line;
     pid_t pid = 0;
   };
@@ -60,7 +61,7 @@ class BenchmarkServer {
   Descriptor opened_folder_;
   std::string address_;
   Descriptor listener_;
-  std::vector<Caller> callers_;
+  std::vector<Connection> connections_;
   std::string name_;
   size_t ranks_ = 0;
   std::atomic<double> time_used_ = 0;

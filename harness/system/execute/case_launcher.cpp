@@ -12,20 +12,20 @@ Variables cuda_defaults() {
   // The ranks are on one machine, and NCCL takes the loopback only if it finds nothing else.
   Variables defaults = {{"NCCL_SOCKET_IFNAME", "lo"}};
   const fs::path beside_cxx = fs::path(cpp_compiler()).replace_filename("gcc");
-  // Triton looks for no other.
+  // Triton looks only for gcc and clang on PATH.
   if (!find_program("gcc") && !find_program("clang") && fs::exists(beside_cxx))
     defaults["CC"] = beside_cxx;
   std::erase_if(defaults, [](const auto& entry) { return !variable(entry.first.c_str()).empty(); });
   return defaults;
 }
 
-// What differs from the caller's variables, and is the same for every rank and every run.
+// Returns the variables that differ from the caller's and are the same for every rank and run.
 Variables CaseLauncher::settings() const {
   const Environment& environment = launch_.cell.environment();
   Variables settings = {// A graph cached by one rank would hide a compiler bug from the next.
                         {"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
                         {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"},
-                        // One core a rank.
+                        // Each rank uses one core.
                         {"OMP_NUM_THREADS", "1"},
                         {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
                         {"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"},
@@ -34,7 +34,7 @@ Variables CaseLauncher::settings() const {
                         {"TORCHREPRO_DEVICE", launch_.cell.device()}};
   set_all(settings,
           launch_.cell.gpus != nullptr ? cuda_defaults() : Variables{{"CUDA_VISIBLE_DEVICES", ""}});
-  if (is_conda(environment)) settings["CONDA_PREFIX"] = environment.prefix;  // for Inductor
+  if (is_conda(environment)) settings["CONDA_PREFIX"] = environment.prefix;  // Inductor reads it.
   if (environment.managed) settings["PYTHONNOUSERSITE"] = "1";
   set_all(settings, launch_.cell.target->variables);
   set_all(settings, launch_.passed_on);
@@ -72,7 +72,7 @@ Command CaseLauncher::rank_command(int rank, int port) const {
   Command command{
       .arguments = program_and_arguments(), .variables = variables(), .folder = launch_.scratch};
   if (launch_.cell.target->language == Language::kPython) {
-    // Unbuffered, or a crash would take the end of the log with it.
+    // The output is unbuffered, so that a crash does not lose the end of the log.
     command.arguments.insert(command.arguments.begin(), {launch_.cell.environment().interpreter,
                                                          "-u", "-m", "torchrepro._launch"});
   }

@@ -16,7 +16,7 @@
 namespace torchrepro {
 namespace {
 
-// The compiler ran properly and refused the code.
+// The compiler ran normally and rejected the code.
 class Rejected : public Error {
  public:
   Rejected(const std::string& diagnostics, Strings arguments)
@@ -30,7 +30,7 @@ std::string run_compiler(const Strings& arguments) {
       "signal terminated program|terminated with signal|cannot execute|"
       "unrecognized command.line option");
   Command command{.arguments = arguments, .variables = clean_variables()};
-  command.variables["LC_ALL"] = "C";  // a manifest's `diagnostic` is written in English
+  command.variables["LC_ALL"] = "C";  // A manifest's `diagnostic` is written in English.
   // These would put another torch's headers ahead of the environment's.
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"}) command.variables.erase(name);
   const Captured captured = capture(command);
@@ -41,7 +41,7 @@ std::string run_compiler(const Strings& arguments) {
   throw Rejected(valid_utf8(captured.errors), arguments);
 }
 
-// Tells a case that does not link from a toolchain that links nothing.
+// Throws if the fixtures do not link alone, so that a broken toolchain is not blamed on the case.
 void require_linkable(Strings link) {
   const TempFolder scratch;
   link.insert(link.end(), {"-Wl,--defsym=main=0", "-o", scratch.path() / "program"});
@@ -65,13 +65,14 @@ class Builder {
   fs::path build(const fs::path& source, Optimised optimised, Strings& headers) {
     static const Pattern entered(R"re((?m)^# 1 "(.*)" 1$)re");
     static const Pattern escape(R"(\\(.))");
-    const std::string text = run_compiler(with("-E", source, own_flags_));
+    const std::string text = run_compiler(compile_command("-E", source, own_flags_));
     for (const std::string& file : entered.all_in(text))
       headers.push_back(escape.replace_in(file, R"(\1)"));
     Strings objects;
     try {
       for (const fs::path& fixture : fixtures_for(text)) {
-        objects.push_back(make_once(with("-c", fixture), run_compiler(with("-E", fixture)), ".o"));
+        objects.push_back(make_once(compile_command("-c", fixture),
+                                    run_compiler(compile_command("-E", fixture)), ".o"));
       }
     } catch (const Rejected& rejected) {
       throw Error(fmt::format("the C++ fixtures do not compile against this torch:\n{}",
@@ -81,7 +82,7 @@ class Builder {
     link.insert(link.begin() + 1, objects.begin(), objects.end());
     const Strings fixtures_alone = link;
     if (optimised == Optimised::kYes) flags_.compile.emplace_back("-O2");
-    link.insert(link.begin() + 1, make_once(with("-c", source, own_flags_), text, ".o"));
+    link.insert(link.begin() + 1, make_once(compile_command("-c", source, own_flags_), text, ".o"));
     try {
       return make_once(link, "", "");
     } catch (const Rejected&) {
@@ -91,7 +92,8 @@ class Builder {
   }
 
  private:
-  // Those whose header the case includes, those that they need, and the two that report.
+  // Returns the fixtures that the case includes, their dependencies, and the two that every case
+  // needs to report its results.
   [[nodiscard]] std::vector<fs::path> fixtures_for(const std::string& preprocessed) const {
     const auto includes = [&preprocessed](const std::string& header) {
       return preprocessed.find(header + "\"") != std::string::npos;
@@ -110,8 +112,8 @@ class Builder {
     return sources;
   }
 
-  [[nodiscard]] Strings with(const char* mode, const fs::path& source,
-                             const Strings& more = {}) const {
+  [[nodiscard]] Strings compile_command(const char* mode, const fs::path& source,
+                                        const Strings& more = {}) const {
     Strings arguments = flags_.compile;
     append(arguments, more);
     arguments.insert(arguments.end(), {mode, source});
@@ -134,7 +136,7 @@ class Builder {
   }
 
   CppFlags flags_;
-  Strings own_flags_;  // the manifest's, which the fixtures do not get
+  Strings own_flags_;  // These come from the manifest, and the fixtures do not get them.
   fs::path folder_;
   Status* status_;
   std::string title_;
@@ -149,7 +151,7 @@ CppBuild build_cpp(const Cell& cell, Status& status, Optimised optimised) {
   const std::string title =
       fmt::format("building {} against torch {}{}", name.filename().string(),
                   cell.environment().version.text(), cell.gpus != nullptr ? ", for CUDA" : "");
-  const std::optional<FileLock> turn = lock_machine_shared(status);
+  const std::optional<FileLock> machine_lock = lock_machine_shared(status);
   CppBuild build;
   try {
     build.executable = Builder(cell, status, title).build(source, optimised, build.headers);

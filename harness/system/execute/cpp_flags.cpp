@@ -31,7 +31,8 @@ Strings torch_includes(const Environment& environment) {
   return flags;
 }
 
-// A wheel can hold no link, so there the name does not tell. 6.0.N defines GLIBCXX_3.4.N.
+// Reads the version from the file's name, or else from its symbols. A wheel cannot hold symbolic
+// links, so its file's name lacks the version. Version 6.0.N defines GLIBCXX_3.4.N.
 Version version_of_libstdcxx(const fs::path& file) {
   static const Pattern in_full(R"(\.so\.(6\.\d+\.\d+)$)");
   if (const auto named = in_full.groups_in(file.string()))
@@ -68,8 +69,8 @@ fs::path newest_libstdcxx(const std::string& compiler, const fs::path& torch_lib
 
 void add_googletest(const Environment& environment, CppFlags& flags) {
   if (!fs::exists(test_headers() / "gtest/gtest.h")) {
-    throw Error(
-        fmt::format("GoogleTest is gone from {}; configure again", test_headers().string()));
+    throw Error(fmt::format("GoogleTest is missing from {}; configure or install torchrepro again",
+                            test_headers().string()));
   }
   if (environment.cxx11_abi) {
     append(flags.compile, {"-isystem", test_headers()});
@@ -81,15 +82,14 @@ void add_googletest(const Environment& environment, CppFlags& flags) {
   if (!fs::exists(source / "src/gtest-all.cc")) {
     throw Error(fmt::format(
         "this build of torch {0} has the old C++ string ABI, so GoogleTest must be compiled for "
-        "it. "
-        "Use conda:{0}, or install GoogleTest's source (Debian: googletest)",
+        "it. Use conda:{0}, or install GoogleTest's source (Debian: googletest)",
         environment.version.text()));
   }
   append(flags.compile, {"-isystem", source / "include", "-isystem", source});
   flags.extra_sources.push_back(source / "src/gtest-all.cc");
 }
 
-// Its headers lie beside GoogleTest's.
+// Google Benchmark's headers are in GoogleTest's folder, so they need no flag.
 void add_google_benchmark(const Environment& environment, CppFlags& flags) {
   if (!environment.cxx11_abi) {
     flags.compile.emplace_back("-DTORCHREPRO_WITHOUT_BENCHMARK");
@@ -99,7 +99,7 @@ void add_google_benchmark(const Environment& environment, CppFlags& flags) {
     flags.compile.emplace_back("-DTORCHREPRO_BENCHMARK_TAKES_COUNTS");
   append(flags.link,
          {benchmark_library(), "-Xlinker", "-rpath", "-Xlinker", benchmark_library().parent_path(),
-          // fixtures/cpp/torchrepro/bench.cpp says why.
+          // fixtures/cpp/torchrepro/bench.cpp explains these wrappers.
           "-Wl,--wrap=_ZN9benchmark22RunSpecifiedBenchmarksEv",
           "-Wl,--wrap=_ZN9benchmark23MaybeReenterWithoutASLREiPPc",
           "-Wl,--wrap=_ZN9benchmark27ReportUnrecognizedArgumentsEiPPc"});
@@ -111,7 +111,8 @@ CppFlags cpp_flags_for(const Environment& environment, const std::string& device
   const std::string compiler = cpp_compiler();
   const fs::path libtorch = environment.torch_folder / "lib/libtorch_cpu.so";
   if (!fs::exists(libtorch)) throw Error("there is no " + libtorch.string() + " to link against");
-  // conda-forge's torch/lib holds links. The libraries look for their own beside the real file.
+  // conda-forge's torch/lib holds links. The libraries find their dependencies beside the real
+  // file.
   const fs::path libraries = fs::canonical(libtorch).parent_path();
   const fs::path fixtures = fixtures_folder() / "cpp";
 

@@ -1,5 +1,5 @@
-// How to compile and link against an environment's own LibTorch. Its CMake package is no help:
-// a CUDA build's refuses to configure without the toolkit, even for a program on the CPU.
+// Works out the flags that compile and link against an environment's LibTorch. torch's CMake
+// package is not used, because in a CUDA build it needs the toolkit even for a CPU program.
 #pragma once
 
 #include <vector>
@@ -9,11 +9,12 @@
 namespace torchrepro {
 
 struct CppFlags {
-  // Each starts with the compiler.
+  // Both commands start with the compiler.
   Strings compile;
   Strings link;
   std::vector<fs::path> extra_sources;
-  std::string identity;  // changes with the compiler and the libraries, which flags do not show
+  // This changes with the compiler and the libraries, even if the flags stay the same.
+  std::string identity;
 };
 
 // Throws Error if there is no compiler, or the environment has nothing to build against.

@@ -10,8 +10,8 @@
 namespace torchrepro {
 namespace {
 
-// The environment's own come first: the layout of torch's classes depends on the nccl.h that it
-// was built with. Of a toolkit, only what they lack is used.
+// The environment's headers come first, because the layout of torch's classes depends on the nccl.h
+// that it was built with. A CUDA toolkit provides only the headers that they lack.
 std::vector<fs::path> header_folders(const Environment& environment) {
   const fs::path packages = environment.torch_folder.parent_path();
   std::error_code absent;
@@ -19,8 +19,9 @@ std::vector<fs::path> header_folders(const Environment& environment) {
   for (const auto& entry : fs::directory_iterator(packages / "nvidia", absent))
     wheels.insert(entry.path() / "include");
   std::vector<fs::path> folders(wheels.begin(), wheels.end());
-  folders.push_back(environment.prefix / "targets/x86_64-linux/include");  // conda-forge's
-  // NVIDIA's runtime wheel includes crt/ and does not ship it. Triton's does.
+  // conda-forge puts its CUDA headers here.
+  folders.push_back(environment.prefix / "targets/x86_64-linux/include");
+  // NVIDIA's runtime wheel includes headers from crt/ but does not ship them. Triton's wheel does.
   folders.push_back(packages / "triton/backends/nvidia/include");
   if (const fs::path home = variable("CUDA_HOME"); !home.empty()) {
     folders.push_back(home / "include");
@@ -45,7 +46,8 @@ void add_cuda(const Environment& environment, const fs::path& libraries, CppFlag
   append(flags.compile, {"-DTORCHREPRO_CUDA", "-DUSE_C10D_NCCL"});
   for (const fs::path& folder : header_folders(environment))
     append(flags.compile, {"-isystem", folder});
-  // It registers CUDA's kernels as it loads, and a case need not name any symbol of it.
+  // libtorch_cuda registers its kernels as it loads, so link it even if the case uses none of its
+  // symbols.
   append(flags.link, {"-Wl,--push-state,--no-as-needed", library, libraries / "libc10_cuda.so",
                       "-Wl,--pop-state"});
 }

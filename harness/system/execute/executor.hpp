@@ -14,28 +14,28 @@
 namespace torchrepro {
 
 struct ExecutorSettings {
-  std::optional<double> timeout;  // in place of each case's own
+  std::optional<double> timeout;  // This overrides each case's timeout.
   Variables passed_on;
-  fs::path logs;              // each cell makes a folder in it
-  bool keeps_output = false;  // each rank's standard output, apart from its log
+  fs::path logs;              // Each cell makes its own folder in this one.
+  bool keeps_output = false;  // Each rank's standard output is also kept apart from its log.
 };
 
 struct Attempt {
-  const CppBuild* build = nullptr;        // of a C++ cell
-  const WarmInterpreter* warm = nullptr;  // without one, each rank is a new process
-  std::string name;                       // sets its logs apart from the cell's others
-  double extra_seconds = 0;               // beyond the timeout
-  const KernelFolder* kernels = nullptr;  // in place of any free one
-  Variables variables;                    // more for each rank
-  std::function<double()> time_used;      // of the timeout, if that is not the time since the start
-  std::vector<Gpu> gpus;                  // in place of any free ones
+  const CppBuild* build = nullptr;        // Only a C++ cell has a build.
+  const WarmInterpreter* warm = nullptr;  // Without one, each rank is a new process.
+  std::string name;  // The name separates these logs from those of the cell's other attempts.
+  double extra_seconds = 0;               // These are added to the timeout.
+  const KernelFolder* kernels = nullptr;  // If this is null, any free folder is used.
+  Variables variables;                    // Each rank gets these as well.
+  std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
+  std::vector<Gpu> gpus;              // If this is empty, any free GPUs are used.
 };
 
 struct Execution {
   Observation observation;
   std::vector<fs::path> logs;
   std::string repro_command;
-  bool was_lost = false;  // the error is that a keeper or the warm interpreter was killed
+  bool was_lost = false;  // The error is that a supervisor or the warm interpreter was killed.
 };
 
 // Any thread may call these functions.

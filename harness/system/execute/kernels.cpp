@@ -25,11 +25,11 @@ KernelFolder::KernelFolder(const Environment& environment) {
   }
   make_folders(path_);
   std::error_code was_kept;
-  const fs::file_time_type doubtful_from = fs::last_write_time(marker_of(path_), was_kept);
+  const fs::file_time_type unfinished_since = fs::last_write_time(marker_of(path_), was_kept);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path_), {})) {
-    // Kernels lie in folders that are named by two letters of their hash.
+    // Inductor keeps kernels in folders that are named by two letters of their hash.
     const bool is_kernels = entry.filename().native().size() == 2;
-    if (!is_kernels || (!was_kept && fs::last_write_time(entry) >= doubtful_from))
+    if (!is_kernels || (!was_kept && fs::last_write_time(entry) >= unfinished_since))
       fs::remove_all(entry);
   }
   touch(path_);

@@ -1,6 +1,7 @@
-// A folder for Inductor that still holds the kernels that earlier cells compiled, and nothing else.
-// A kernel is named by a hash of its source and flags, so it hides no failure as a graph would.
-// One cell has the folder at a time, and always at one path, which torch 2.7 puts in the source.
+// A kernel folder is an Inductor cache that keeps only the kernels that earlier cells compiled. A
+// kernel is named by a hash of its source and flags, so it cannot hide a failure as a cached graph
+// could. One cell uses the folder at a time. Its path never changes, because torch 2.7 writes the
+// path into the source.
 #pragma once
 
 #include <optional>
@@ -16,8 +17,8 @@ class KernelFolder {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
 
-  // Without this call, what the cell wrote is thrown away: a process that is killed while it
-  // compiles leaves half a file.
+  // Keeps the kernels that the cell wrote. Without this call they are discarded, because a process
+  // that is killed while it compiles leaves a partial file.
   void keep() const;
 
  private:

@@ -26,7 +26,7 @@ fs::path empty_log_folder(const Cell& cell, const std::string& attempt, const fs
   fs::path folder = logs / name /
                     fmt::format("{}.{}.{}{}{}", variant, cell.environment().facts.id, cell.device(),
                                 cell.ranks, attempt.empty() ? "" : "." + attempt);
-  fs::remove_all(folder);  // left by a run of the same number, from a store since deleted
+  fs::remove_all(folder);  // A deleted store may have left logs under the same run number.
   make_folders(folder);
   return folder;
 }
@@ -37,13 +37,13 @@ Timeouts timeouts_for(const Cell& cell, const Attempt& attempt, const ExecutorSe
       cell.expected.begin(), cell.expected.end(),
       [](const FailurePattern& each) { return std::holds_alternative<FailsCheck>(each); });
   return {.timeout = settings.timeout.value_or(cell.target->timeout) + attempt.extra_seconds,
-          .hears_every_check = expects_wrong_result,
+          .waits_for_every_check = expects_wrong_result,
           .time_used = attempt.time_used};
 }
 
-// What may be to blame in torch's place.
-void note_the_machine(const Cell& cell, const std::vector<fs::path>& written_to,
-                      Observation& observation) {
+// Records machine problems, such as a full disk, so that they are not blamed on torch.
+void record_machine_problems(const Cell& cell, const std::vector<fs::path>& written_to,
+                             Observation& observation) {
   for (const fs::path& folder : written_to) {
     if (is_full(folder)) observation.full_disk = folder.parent_path();
   }
@@ -54,7 +54,7 @@ void note_the_machine(const Cell& cell, const std::vector<fs::path>& written_to,
   }
 }
 
-bool ended_by_themselves(const Observation& observation) {
+bool ended_cleanly(const Observation& observation) {
   return observation.full_disk.empty() &&
          std::all_of(observation.ranks.begin(), observation.ranks.end(),
                      [](const RankReport& rank) {
@@ -116,9 +116,9 @@ void run_cell(const Cell& cell, const Attempt& attempt, const ExecutorSettings& 
   execution.observation =
       run_ranks(commands, folder, timeouts_for(cell, attempt, settings), capture, start);
   execution.observation.gpus = gpus;
-  note_the_machine(cell, {scratch.path(), kernels != nullptr ? kernels->path() : folder},
-                   execution.observation);
-  if (kernels != nullptr && ended_by_themselves(execution.observation)) kernels->keep();
+  record_machine_problems(cell, {scratch.path(), kernels != nullptr ? kernels->path() : folder},
+                          execution.observation);
+  if (kernels != nullptr && ended_cleanly(execution.observation)) kernels->keep();
 }
 
 }  // namespace

@@ -19,8 +19,7 @@ std::string why_not_found(const std::string& program) {
   }
   if (program.find_first_of(" /") != std::string::npos) {
     return fmt::format(
-        "there is no program {}; give each word of the command by itself, without quotes round "
-        "them all",
+        "there is no program {}; pass the command as separate words, not as one quoted string",
         word);
   }
   return fmt::format(
@@ -29,7 +28,7 @@ std::string why_not_found(const std::string& program) {
 
 }  // namespace
 
-// What differs from the caller's variables, apart from PATH.
+// Returns the variables that differ from the caller's, except PATH.
 Variables PlainLauncher::settings() const {
   const Environment& environment = launch_.cell.environment();
   // A cached graph can hide a failure of the compiler.
@@ -78,7 +77,7 @@ Command PlainLauncher::rank_command(int rank, int port) const {
     set_all(variables, torchrun_variables(rank, launch_.cell.ranks, port));
 
   if (launch_.cell.target->language == Language::kPython) {
-    // Unbuffered, or a crash would take the end of the log with it.
+    // The output is unbuffered, so that a crash does not lose the end of the log.
     command.arguments.insert(command.arguments.begin(), {environment.interpreter, "-u"});
   } else if (const auto found = find_program(command.arguments.front(), variables["PATH"])) {
     command.arguments.front() = *found;

@@ -4,9 +4,9 @@
 
 namespace torchrepro {
 
-// A TCP port that the kernel gives to no one else while this lives. It stays bound
-// without listening, and with SO_REUSEADDR, so rank 0's store can still bind it by number. Closing
-// it first, the usual way to find a free port, leaves a moment in which another cell can get it.
+// Reserves a TCP port for this object's lifetime. The socket stays bound with SO_REUSEADDR and does
+// not listen, so rank 0's store can still bind the port by number. The usual way to find a free
+// port closes the socket first, which lets another cell take the port in between.
 class ReservedPort {
  public:
   ReservedPort();

@@ -4,9 +4,6 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <csignal>
-
-#include "host/files.hpp"
 #include "host/locations.hpp"
 #include "host/machine.hpp"
 #include "json/channel_events.hpp"
@@ -18,7 +15,7 @@ namespace torchrepro {
 namespace {
 
 constexpr size_t kMiB = 1U << 20U;
-constexpr size_t kMostReported = 128 * kMiB;
+constexpr size_t kMaxChannelBytes = 128 * kMiB;
 
 fs::path beside(const fs::path& log, const char* extension) {
   return fs::path(log).replace_extension(extension);
@@ -33,7 +30,7 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
       channel_(beside(log, ".events")),
       stack_(beside(log, ".stack")),
       channel_file_(channel_, O_RDONLY | O_CREAT),
-      earlier_kills_(kills_for_memory()) {
+      earlier_oom_kills_(oom_kill_count()) {
   if (capture_options.infers_failure || capture_options.keeps_output) {
     streams_.output = output_file(log);
     streams_.errors = beside(log, ".stderr");
@@ -44,8 +41,8 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
   child_ = start ? start(command, log) : std::make_unique<Child>(command, streams_);
 }
 
-// In this order, so that everything that a rank said is in by the time that it counts as ended.
-void Rank::look() {
+// The exit status is read before the channel, so a rank that has ended has no unread events.
+void Rank::poll() {
   if (report_.process.exit) return;
   report_.process.exit = child_->poll();
   report_.process.exited_at = monotonic_seconds();
@@ -56,9 +53,9 @@ void Rank::look() {
                                 ? "No space left on device"
                                 : "the disk is full, or the case closed or removed that file"));
   }
-  if (std::cmp_greater(channel.st_size, kMostReported)) {
+  if (std::cmp_greater(channel.st_size, kMaxChannelBytes)) {
     throw Error(fmt::format("a rank reported more than {} MiB of checks and records",
-                            kMostReported / kMiB));
+                            kMaxChannelBytes / kMiB));
   }
   if (std::cmp_greater(channel.st_size, read_bytes_)) {
     read_bytes_ += read_events(read_file(channel_, read_bytes_), report_);
@@ -76,17 +73,16 @@ RankReport Rank::final_report() {
   if (errno != 0) throw_errno("write " + streams_.log.string());
   report_.process.peak_bytes = exit_details.peak_bytes;
   report_.process.left_others = exit_details.left_others;
-  report_.process.memory_ran_out = kills_for_memory() > earlier_kills_;
+  report_.process.memory_ran_out = oom_kill_count() > earlier_oom_kills_;
 
   const std::string stacks = read_tail(stack_, kMiB);
   const bool crashed = report_.process.exit && report_.process.exit->signal != 0;
-  report_.process.stack =
-      crashed ? crash_stack_in(read_tail(streams_.log, kMiB)) : python_stack_in(stacks);
+  const std::string log = crashed ? read_tail(streams_.log, kMiB) : "";
+  report_.process.stack = crashed ? crash_stack_in(log) : python_stack_in(stacks);
   report_.process.native_stack = native_stack_in(stacks);
   if (report_.process.stack.empty()) std::swap(report_.process.stack, report_.process.native_stack);
   report_.process.last_output = last_lines(read_tail(streams_.log, 4096), 8);
   if (crashed) {
-    const std::string log = read_tail(streams_.log, kMiB);
     report_.process.output_before_crash =
         last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
   }

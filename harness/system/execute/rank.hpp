@@ -1,4 +1,4 @@
-// One running rank: its process, and the files through which it is heard.
+// A Rank is one running rank: its process, its log and its event channel.
 #pragma once
 
 #include "execute/ranks.hpp"
@@ -10,16 +10,16 @@ class Rank {
  public:
   Rank(Command command, const fs::path& log, CaptureOptions capture_options, const Starter& start);
 
-  // Takes in what it has said, and its end. Throws Error if a part of either is lost.
-  void look();
+  // Reads the rank's new events and its exit status. Throws Error if any of them is lost.
+  void poll();
 
   [[nodiscard]] const RankReport& report() const { return report_; }
   [[nodiscard]] Child& process() { return *child_; }
 
-  // Whether it has answered SIGURG, or will not.
+  // Returns whether the rank has written its stack in answer to SIGURG, or never will.
   [[nodiscard]] bool has_written_stack();
 
-  // Kills what is left of it.
+  // Kills the rank's remaining processes, and completes its report.
   RankReport final_report();
 
  private:
@@ -27,8 +27,8 @@ class Rank {
   Streams streams_;
   fs::path channel_;
   fs::path stack_;
-  Descriptor channel_file_;  // a rank that cannot write to the channel removes it
-  int64_t earlier_kills_;
+  Descriptor channel_file_;  // A rank that cannot write to the channel removes the file.
+  int64_t earlier_oom_kills_;
   std::unique_ptr<Child> child_;
   size_t read_bytes_ = 0;
   RankReport report_;

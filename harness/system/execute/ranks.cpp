@@ -9,7 +9,6 @@
 
 #include "execute/rank.hpp"
 #include "judge/root_cause.hpp"
-#include "types/case.hpp"
 #include "util/interrupt.hpp"
 
 namespace torchrepro {
@@ -19,8 +18,8 @@ using Ranks = std::deque<Rank>;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-// How long a rank's peers may go on, now that it has failed.
-double grace(const RankReport& report, const Timeouts& timeouts) {
+// Returns how long the other ranks may keep running, given what this rank has reported.
+double grace_period(const RankReport& report, const Timeouts& timeouts) {
   if (!report.channel.unforkable.empty()) return 0;
   if (!report.channel.reported_failure && (!report.process.exit || report.process.exit->ok()))
     return kNever;
@@ -29,19 +28,19 @@ double grace(const RankReport& report, const Timeouts& timeouts) {
       report.channel.chain.empty() && report.channel.fixture_error.empty() &&
       std::any_of(report.channel.checks.begin(), report.channel.checks.end(),
                   [](const Check& check) { return !check.ok; });
-  return only_checks_failed && timeouts.hears_every_check ? kNever : timeouts.after_fault;
+  return only_checks_failed && timeouts.waits_for_every_check ? kNever : timeouts.after_fault;
 }
 
-// True if the timeout ended the wait.
+// Waits for the ranks. Returns true if the timeout ended the wait.
 bool wait_for(Ranks& ranks, double began, const Timeouts& timeouts) {
   double give_up_at = kNever;
   while (true) {
     const double now = monotonic_seconds();
     std::vector<const Child*> running;
     for (Rank& rank : ranks) {
-      rank.look();
+      rank.poll();
       if (!rank.report().process.exit) running.push_back(&rank.process());
-      give_up_at = std::min(give_up_at, now + grace(rank.report(), timeouts));
+      give_up_at = std::min(give_up_at, now + grace_period(rank.report(), timeouts));
     }
     if (running.empty() || now >= give_up_at) return false;
     if ((timeouts.time_used ? timeouts.time_used() : now - began) >= timeouts.timeout) return true;
@@ -61,11 +60,13 @@ void wait_until_each(Ranks& ranks, double seconds, Condition condition) {
   }
 }
 
-// Nothing that is said from here on is read: it would be the harness's doing.
+// Stops the ranks. Their events are not read from here on, because the harness would have caused
+// them.
 void stop(Ranks& ranks, const Timeouts& timeouts) {
   const auto has_ended = [](Rank& rank) { return rank.process().poll().has_value(); };
   if (std::all_of(ranks.begin(), ranks.end(), has_ended)) return;
-  // Frozen first, or a rank that the signal wakes could free another from the wait to be shown.
+  // Freeze every rank first. A rank that SIGURG wakes could otherwise unblock another before that
+  // one has written its stack.
   signal_all(ranks, SIGSTOP);
   signal_all(ranks, SIGURG);
   pause_briefly();

@@ -10,31 +10,32 @@
 
 namespace torchrepro {
 
-// In seconds.
+// All times are in seconds.
 struct Timeouts {
   double timeout = 0;
-  double after_fault = 5;       // for the other ranks to end by themselves
-  double after_lost_peer = 60;  // for the rank that caused it to say why
+  double after_fault = 5;       // After a rank fails, the others have this long to end.
+  double after_lost_peer = 60;  // The rank that caused a lost peer has this long to report why.
   double for_stacks = 2;
   double after_sigterm = 2;
-  bool hears_every_check = false;     // a failed check gives the other ranks until the timeout
-  std::function<double()> time_used;  // in place of the time since the start
+  // If this is set, a failed check gives the other ranks until the timeout.
+  bool waits_for_every_check = false;
+  std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
 };
 
 fs::path rank_log(const fs::path& folder, int rank);
 
-// Where a rank's standard output is kept alone, beside its log.
+// Returns the file beside a rank's log that holds only its standard output.
 fs::path output_file(const fs::path& log);
 
 struct CaptureOptions {
-  bool infers_failure = false;  // how a rank failed may have to be read from its log
-  bool keeps_output = false;    // standard output goes to a file of its own as well
+  bool infers_failure = false;  // The rank's failure may have to be read from its output.
+  bool keeps_output = false;    // Standard output is also kept in a file of its own.
 };
 
-// Starts a rank in some other way than as a new process.
+// Starts a rank in another way than as a new process, such as by forking a warm interpreter.
 using Starter = std::function<std::unique_ptr<Child>(const Command&, const fs::path& log)>;
 
-// Runs one command a rank, with its log and channel in `folder`. Throws Error.
+// Runs one command for each rank, with its log and channel in `folder`. Throws Error.
 Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,
                       Timeouts timeouts, CaptureOptions capture_options = {},
                       const Starter& start = {});

@@ -1,4 +1,4 @@
-// Shell scripts stand in for ranks here. The e2e tests run real ones.
+// These tests use shell scripts as ranks. The e2e tests run real ones.
 
 #include "execute/ranks.hpp"
 
@@ -39,8 +39,9 @@ TEST(Ranks, ALostPeerDoesNotCutShortTheRankThatCausedIt) {
 TEST(Ranks, AnExpectedWrongResultWaitsForTheOtherRanks) {
   const std::string wrong =
       R"(echo '{"event":"check","time":0,"name":"c","ok":false,"detail":""}' >>"$TORCHREPRO_CHANNEL"; exit 1)";
-  const Observation seen = observe({wrong, "sleep 0.3; " + raise("late") + "exit 1"},
-                                   {.timeout = 300, .after_fault = 0, .hears_every_check = true});
+  const Observation seen =
+      observe({wrong, "sleep 0.3; " + raise("late") + "exit 1"},
+              {.timeout = 300, .after_fault = 0, .waits_for_every_check = true});
   EXPECT_EQ(faults_in(seen).at(1).failure.message, "late");
 }
 

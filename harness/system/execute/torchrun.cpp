@@ -21,7 +21,8 @@ Variables torchrun_variables(int rank, int ranks, int port) {
           {"TORCHELASTIC_RESTART_COUNT", "0"},
           {"TORCHELASTIC_MAX_RESTARTS", "0"},
           {"TORCHELASTIC_RUN_ID", fmt::format("torchrepro-{}", port)},
-          {"TORCHELASTIC_USE_AGENT_STORE", "False"}};  // there is no agent: rank 0 serves the store
+          // There is no agent, so rank 0 serves the store.
+          {"TORCHELASTIC_USE_AGENT_STORE", "False"}};
 }
 
 std::string torchrun_line(const std::string& prefix, const fs::path& interpreter,
@@ -32,7 +33,7 @@ std::string torchrun_line(const std::string& prefix, const fs::path& interpreter
         "{} RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=127.0.0.1 MASTER_PORT=0 {}{}", prefix,
         is_script ? python + " " : "", shell_words(program));
   }
-  if (interpreter.empty()) {  // no Python, so no torchrun
+  if (interpreter.empty()) {  // Without Python there is no torchrun.
     return fmt::format(
         "seq 0 {0} | xargs -P {1} -I @rank@ {2} RANK=@rank@ LOCAL_RANK=@rank@ WORLD_SIZE={1} "
         "MASTER_ADDR=127.0.0.1 MASTER_PORT=29500 {3}",

@@ -1,4 +1,4 @@
-// What torchrun would do for a cell's ranks.
+// Reproduces torchrun's variables and its command line for a cell's ranks.
 #pragma once
 
 #include "util/path.hpp"
@@ -9,8 +9,8 @@ namespace torchrepro {
 
 Variables torchrun_variables(int rank, int ranks, int port);
 
-// A shell line that starts `ranks` of `program` without the harness. `prefix` is an `env` command.
-// If `is_script`, the program's first word is for the interpreter.
+// Returns a shell line that starts `ranks` copies of `program` without the harness. `prefix` is an
+// `env` command. If `is_script` is set, the interpreter runs the program's first word.
 std::string torchrun_line(const std::string& prefix, const fs::path& interpreter,
                           const Strings& program, bool is_script, int ranks);
 

@@ -18,7 +18,7 @@
 namespace torchrepro {
 namespace {
 
-constexpr size_t kLongestRequest = 1U << 17U;
+constexpr size_t kMaxRequestBytes = 1U << 17U;
 
 void send_with_descriptor(int socket, std::string message, int descriptor) {
   iovec data = {.iov_base = message.data(), .iov_len = message.size()};
@@ -32,8 +32,9 @@ void send_with_descriptor(int socket, std::string message, int descriptor) {
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-  if (message.size() > kLongestRequest || sendmsg(socket, &header, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
-    throw ChildLost("the warm interpreter takes no request");
+  if (message.size() > kMaxRequestBytes ||
+      sendmsg(socket, &header, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+    throw ChildLost("cannot send the fork request to the warm interpreter");
 }
 
 class WarmPython : public WarmInterpreter {

@@ -11,13 +11,13 @@
 namespace torchrepro {
 
 Diagnosis check_all_reduce(const GpuSet& gpus, int count) {
-  constexpr double kLongestWait = 300;
+  constexpr double kTimeoutSeconds = 300;
   static const Pattern cannot_load(
       R"(while loading shared libraries|not found \(required by|symbol lookup error)");
   constexpr const char* kSubject = "all-reduce";
   constexpr const char* kHowToBuild =
-      "install the CUDA toolkit and NCCL for this driver, with nvcc on PATH, and configure afresh; "
-      "or name a build of harness/gpu_check in TORCHREPRO_GPU_CHECK";
+      "install the CUDA toolkit and NCCL for this driver, with nvcc on PATH, and configure again; "
+      "or set TORCHREPRO_GPU_CHECK to a build of harness/helpers/gpu_check";
   constexpr const char* kWhereToLook =
       "look for Xid errors in dmesg and other users in nvidia-smi; NCCL_DEBUG=INFO says more; in a "
       "container, give /dev/shm a few GB";
@@ -36,11 +36,11 @@ Diagnosis check_all_reduce(const GpuSet& gpus, int count) {
   set_all(command.variables, cuda_defaults());
   command.variables["CUDA_VISIBLE_DEVICES"] = join(ids_of(lease.devices()), ",");
   try {
-    const Captured ran = capture(command, kLongestWait);
+    const Captured ran = capture(command, kTimeoutSeconds);
     if (ran.status.ok())
       return {
           .subject = kSubject, .health = Health::kOk, .finding = trim(last_lines(ran.output, 1))};
-    if (ran.status.code == gpu_check::kBuiltForAnother || cannot_load.found_in(ran.errors))
+    if (ran.status.code == gpu_check::kIncompatibleBuild || cannot_load.found_in(ran.errors))
       return {.subject = kSubject,
               .health = Health::kWarning,
               .finding = "not checked: " + trim(ran.errors),

@@ -1,4 +1,4 @@
-// Runs gpu-check, the harness's one CUDA program.
+// Runs gpu-check, the harness's only CUDA program.
 #pragma once
 
 #include "types/diagnosis.hpp"
@@ -6,7 +6,8 @@
 
 namespace torchrepro {
 
-// Over `count` of them, once no cell has those. Doubtful if the program cannot run here.
+// Waits for `count` free GPUs, and checks an all-reduce over them. The diagnosis is a warning if
+// gpu-check cannot run on this machine.
 Diagnosis check_all_reduce(const GpuSet& gpus, int count);
 
 }  // namespace torchrepro

@@ -25,13 +25,13 @@ const Gpu& gpu_named(const std::string& id, const GpuSet& visible) {
   static const Pattern number(R"(^\d+$)");
   const bool are_numbered = std::any_of(visible.devices.begin(), visible.devices.end(),
                                         [](const Gpu& gpu) { return number.found_in(gpu.id); });
-  for (int place = 0; const Gpu& gpu : visible.devices) {
-    const bool is_its_place = id == std::to_string(place++) && !are_numbered;
-    if (id == resource_id(gpu.id) || id == resource_id(gpu.uuid) || is_its_place) return gpu;
+  for (int index = 0; const Gpu& gpu : visible.devices) {
+    const bool matches_index = id == std::to_string(index++) && !are_numbered;
+    if (id == resource_id(gpu.id) || id == resource_id(gpu.uuid) || matches_index) return gpu;
   }
   throw Error(fmt::format(
       "CTest's resource file names the GPU \"{}\", which is not among those that may be used: {}. "
-      "`torchrepro resources` writes a file that fits",
+      "Run `torchrepro resources` to write a file for this machine",
       id,
       visible.devices.empty() ? "none, as " + visible.limit : join(ids_of(visible.devices), ", ")));
 }

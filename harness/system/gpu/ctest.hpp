@@ -1,4 +1,4 @@
-// GPUs as CTest's resources: the file that lists them, and the ones that a test is then given.
+// Writes CTest's resource file for the GPUs, and reads which GPUs CTest gave to a test.
 #pragma once
 
 #include "types/gpus.hpp"
@@ -7,10 +7,11 @@
 
 namespace torchrepro {
 
-// One slot each, or CTest could put two ranks on one GPU.
+// Each GPU gets one slot, because CTest could otherwise put two ranks on one GPU.
 Json ctest_resources(const GpuSet& gpus);
 
-// All of `visible` if CTest allotted none. Throws Error for an allotment that cannot be kept to.
+// Returns the GPUs that CTest gave to this test, or all of `visible` if it gave none. Throws Error
+// if CTest named a GPU twice, or named one that is not visible.
 GpuSet allotted_by_ctest(GpuSet visible, const Variables& variables);
 
 }  // namespace torchrepro

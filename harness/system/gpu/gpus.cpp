@@ -27,11 +27,11 @@ GpuSet read_gpus(const std::string& listing, const std::optional<std::string>& v
       const int number = std::stoi(version->front());
       gpus.driver = Version{.release = {number / 1000, number % 1000 / 10}};
     } else if (const std::optional<Strings> field = device.groups_in(line)) {
-      const size_t place = gpus.devices.size();
-      if (visible && place >= entries.size()) continue;
+      const size_t index = gpus.devices.size();
+      if (visible && index >= entries.size()) continue;
       if (!uuids.insert(field->front()).second)
-        return {.limit = gpus.limit + " names one twice", .driver_failed = true};
-      gpus.devices.push_back({.id = visible ? trim(entries[place]) : std::to_string(place),
+        return {.limit = gpus.limit + " names the same GPU twice", .driver_failed = true};
+      gpus.devices.push_back({.id = visible ? trim(entries[index]) : std::to_string(index),
                               .uuid = (*field)[0],
                               .name = (*field)[3],
                               .capability = std::stoi((*field)[1] + (*field)[2])});
@@ -44,14 +44,15 @@ GpuSet read_gpus(const std::string& listing, const std::optional<std::string>& v
 }
 
 GpuSet find_gpus() {
-  constexpr double kLongestWait = 120;  // eight GPUs that are not kept awake take most of a minute
+  // Eight GPUs without persistence mode take most of a minute to start.
+  constexpr double kTimeoutSeconds = 120;
   const Variables variables = own_variables();
   std::optional<std::string> visible;
   if (variables.contains("CUDA_VISIBLE_DEVICES")) visible = variables.at("CUDA_VISIBLE_DEVICES");
   std::string listing;
   try {
-    listing =
-        output_of({.arguments = {beside_the_harness("gpu-list")}}, "ask the driver", kLongestWait);
+    listing = output_of({.arguments = {beside_the_harness("gpu-list")}}, "ask the driver",
+                        kTimeoutSeconds);
   } catch (const Error& problem) {
     throw_if_interrupted();
     return {.limit = first_line(problem.what()), .driver_failed = true};

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "types/gpus.hpp"
 
@@ -12,7 +11,7 @@ namespace torchrepro {
 // `listing` is what gpu-list printed while CUDA_VISIBLE_DEVICES was `visible`.
 GpuSet read_gpus(const std::string& listing, const std::optional<std::string>& visible);
 
-// Asks the driver. Under CTest with a resource file, only those that the test was given.
+// Asks the driver for the GPUs. Under CTest with a resource file, it returns only the test's share.
 GpuSet find_gpus();
 
 }  // namespace torchrepro

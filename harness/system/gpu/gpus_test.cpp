@@ -38,10 +38,10 @@ TEST(Gpus, ADriverThatFailsHalfwayGivesNone) {
 
 TEST(Gpus, OneThatIsNamedTwiceIsNotTakenForTwo) {
   EXPECT_THAT(read_gpus("gpu GPU-aa 9 0 X\ngpu GPU-aa 9 0 X\n", "0,GPU-aa").shortage(1),
-              HasSubstr("0,GPU-aa names one twice"));
+              HasSubstr("0,GPU-aa names the same GPU twice"));
 }
 
-TEST(Gpus, CtestsIdsNameThemByEntryOrUuidAndByPlaceOnlyWhereNoneIsANumber) {
+TEST(Gpus, CtestIdsMatchByEntryOrUuidAndByIndexOnlyIfNoEntryIsANumber) {
   EXPECT_EQ(ctest_resources(read_gpus(kTwo, "GPU-aa,GPU-bb"))["local"][0]["gpus"].dump(),
             R"([{"id":"gpu_aa","slots":1},{"id":"gpu_bb","slots":1}])");
   EXPECT_THAT(allotted("GPU-aa,GPU-bb", {"id:gpu_bb,slots:1"}), ElementsAre("GPU-bb"));
@@ -55,7 +55,7 @@ TEST(Gpus, CtestsIdsNameThemByEntryOrUuidAndByPlaceOnlyWhereNoneIsANumber) {
               HasSubstr("one slot"));
 }
 
-TEST(Gpus, ALeaseGoesByTheDeviceWhateverItIsCalled) {
+TEST(Gpus, ALeaseLocksTheDeviceWhateverItsName) {
   const TempFolder locks;
   std::optional<GpuLease> first(std::in_place, read_gpus(kTwo, "0,1"), 1, locks.path());
   EXPECT_THAT(ids_of(GpuLease(read_gpus(kTwo, "GPU-aa,GPU-bb"), 1, locks.path()).devices()),

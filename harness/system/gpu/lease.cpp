@@ -9,8 +9,9 @@ GpuLease::GpuLease(const GpuSet& gpus, int count, const fs::path& locks) {
   if (count > gpus.count()) throw Error("the cell " + gpus.shortage(count));
   Strings uuids;
   for (const Gpu& gpu : gpus.devices) uuids.push_back(gpu.uuid);
-  // Whoever waits holds this, so that narrow cells cannot keep a wide one out for ever.
-  const FileLock head_of_the_queue =
+  // A waiting cell holds this lock, so that cells that need few GPUs cannot starve one that needs
+  // many.
+  const FileLock queue_lock =
       FileLock::acquire(locks / ("gpus-" + fingerprint(uuids)), FileLock::Mode::kExclusive);
   while (true) {
     for (const Gpu& gpu : gpus.devices) {
@@ -21,7 +22,7 @@ GpuLease::GpuLease(const GpuSet& gpus, int count, const fs::path& locks) {
       devices_.push_back(gpu);
       if (std::cmp_equal(devices_.size(), count)) return;
     }
-    // All or none: runs whose GPUs only overlap could otherwise wait for each other.
+    // Release a partial set. Runs with overlapping sets of GPUs could otherwise deadlock.
     locks_.clear();
     devices_.clear();
     pause_briefly();

@@ -1,4 +1,4 @@
-// GPUs that no other cell has, in this run or in any other that shares the cache.
+// A lease reserves GPUs for one cell, against this run and every other that shares the cache.
 #pragma once
 
 #include "host/files.hpp"
@@ -8,7 +8,7 @@ namespace torchrepro {
 
 class GpuLease {
  public:
-  // Waits until `count` of them are free at once. The locks are files in the folder `locks`.
+  // Waits until `count` GPUs are free at once. The locks are files in the folder `locks`.
   GpuLease(const GpuSet& gpus, int count, const fs::path& locks);
 
   [[nodiscard]] const std::vector<Gpu>& devices() const { return devices_; }

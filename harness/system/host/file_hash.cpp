@@ -22,16 +22,17 @@ using Visit = std::function<void(const std::string& path, const struct stat& fil
 
 int64_t nanoseconds(const timespec& time) { return (time.tv_sec * 1'000'000'000) + time.tv_nsec; }
 
-// With the system's own calls: std::filesystem takes several times as long over 30,000 files.
+// The walk uses system calls, because std::filesystem is several times slower over 30,000 files.
 class Walk {
  public:
   Walk(const Strings& paths, Visit visit) : visit_(std::move(visit)) {
-    for (const fs::path& ours : {results_folder(), cache_folder()}) {
-      if (struct stat folder{}; stat(ours.c_str(), &folder) == 0) ours_.insert(identity(folder));
+    for (const fs::path& excluded : {results_folder(), cache_folder()}) {
+      if (struct stat folder{}; stat(excluded.c_str(), &folder) == 0)
+        excluded_.insert(identity(folder));
     }
     for (const std::string& path : paths) {
       path_ = path;
-      look_at(AT_FDCWD, path.c_str());
+      visit_entry(AT_FDCWD, path.c_str());
     }
   }
 
@@ -39,32 +40,32 @@ class Walk {
   using Identity = std::pair<dev_t, ino_t>;
   static Identity identity(const struct stat& file) { return {file.st_dev, file.st_ino}; }
 
-  void look_at(int parent, const char* name) {
+  void visit_entry(int parent, const char* name) {
     struct stat file{};
     if (fstatat(parent, name, &file, 0) != 0) return;
     if (S_ISREG(file.st_mode)) visit_(path_, file);
-    if (!S_ISDIR(file.st_mode) || (parent != AT_FDCWD && ours_.contains(identity(file))) ||
+    if (!S_ISDIR(file.st_mode) || (parent != AT_FDCWD && excluded_.contains(identity(file))) ||
         !seen_.insert(identity(file)).second) {
       return;
     }
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path_.c_str()), closedir);
     const size_t length = path_.size();
     while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-      if (is_passed_over(entry->d_name)) continue;
+      if (is_skipped(entry->d_name)) continue;
       (path_ += '/') += entry->d_name;
-      look_at(dirfd(folder.get()), entry->d_name);
+      visit_entry(dirfd(folder.get()), entry->d_name);
       path_.resize(length);
     }
   }
 
-  static bool is_passed_over(const char* name) {
+  static bool is_skipped(const char* name) {
     return std::strcmp(name, ".") == 0 || std::strcmp(name, "..") == 0 ||
            std::strcmp(name, "__pycache__") == 0 || std::strcmp(name, ".git") == 0;
   }
 
   Visit visit_;
   std::string path_;
-  std::set<Identity> ours_;
+  std::set<Identity> excluded_;
   std::set<Identity> seen_;
 };
 
@@ -74,7 +75,7 @@ uint64_t stamp(const struct stat& file) {
   return XXH3_64bits(facts.data(), sizeof facts);
 }
 
-// A sum, since a folder lists its files in no fixed order.
+// The hashes are summed, because a folder lists its files in no fixed order.
 template <typename Hash>
 std::string sum_over(const Strings& paths, Hash hash) {
   uint64_t sum = 0;
@@ -92,14 +93,14 @@ std::string stamp_of_all(const Strings& paths) {
 
 std::string digest_of_all(const Strings& paths) {
   return sum_over(paths, [](const std::string& path, const struct stat& file) -> uint64_t {
-    constexpr off_t kMostToRead = 4U << 20U;
-    const uint64_t unread = stamp(file) + nanoseconds(file.st_ctim);
-    if (file.st_size > kMostToRead) return unread;
+    constexpr off_t kMaxBytesToRead = 4U << 20U;
+    const uint64_t metadata_hash = stamp(file) + nanoseconds(file.st_ctim);
+    if (file.st_size > kMaxBytesToRead) return metadata_hash;
     try {
       const std::string content = read_file(path);
       return XXH3_64bits_withSeed(content.data(), content.size(), file.st_mode);
     } catch (const Error&) {
-      return unread;
+      return metadata_hash;
     }
   });
 }

@@ -1,21 +1,22 @@
-// Fingerprints of everything in some files and folders. Links are followed. Python's byte code,
-// git's own folder, the results and the cache are passed over inside a folder.
+// Hashes files and whole folders, following symbolic links. Inside a folder it skips __pycache__,
+// .git, the results folder and the cache.
 #pragma once
 
 #include "util/text.hpp"
 
 namespace torchrepro {
 
-// From each file's name, size, time and inode: quick enough for a whole environment.
+// Hashes each file's name, size, time and inode. This is fast enough for a whole environment.
 std::string stamp_of_all(const Strings& paths);
 
-// From each file's name and bytes, so that a checkout or a `touch` changes nothing.
+// Hashes each file's name and content, so that a checkout or a `touch` changes nothing. A file that
+// is unreadable or larger than 4 MiB is hashed by its metadata.
 std::string digest_of_all(const Strings& paths);
 
-// The clock that files are stamped by, in nanoseconds.
+// Returns the current time in nanoseconds, on the clock that file timestamps use.
 int64_t file_clock();
 
-// Whether any of the files was written, renamed or replaced after `time`.
+// Returns whether any of the files was written, renamed or replaced after `time`.
 bool changed_since(const Strings& paths, int64_t time);
 
 }  // namespace torchrepro

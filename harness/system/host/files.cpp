@@ -63,6 +63,14 @@ std::string read_file(const fs::path& path, size_t offset) {
 
 std::string read_text(const fs::path& path) { return decode_text(read_file(path)); }
 
+std::string read_user_file(const fs::path& path) {
+  try {
+    return read_text(path);
+  } catch (const Error& problem) {
+    throw UsageError(problem.what());
+  }
+}
+
 std::string read_tail(const fs::path& path, size_t bytes) {
   std::error_code missing;
   const size_t size = fs::file_size(path, missing);
@@ -97,7 +105,7 @@ void make_folders(const fs::path& path) {
 }
 
 void touch(const fs::path& path) {
-  std::error_code ignored;  // only `env prune` reads the time
+  std::error_code ignored;  // Only `env prune` reads the time, so a failure does no harm.
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
 }
 

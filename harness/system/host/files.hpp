@@ -1,4 +1,5 @@
-// Files, locks and temporary folders. Failures throw Error, naming the path and the cause.
+// Reads and writes files, and manages locks and temporary folders. A failure throws an Error that
+// names the path and the cause.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,7 @@
 
 namespace torchrepro {
 
-// Throws "cannot ACTION: what errno means".
+// Throws an Error that reads "cannot ACTION: ", followed by the text for errno.
 [[noreturn]] void throw_errno(const std::string& action);
 
 class Descriptor {
@@ -33,19 +34,22 @@ class Descriptor {
   int fd_;
 };
 
-// Two connected local sockets of this type.
+// Returns two connected Unix sockets of this type.
 std::pair<Descriptor, Descriptor> socket_pair(int type);
 
-// From `offset` to the end.
+// Reads from `offset` to the end of the file.
 std::string read_file(const fs::path& path, size_t offset = 0);
 
 // Reads a text file that a user may have saved in any editor or shell. See decode_text().
 std::string read_text(const fs::path& path);
 
-// At most the last `bytes`; "" if there is no such file.
+// Reads as read_text() does, but a failure is a UsageError, because the user named the file.
+std::string read_user_file(const fs::path& path);
+
+// Reads at most the last `bytes` of a file. Returns "" if there is no such file.
 std::string read_tail(const fs::path& path, size_t bytes);
 
-// Makes missing folders. A reader sees the old content or the new, never a part.
+// Replaces a file atomically, so that no reader sees a part of it. It makes missing folders.
 void write_file(const fs::path& path, std::string_view content);
 
 void append_to_file(const fs::path& path, std::string_view content);
@@ -55,10 +59,10 @@ void make_folders(const fs::path& path);
 // Sets the modification time to now.
 void touch(const fs::path& path);
 
-// Absolute and tidy, with symbolic links kept: a venv's python is one.
+// Returns an absolute, normalised path. Symbolic links are kept, because a venv's python is one.
 fs::path absolute_path(const fs::path& path);
 
-// A new folder in the system's temporary folder, removed with all that it holds.
+// Makes a folder in the system's temporary folder. The destructor removes it and its contents.
 class TempFolder {
  public:
   TempFolder();
@@ -72,12 +76,12 @@ class TempFolder {
   fs::path path_;
 };
 
-// Holds between processes and between threads, and ends with its process however that ends.
+// A file lock works between processes and between threads. It is released however its process ends.
 class FileLock {
  public:
   enum class Mode { kShared, kExclusive };
 
-  // Waits for the lock. If it has to, it first calls `on_wait`.
+  // Waits for the lock. If the lock is taken, it calls `on_wait` once before waiting.
   static FileLock acquire(const fs::path& path, Mode mode,
                           const std::function<void()>& on_wait = {});
   static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode);

@@ -8,7 +8,7 @@
 
 namespace torchrepro {
 
-// Searches `folders` unless `name` holds a slash.
+// Searches the colon-separated `folders` for a program, unless `name` contains a slash.
 std::optional<fs::path> find_program(const std::string& name,
                                      const std::string& folders = variable("PATH"));
 

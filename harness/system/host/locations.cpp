@@ -11,7 +11,7 @@
 namespace torchrepro {
 namespace {
 
-// The folder that packaging/cmake/install.cmake filled, if the harness runs from one.
+// Returns the folder that packaging/cmake/install.cmake filled, if the harness runs from one.
 const std::optional<fs::path>& installation() {
   static const std::optional<fs::path> found = []() -> std::optional<fs::path> {
     fs::path prefix = beside_the_harness("..").lexically_normal();
@@ -34,8 +34,8 @@ fs::path shipped(const char* folder) {
   return installed_or("share/torchrepro", config::kRoot) / folder;
 }
 
-// As in /tmp, where anyone could have left a file that names a program to run.
-bool is_a_strangers(const fs::path& file) {
+// In a shared folder such as /tmp, another user could plant a file that names a program to run.
+bool is_untrusted(const fs::path& file) {
   struct stat own = {};
   struct stat folder = {};
   return lstat(file.c_str(), &own) == 0 && stat(file.parent_path().c_str(), &folder) == 0 &&
@@ -74,7 +74,7 @@ std::optional<fs::path> project_file() {
   std::error_code unreadable;
   for (fs::path here = absolute_path(".");; here = here.parent_path()) {
     fs::path file = here / kProjectName;
-    if (fs::exists(fs::symlink_status(file, unreadable)) && !is_a_strangers(file)) return file;
+    if (fs::exists(fs::symlink_status(file, unreadable)) && !is_untrusted(file)) return file;
     if (fs::exists(here / ".git", unreadable) || !here.has_relative_path()) return std::nullopt;
   }
 }
@@ -82,7 +82,7 @@ std::optional<fs::path> project_file() {
 fs::path results_folder() {
   if (const std::string own = variable("TORCHREPRO_RESULTS"); !own.empty())
     return absolute_path(own);
-  // Found once, since a target may write or remove such a file.
+  // The folder is found once, because a target may write or remove a torchrepro.toml.
   static const fs::path usual =
       absolute_path(project_file().value_or("").parent_path() / ".torchrepro");
   return usual;

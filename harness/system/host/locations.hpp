@@ -1,4 +1,4 @@
-// Where things are.
+// Locates the files and folders that torchrepro uses, in a checkout or in an installation.
 #pragma once
 
 #include "util/path.hpp"
@@ -10,26 +10,27 @@ fs::path fixtures_folder();
 fs::path reports_folder();
 fs::path schemas_folder();
 
-// A program or library that is built with the harness.
+// Returns the path of a program or library that is built with the harness.
 fs::path beside_the_harness(const char* name);
 
-// What C++ cases are built with: the build's own, or an installation's copy of them.
+// C++ cases are built with these. They belong to the build, or are an installation's copies.
 fs::path test_headers();
 fs::path googletest_library();
 fs::path benchmark_library();
 
-// TORCHREPRO_CACHE, or torchrepro/ in the XDG cache folder.
+// Returns TORCHREPRO_CACHE, or else torchrepro/ in the XDG cache folder.
 fs::path cache_folder();
 
 constexpr const char* kProjectName = "torchrepro.toml";
 
-// The nearest in the current folder or above it, as far up as the top of its git repository.
+// Finds the nearest torchrepro.toml, from the current folder up to the top of its git repository.
 std::optional<fs::path> project_file();
 
-// TORCHREPRO_RESULTS, or .torchrepro/ beside the project's file, or else in the current folder.
+// Returns TORCHREPRO_RESULTS, or else .torchrepro/ beside torchrepro.toml or in the current folder.
 fs::path results_folder();
 
-// TORCHREPRO_CXX, or the compiler that built the harness; in an installation, the machine's.
+// Returns TORCHREPRO_CXX if it is set. Otherwise a checkout uses the compiler that built the
+// harness, and an installation uses the machine's compiler.
 std::string cpp_compiler();
 
 }  // namespace torchrepro

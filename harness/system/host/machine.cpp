@@ -16,7 +16,7 @@ namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-// The rest of the first line that starts with `label`.
+// Returns the rest of the first line that starts with `label`.
 std::string text_after(const fs::path& file, const std::string& label) {
   std::ifstream lines(file);
   for (std::string line; std::getline(lines, line);) {
@@ -32,8 +32,8 @@ double number_after(const fs::path& file, const std::string& label, double other
   return end == text.c_str() ? otherwise : number;
 }
 
-// The lowest limit from this process's group up to the root, in either version of the hierarchy.
-double group_limit() {
+// Returns the lowest memory limit from this process's cgroup up to the root, in cgroup v1 or v2.
+double cgroup_memory_limit() {
   double limit = kUnlimited;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
@@ -58,19 +58,20 @@ int usable_cores() {
 }
 
 double usable_bytes() {
-  return std::min(1024 * number_after("/proc/meminfo", "MemAvailable:", kUnlimited), group_limit());
+  return std::min(1024 * number_after("/proc/meminfo", "MemAvailable:", kUnlimited),
+                  cgroup_memory_limit());
 }
 
-int64_t kills_for_memory() {
+int64_t oom_kill_count() {
   return static_cast<int64_t>(number_after("/proc/vmstat", "oom_kill ", 0));
 }
 
 bool is_full(const fs::path& folder) {
-  constexpr uint64_t kNextToNothing = 256U << 10U;
+  constexpr uint64_t kMinFreeBytes = 256U << 10U;
   struct statvfs disk{};
   if (statvfs(folder.c_str(), &disk) != 0) return false;
-  // A file system that does not count blocks or files gives zero for all of them.
-  return (disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < kNextToNothing) ||
+  // A file system that does not count blocks or files reports a total of zero.
+  return (disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < kMinFreeBytes) ||
          (disk.f_files > 0 && disk.f_favail == 0);
 }
 
@@ -82,8 +83,8 @@ std::string processor_features() {
 std::string describe_machine() {
   const std::string model = text_after("/proc/cpuinfo", "model name");
   const double bytes =
-      std::min(1024 * number_after("/proc/meminfo", "MemTotal:", 0), group_limit());
-  // The kernel's own share varies a little from one start to the next.
+      std::min(1024 * number_after("/proc/meminfo", "MemTotal:", 0), cgroup_memory_limit());
+  // The memory is rounded, because the kernel's own share varies a little between boots.
   return fmt::format("{}, {}, {:.0f} GB", trim(model.substr(model.find(':') + 1)),
                      count_of(usable_cores(), "core"), bytes / 1e9);
 }

@@ -1,4 +1,4 @@
-// What this machine has to give.
+// Reads facts about this machine's processor, memory and disks.
 #pragma once
 
 #include <cstdint>
@@ -8,25 +8,25 @@
 
 namespace torchrepro {
 
-// The cores that this process may use.
+// Counts the cores that this process may use.
 int usable_cores();
 
-// The memory that is free now, within any limit of this process's control group.
+// Returns the memory that is free now, up to the limit of this process's control group.
 double usable_bytes();
 
-// How many processes the kernel has killed for want of memory since it started.
-int64_t kills_for_memory();
+// Counts the processes that the kernel's out-of-memory killer has killed since boot.
+int64_t oom_kill_count();
 
-// Whether the disk that holds `folder` has next to no room left.
+// Returns whether the disk that holds `folder` has almost no space or inodes left.
 bool is_full(const fs::path& folder);
 
-// The instruction sets of the processor, as the kernel lists them.
+// Returns the processor's instruction sets, as the kernel lists them.
 std::string processor_features();
 
-// What decides how fast work runs here: the processor, the usable cores and the memory, in words.
+// Describes what decides this machine's speed: the processor, the usable cores and the memory.
 std::string describe_machine();
 
-// A name for this running kernel, among machines that share a folder.
+// Identifies the running kernel, which tells apart machines that share a folder.
 std::string boot_id();
 
 }  // namespace torchrepro

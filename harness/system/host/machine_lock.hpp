@@ -1,5 +1,5 @@
-// Keeps the runs that share a cache and a machine out of a benchmark's way. Each function waits,
-// and gives no lock where the cache cannot be written.
+// Keeps other runs from disturbing a benchmark, if they share its cache and its machine. Each
+// function waits for the lock, and returns none if the cache cannot be written.
 #pragma once
 
 #include <optional>

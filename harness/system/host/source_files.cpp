@@ -31,11 +31,12 @@ std::string stamp_of(const fs::path& file) {
 
 std::string stamp_of_sources(const fs::path& folder) {
   static const Pattern source(R"(\.(py|c|cc|cpp|cxx|cu|cuh|h|hpp|sh|toml|cfg|ini|ya?ml)$)");
-  // The folder may be a whole home. The nearest files are the likeliest to matter.
-  constexpr size_t kMostEntries = 50'000;
+  // The folder may be a whole home folder, so the search is bounded and takes the nearest files
+  // first.
+  constexpr size_t kMaxEntries = 50'000;
   size_t seen = 0;
   Strings stamps;
-  for (std::deque<fs::path> waiting = {folder}; !waiting.empty() && seen < kMostEntries;
+  for (std::deque<fs::path> waiting = {folder}; !waiting.empty() && seen < kMaxEntries;
        waiting.pop_front()) {
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(waiting.front(), unreadable)) {

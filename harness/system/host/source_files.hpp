@@ -5,10 +5,11 @@
 
 namespace torchrepro {
 
-// "" if there is no such file.
+// Returns the file's path, size and time as text, or "" if there is no such file.
 std::string stamp_of(const fs::path& file);
 
-// Of the source code and settings under `folder`, without hidden folders, builds and environments.
+// Hashes the stamps of the source and settings files under `folder`. It skips hidden folders,
+// builds and environments.
 std::string stamp_of_sources(const fs::path& folder);
 
 }  // namespace torchrepro

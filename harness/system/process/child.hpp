@@ -1,5 +1,5 @@
-// A process under a keeper, which sees to it that neither the process nor any of its descendants
-// outlives this object, or the harness.
+// A Child runs a process under a supervisor. The supervisor ensures that neither the process nor
+// any of its descendants outlives the Child or the harness.
 #pragma once
 
 #include <functional>
@@ -13,30 +13,33 @@
 
 namespace torchrepro {
 
-// Where a child's standard streams go. Standard error joins the output unless it has a file.
+// These say where a child's standard streams go. Standard error joins the output unless it has a
+// file.
 struct Streams {
   fs::path output;
   fs::path errors;
-  fs::path log;    // gets both. With one, every file keeps only the head and the tail.
-  int input = -1;  // a descriptor, in place of /dev/null
+  // The log gets both streams. With a log, every file keeps only its head and its tail.
+  fs::path log;
+  int input = -1;  // This descriptor replaces /dev/null as standard input.
 };
 
-// The keeper, or what was to start it, was killed. How the child would have ended is unknown.
+// The supervisor, or the process that should start it, was killed, so the exit status is unknown.
 class ChildLost : public Error {
  public:
   using Error::Error;
 };
 
-// What is known of a child that has ended, beside its exit status.
+// The supervisor reports these facts along with a child's exit status.
 struct ExitDetails {
   double peak_bytes = 0;
-  bool left_others = false;  // descendants were still running, and were killed
-  int write_error = 0;       // errno, if some of its output could not be kept
+  bool left_others = false;  // Descendants were still running, and were killed.
+  int write_error = 0;       // This is errno if some output could not be written.
 };
 
 class Child {
  public:
-  // Starts a process whose keeper has this socket. It must not hold on to its own copy.
+  // Starts a process whose supervisor gets this socket. The forker must not keep a copy of the
+  // socket.
   using Forker = std::function<void(int socket)>;
 
   Child(const Command& command, const Streams& streams);
@@ -47,25 +50,26 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child() { kill(); }
 
-  // The exit status, once its descendants are gone too and its output is in. Throws ChildLost.
+  // Returns the exit status once the process and its descendants have ended and the output is
+  // written. Throws ChildLost.
   std::optional<ExitStatus> poll();
   [[nodiscard]] const ExitDetails& exit_details() const { return exit_details_; }
 
   void signal_group(int signal_number) const;
   void signal_all(int signal_number) const;
 
-  // Returns when all of it is gone.
+  // Kills the process and its descendants, and returns when they are gone.
   void kill();
 
-  // One beat of a polling loop, cut short if one of them ends. Throws Error after an interrupt.
+  // Sleeps briefly in a polling loop, or until a child ends. Throws Error after an interrupt.
   static void pause_for(const std::vector<const Child*>& children);
 
  private:
   void await_start(const std::string& program);
-  bool receive_ending();
+  bool receive_exit_report();
 
   Descriptor socket_{-1};
-  pid_t supervisor_ = -1;  // only if it is our own child
+  pid_t supervisor_ = -1;  // This is set only if the supervisor is a child of this process.
   std::optional<ExitStatus> status_;
   ExitDetails exit_details_;
 };

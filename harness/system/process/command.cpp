@@ -25,7 +25,7 @@ Captured capture(const Command& command, double timeout) {
     }
     Child::pause_for({&child});
   }
-  throw Error(fmt::format("{} gave no answer in {} s", shell_words(command.arguments), timeout));
+  throw Error(fmt::format("{} did not finish in {} s", shell_words(command.arguments), timeout));
 }
 
 std::string output_of(const Command& command, const std::string& purpose, double timeout) {

@@ -1,9 +1,7 @@
-// Commands, and running one to its end. Arguments go to exec as they are, never through a shell.
+// Runs a command to its end. The arguments go to exec unchanged, never through a shell.
 #pragma once
 
 #include <limits>
-#include <map>
-#include <optional>
 #include <string>
 
 #include "util/exit_status.hpp"
@@ -16,8 +14,8 @@ namespace torchrepro {
 struct Command {
   Strings arguments;
   Variables variables = own_variables();
-  fs::path folder;           // empty: this process's
-  std::string pid_variable;  // one more variable, which is set to the process's own id
+  fs::path folder;           // If this is empty, the command runs in the current folder.
+  std::string pid_variable;  // The variable of this name is set to the new process's id.
 };
 
 struct Captured {
@@ -25,14 +23,14 @@ struct Captured {
   std::string output;
   std::string errors;
 
-  // How it ended and the last that it printed, for an error message.
+  // Describes how the command ended and what it printed last, for an error message.
   [[nodiscard]] std::string complaint() const;
 };
 
-// Runs to the end. Throws Error if it cannot start or takes longer than `timeout` seconds.
+// Runs the command. Throws Error if it cannot start or takes longer than `timeout` seconds.
 Captured capture(const Command& command, double timeout = std::numeric_limits<double>::infinity());
 
-// The standard output of a command that has to succeed, or Error "cannot PURPOSE: ...".
+// Returns a command's standard output. If the command fails, it throws Error "cannot PURPOSE: ...".
 std::string output_of(const Command& command, const std::string& purpose,
                       double timeout = std::numeric_limits<double>::infinity());
 

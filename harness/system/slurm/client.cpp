@@ -12,8 +12,8 @@
 namespace torchrepro {
 namespace {
 
-std::string ask(const Strings& arguments, const std::string& purpose) {
-  constexpr double kLongestWait = 300;
+std::string run_slurm_command(const Strings& arguments, const std::string& purpose) {
+  constexpr double kTimeoutSeconds = 300;
   // A user's defaults for these commands could hide our jobs, or make sbatch wait for them.
   static const Pattern preference("^(SQUEUE_|SINFO_|SACCT_|SCANCEL_|SBATCH_WAIT$)");
   if (!find_program(arguments.front()))
@@ -21,7 +21,7 @@ std::string ask(const Strings& arguments, const std::string& purpose) {
   Command command{.arguments = arguments};
   std::erase_if(command.variables,
                 [](const auto& entry) { return preference.found_in(entry.first); });
-  return output_of(command, purpose, kLongestWait);
+  return output_of(command, purpose, kTimeoutSeconds);
 }
 
 void add_option(Strings& arguments, const char* name, const std::string& value) {
@@ -39,7 +39,8 @@ std::string submit_array(const ArrayRequest& request, const SlurmOptions& option
   add_option(arguments, "account", options.account);
   add_option(arguments, "time", options.time_limit);
   append(arguments, options.more);
-  // Last, since following the job depends on them. Retries are the harness's, and so have a limit.
+  // These options come last, because the monitor depends on them. The harness does its own retries,
+  // so that it can limit them.
   append(arguments, {"--parsable", "--no-requeue"});
   add_option(arguments, "job-name", request.name);
   add_option(arguments, "chdir", fs::current_path());
@@ -49,24 +50,25 @@ std::string submit_array(const ArrayRequest& request, const SlurmOptions& option
                          options.most_at_once ? fmt::format("%{}", *options.most_at_once) : ""));
   arguments.push_back(request.script);
 
-  const Uninterrupted to_its_end;
-  const std::string answer = ask(arguments, "submit to Slurm");
+  const Uninterrupted uninterrupted;
+  const std::string answer = run_slurm_command(arguments, "submit to Slurm");
   const std::optional<Strings> found = number.groups_in(answer);
   if (!found) throw Error("sbatch gave no job number: " + first_line(answer));
   return found->front();
 }
 
 TaskStates queued_states(const Strings& names) {
-  return read_states(ask({"squeue", "--noheader", "--all", "--array", "--states=all",
-                          "--name=" + join(names, ","), "--format=%j|%F_%K|%T|%r"},
-                         "follow the jobs"));
+  return read_states(run_slurm_command({"squeue", "--noheader", "--all", "--array", "--states=all",
+                                        "--name=" + join(names, ","), "--format=%j|%F_%K|%T|%r"},
+                                       "follow the jobs"));
 }
 
 TaskStates accounted_states(const Strings& jobs) {
   try {
-    return read_states(ask({"sacct", "--noheader", "--allocations", "--parsable2",
-                            "--jobs=" + join(jobs, ","), "--format=JobName,JobID,State,Reason"},
-                           "read the accounting"));
+    return read_states(
+        run_slurm_command({"sacct", "--noheader", "--allocations", "--parsable2",
+                           "--jobs=" + join(jobs, ","), "--format=JobName,JobID,State,Reason"},
+                          "read the accounting"));
   } catch (const Error&) {
     throw_if_interrupted();
     return {};
@@ -74,8 +76,9 @@ TaskStates accounted_states(const Strings& jobs) {
 }
 
 void cancel_arrays(const Strings& names) {
-  const Uninterrupted to_its_end;
-  for (const std::string& name : names) ask({"scancel", "--name=" + name}, "cancel " + name);
+  const Uninterrupted uninterrupted;
+  for (const std::string& name : names)
+    run_slurm_command({"scancel", "--name=" + name}, "cancel " + name);
 }
 
 int most_gpus_on_a_node(const SlurmOptions& options) {
@@ -83,8 +86,9 @@ int most_gpus_on_a_node(const SlurmOptions& options) {
   const std::string partition =
       options.partition.empty() ? variable("SBATCH_PARTITION") : options.partition;
   add_option(arguments, "partition", partition);
-  const std::string listing = ask(arguments, "count Slurm's GPUs");
-  // Or a mistyped name would pass for a partition without GPUs, and skip every cell.
+  const std::string listing = run_slurm_command(arguments, "count Slurm's GPUs");
+  // Without this check, a mistyped partition would seem to have no GPUs, and every cell would be
+  // skipped.
   if (trim(listing).empty()) throw Error("Slurm has no nodes in the partition " + partition);
   return most_gpus_in(listing);
 }

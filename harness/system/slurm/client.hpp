@@ -1,5 +1,5 @@
-// Slurm's commands. Jobs are found by name, which no other job has and which is known before the
-// job's number is. Each function throws Error.
+// Runs Slurm's commands. Jobs are found by name, because the name is unique and is known before the
+// job's number. Each function throws Error.
 #pragma once
 
 #include <optional>
@@ -10,13 +10,13 @@
 
 namespace torchrepro {
 
-// What the user passes through.
+// The user sets these options on the command line.
 struct SlurmOptions {
   std::string partition;
   std::string account;
   std::string time_limit;
-  Strings more;                     // of sbatch's
-  std::optional<int> most_at_once;  // of each array's tasks
+  Strings more;                     // These are extra arguments for sbatch.
+  std::optional<int> most_at_once;  // This limits each array's running tasks.
 };
 
 struct ArrayRequest {
@@ -25,19 +25,21 @@ struct ArrayRequest {
   int cores = 1;
   int gpus = 0;
   fs::path script;
-  fs::path output;  // a task's is this, its index and ".out"
+  fs::path output;  // A task prints to this path, followed by its index and ".out".
 };
 
-// Returns the job's number. An interrupt does not cut it short.
+// Submits a job array, and returns the job's number. An interrupt does not stop it.
 std::string submit_array(const ArrayRequest& request, const SlurmOptions& options);
 
-// Of the tasks that the controller remembers, which it does for some minutes after they end.
+// Asks squeue for the tasks' states. The controller remembers a task for some minutes after it
+// ends.
 TaskStates queued_states(const Strings& names);
 
-// From the accounting, by the jobs' numbers. Empty on a cluster that has none.
+// Asks sacct for the tasks' states, by job number. The result is empty on a cluster without
+// accounting.
 TaskStates accounted_states(const Strings& jobs);
 
-// It works after an interrupt.
+// Cancels the arrays, even after an interrupt.
 void cancel_arrays(const Strings& names);
 
 int most_gpus_on_a_node(const SlurmOptions& options);

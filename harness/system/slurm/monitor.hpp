@@ -14,44 +14,46 @@ namespace torchrepro {
 
 class SlurmMonitor {
  public:
-  struct Setting {
+  struct Settings {
     const Grid* grid = nullptr;
     Submission* submission = nullptr;
     SlurmOptions options;
-    Strings arguments;  // of the `run` that each task repeats for its own cells
+    Strings arguments;  // Each task repeats `run` with these arguments, for its own cells.
     Status* status = nullptr;
     std::function<void(PortableResult)> on_result;
-    std::function<void(size_t place, const std::string& why)> on_loss;
+    std::function<void(size_t cell_index, const std::string& why)> on_loss;
   };
 
-  // `wanted` are the cells that need a result. Those of the submission's arrays are on their way.
-  SlurmMonitor(Setting setting, std::set<size_t> wanted);
+  // `wanted` are the cells that need a result. Those already in the submission are not submitted
+  // again.
+  SlurmMonitor(Settings settings, std::set<size_t> wanted);
 
-  // Throws Error after an interrupt, or if Slurm stays silent. The tasks then go on.
+  // Waits for every result. Throws Error after an interrupt, or if Slurm stops answering. The tasks
+  // then keep running.
   void follow();
 
   // Cancels the tasks, and keeps what they have finished.
   void cancel();
 
  private:
-  using TaskId = std::pair<size_t, size_t>;  // array and index
+  using TaskId = std::pair<size_t, size_t>;  // This is the array's number and the task's index.
 
-  void submit(const std::set<size_t>& places, int attempt);
+  void submit(const std::set<size_t>& cell_indexes, int attempt);
   void submit_as_array(const std::vector<CellIndexes>& bundles, int attempt);
   void watch(size_t array);
   std::optional<TaskStates> states();
-  void look();
+  void poll_tasks();
   bool collect(TaskId task);
-  [[nodiscard]] CellIndexes owed_by(TaskId task) const;
-  bool settle(TaskId task, const TaskState& state);
-  void lose(const CellIndexes& places, const std::string& why);
+  [[nodiscard]] CellIndexes missing_cells_of(TaskId task) const;
+  bool finish_task(TaskId task, const TaskState& state);
+  void mark_lost(const CellIndexes& cell_indexes, const std::string& why);
 
-  Setting own_;
+  Settings settings_;
   std::set<size_t> wanted_;
-  std::map<size_t, size_t> array_of_;  // the newest that has each cell
-  std::set<TaskId> open_;
+  std::map<size_t, size_t> array_of_;  // This is the newest array that holds each cell.
+  std::set<TaskId> unfinished_;
   std::map<TaskId, double> ended_at_;
-  std::map<int, std::set<size_t>> to_retry_;  // by the coming attempt
+  std::map<int, std::set<size_t>> to_retry_;  // The key is the number of the next attempt.
   std::optional<double> silent_since_;
   std::set<std::string> noted_reasons_;
 };

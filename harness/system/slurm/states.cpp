@@ -61,13 +61,13 @@ int most_gpus_in(const std::string& listing) {
   return most;
 }
 
-// A state that is new to us is taken for one on the way: the task will leave the queue in the end.
+// An unknown state counts as still running, because the task will leave the queue eventually.
 bool has_ended(const TaskState& state) {
   return state.name.empty() || endings().contains(state.name);
 }
 
 bool deserves_a_retry(const TaskState& state, bool had_started) {
-  // A task that is cancelled while it waits leaves no record, and must not come back.
+  // A task that is cancelled while it is pending leaves no record, and must not be retried.
   if (state.name.empty()) return had_started;
   return state.name == "PREEMPTED" || state.name == "NODE_FAIL" || state.name == "BOOT_FAIL";
 }

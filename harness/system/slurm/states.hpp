@@ -1,4 +1,4 @@
-// Reads what Slurm's commands print, and says what a task's state calls for. It starts no process.
+// Parses the output of Slurm's commands, and interprets a task's state. It starts no process.
 #pragma once
 
 #include <map>
@@ -7,26 +7,28 @@
 namespace torchrepro {
 
 struct TaskState {
-  std::string name;    // such as "RUNNING"; "" if Slurm no longer knows the task
-  std::string reason;  // why it is pending
-  std::string job;     // of its array
+  // This is Slurm's state, such as "RUNNING", or "" if Slurm has forgotten the task.
+  std::string name;
+  std::string reason;  // This says why the task is pending.
+  std::string job;     // This is the job number of the task's array.
 };
 
-// By the array's name and the task's index.
+// The key is the array's name and the task's index.
 using TaskStates = std::map<std::pair<std::string, size_t>, TaskState>;
 
-// Lines of NAME|JOB_INDEX|STATE|REASON, from squeue or sacct. An index may be a list of ranges.
+// Parses lines of NAME|JOB_INDEX|STATE|REASON from squeue or sacct. An index may be a list of
+// ranges.
 TaskStates read_states(const std::string& listing);
 
-// In `sinfo -o %G`.
+// Returns the largest number of GPUs on one node, from the output of `sinfo -o %G`.
 int most_gpus_in(const std::string& listing);
 
 bool has_ended(const TaskState& state);
 
-// Of a task that has ended without all its results: whether the cluster is to blame.
+// Returns whether the cluster is to blame for a task that ended without all its results.
 bool deserves_a_retry(const TaskState& state, bool had_started);
 
-// "was cancelled".
+// Says how a task ended, in a phrase such as "was cancelled".
 std::string describe_ending(const TaskState& state, bool had_started);
 
 }  // namespace torchrepro

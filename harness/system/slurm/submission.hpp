@@ -1,9 +1,10 @@
-// What a run has handed to Slurm, on disk: for its tasks to read, and for reattaching.
+// A submission records on disk what a run has sent to Slurm. Its tasks read it, and so does a
+// command that resumes the run.
 //
 //   slurm/KEY.unfinished    names the folder below, for as long as the run is unfinished
-//   slurm/TAG/run.json      the columns, and the identity of the grid
-//   slurm/TAG/N.json        an array; N.sbatch is its script
-//   slurm/TAG/N-I.out       what its task I printed; N-I.part is that task's results
+//   slurm/TAG/run.json      holds the columns and the identity of the grid
+//   slurm/TAG/N.json        describes array N; N.sbatch is its script
+//   slurm/TAG/N-I.out       holds what task I printed; N-I.part holds that task's results
 #pragma once
 
 #include "host/files.hpp"
@@ -17,16 +18,16 @@ namespace torchrepro {
 struct TaskArray {
   int attempt = 1;
   std::vector<CellIndexes> tasks;
-  std::string job;  // "" until sbatch has answered
+  std::string job;  // This is "" until sbatch has answered.
 };
 
-// Functions throw Error.
+// Its functions throw Error.
 class Submission {
  public:
-  // Reads it.
+  // Reads an existing submission.
   explicit Submission(fs::path folder);
 
-  // Makes a new one in `parent`.
+  // Makes a new submission in `parent`.
   Submission(const fs::path& parent, std::vector<ResolvedTorch> columns, std::string identity);
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
@@ -34,11 +35,11 @@ class Submission {
   [[nodiscard]] const std::string& identity() const { return identity_; }
   [[nodiscard]] const std::vector<TaskArray>& arrays() const { return arrays_; }
 
-  // Returns its number.
+  // Returns the new array's number.
   size_t add(TaskArray array);
   void set_job(size_t array, const std::string& job);
 
-  // Once their results are in the store.
+  // Removes the tasks' result files. Call it once their results are in the store.
   void remove_parts() const;
 
   [[nodiscard]] std::string job_name(size_t array) const;
@@ -55,7 +56,7 @@ class Submission {
   std::vector<TaskArray> arrays_;
 };
 
-// The place of one command's unfinished submission. Only one process has it at a time.
+// A resume file points at one command's unfinished submission. One process holds it at a time.
 class ResumeFile {
  public:
   ResumeFile(const fs::path& folder, const std::string& key);

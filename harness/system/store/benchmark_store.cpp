@@ -8,7 +8,7 @@
 namespace torchrepro {
 namespace {
 
-// `summary` is what the history reads. `result` holds all of it, as `--json` writes it.
+// The history reads `summary`. `result` holds the whole measurement, as `--json` writes it.
 constexpr const char* kMeasurementsTable = R"(
   CREATE TABLE IF NOT EXISTS measurements (
     id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs, case_name TEXT NOT NULL,
@@ -105,7 +105,8 @@ Acceptances BenchmarkStore::acceptances() {
 }
 
 void BenchmarkStore::accept(const Trend& trend) {
-  // Not its newest point, which may be the first of a shift that is still to show.
+  // Accept the level's middle point. The newest may be the start of a shift that is not yet
+  // visible.
   const Level& level = trend.levels.back();
   const Measurement& middle = *trend.points[(level.begin + level.end - 1) / 2];
   database_->query("INSERT INTO baselines VALUES (?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))",

@@ -1,4 +1,5 @@
-// The store's tables of benchmarks. They are made at first use, and change no other.
+// Reads and writes the store's benchmark tables. They are created at first use, and change no other
+// table.
 #pragma once
 
 #include "compare/history.hpp"
@@ -7,23 +8,23 @@
 
 namespace torchrepro {
 
-// Throws Error, naming the file.
+// Its functions throw an Error that names the file.
 class BenchmarkStore {
  public:
-  // A bisection's probes are kept, but come in no order of time and are in no history. Nor is a
-  // bout of too few rounds for an interval.
+  // A bisection's probes are stored but left out of the history, because they are not in time
+  // order. A benchmark run with too few rounds for an interval is left out too.
   enum class Purpose { kHistory, kProbe };
 
   explicit BenchmarkStore(Store& store);
 
-  // Returns the series that it added to.
+  // Returns the series that the run was added to.
   Strings add(int64_t run, const BenchmarkRun& benchmark_run, Purpose purpose = Purpose::kHistory);
 
-  // Of one case or of all (""), oldest first.
+  // Returns the measurements of one case, or of all cases for "", oldest first.
   std::vector<Measurement> measurements(const std::string& case_name);
 
-  // All of the history as `--json` writes it, without the rounds, and with each one's `id` and
-  // `date`.
+  // Returns the whole history as `--json` writes it, without the rounds, and with each
+  // measurement's `id` and `date`.
   Json readings();
 
   Acceptances acceptances();

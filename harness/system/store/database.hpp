@@ -1,4 +1,4 @@
-// An SQLite file that several processes may write at once.
+// Wraps an SQLite file that several processes may write at once.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ struct sqlite3;
 
 namespace torchrepro {
 
-// Throws Error, naming the file.
+// Its functions throw an Error that names the file.
 class Database {
  public:
   using Rows = std::vector<Strings>;

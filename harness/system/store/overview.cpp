@@ -7,7 +7,8 @@
 namespace torchrepro {
 namespace {
 
-// Temporary, so that the store is only read. A run without a plan is from before there were any.
+// Creates temporary tables, so that the store itself is only read. A run without a plan was stored
+// before the `plans` table existed.
 void describe_matrices(Database& database) {
   const auto has = [&database](const char* table) {
     return !database.query("SELECT 1 FROM sqlite_master WHERE name = ?", {table}).empty();
@@ -17,7 +18,7 @@ void describe_matrices(Database& database) {
   database.query(R"(
     CREATE TEMP TABLE members AS
     SELECT run, id AS cell FROM cells UNION ALL SELECT run, cell FROM reuses)");
-  // `turn` is the last run of its batch.
+  // `turn` is the id of the last run in the same batch.
   database.query(R"(
     CREATE TEMP TABLE matrices AS
     SELECT id AS run, started, coalesce(held, 0) >= coalesce(plans.cells, 0) AS is_whole,
@@ -28,8 +29,9 @@ void describe_matrices(Database& database) {
     WINDOW batches AS (PARTITION BY coalesce('batch ' || nullif(batch, ''), id)))");
 }
 
-// `fields` of one result in each group of those that meet `condition`, oldest first: of the newest
-// batch's, the worst. A batch may have run a cell with other options, or until it passed.
+// Selects `fields` of one result for each cell, among those that meet `condition`, oldest first. It
+// takes the worst result of the newest batch, because a batch may have run a cell with other
+// options, or until it passed.
 Database::Rows newest(Database& database, const std::string& fields, const std::string& condition,
                       const std::string& environment) {
   return database.query(fmt::format(R"(
@@ -60,17 +62,17 @@ Json whole_results(Database& database, const std::string& condition,
 }  // namespace
 
 Json overview_of(Store& store, bool with_older) {
-  constexpr const char* kInBrief = R"(
+  constexpr const char* kSummaryFields = R"(
     json_object('run', turn, 'case', case_name, 'variant', variant, 'device', device,
                 'ranks', ranks, 'torch', torch, 'verdict', verdict, 'reason', NULL, 'folder', folder,
                 'env', json_object('source', json_extract(result, '$.env.source'),
                                    'path', json_extract(result, '$.env.path'))))";
-  // Or every nightly there ever was would have a column.
+  // All nightlies share one column, or the report would have a column for every nightly ever run.
   constexpr const char* kOneNightly = "iif(env LIKE 'nightly-%', '', torch || ' ' || env)";
   const std::string before = "NOT is_last AND verdict NOT IN ('skipped', 'error')";
 
   Database& database = store.database();
-  database.query("BEGIN");  // a run may be adding to it
+  database.query("BEGIN");  // A run may be writing to the store meanwhile.
   describe_matrices(database);
   Json overview = {
       {"run", nullptr},
@@ -82,7 +84,7 @@ Json overview_of(Store& store, bool with_older) {
     overview["run"] = {
         {"id", std::stoll(row[0])}, {"started", row[1]}, {"is_whole", row[2] == "1"}};
   for (const Strings& row :
-       newest(database, kInBrief, "NOT is_last AND is_whole AND verdict != 'error'",
+       newest(database, kSummaryFields, "NOT is_last AND is_whole AND verdict != 'error'",
               "torch, env, verdict = 'skipped'"))
     overview["earlier"].push_back(Json::parse(valid_utf8(row[0])));
   database.query("ROLLBACK");

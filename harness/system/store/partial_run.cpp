@@ -8,20 +8,20 @@
 namespace torchrepro {
 
 PortableResult make_portable(size_t place, const Result& result, const fs::path& results_folder) {
-  constexpr size_t kMoreThanALog = 4U << 20U;
-  PortableResult piece{.place = place, .result = result};
+  constexpr size_t kMaxLogBytes = 4U << 20U;
+  PortableResult portable{.place = place, .result = result};
   for (const std::string& log : result.provenance.logs)
-    piece.logs.push_back(read_tail(results_folder / log, kMoreThanALog));
-  return piece;
+    portable.logs.push_back(read_tail(results_folder / log, kMaxLogBytes));
+  return portable;
 }
 
-Json part_to_json(const std::vector<PortableResult>& pieces, const fs::path& results_folder) {
+Json part_to_json(const std::vector<PortableResult>& portables, const fs::path& results_folder) {
   std::vector<Result> results;
   Json part = {{"places", Json::array()}, {"logs", Json::array()}};
-  for (const PortableResult& piece : pieces) {
-    results.push_back(piece.result);
-    part["places"].push_back(piece.place);
-    part["logs"].push_back(piece.logs);
+  for (const PortableResult& portable : portables) {
+    results.push_back(portable.result);
+    part["places"].push_back(portable.place);
+    part["logs"].push_back(portable.logs);
   }
   Json document = run_to_json(results, results_folder);
   document["part"] = std::move(part);
@@ -30,25 +30,25 @@ Json part_to_json(const std::vector<PortableResult>& pieces, const fs::path& res
 
 std::vector<PortableResult> portable_results_in(const Json& document) {
   const Json& part = document.at("part");
-  std::vector<PortableResult> pieces;
+  std::vector<PortableResult> portables;
   for (const Json& cell : document.at("cells")) {
-    const size_t index = pieces.size();
-    pieces.push_back({.place = part.at("places").at(index),
-                      .result = result_from_json(dump_line(cell)),
-                      .logs = part.at("logs").at(index)});
+    const size_t index = portables.size();
+    portables.push_back({.place = part.at("places").at(index),
+                         .result = result_from_json(dump_line(cell)),
+                         .logs = part.at("logs").at(index)});
   }
-  return pieces;
+  return portables;
 }
 
-// No path is taken from the file, which came from another machine.
-Result unpack(PortableResult piece, const fs::path& results_folder, int64_t run) {
-  Strings& names = piece.result.provenance.logs;
+// The paths in the result are not trusted, because it came from another machine.
+Result unpack(PortableResult portable, const fs::path& results_folder, int64_t run) {
+  Strings& names = portable.result.provenance.logs;
   names.clear();
-  for (const std::string& text : piece.logs) {
-    names.push_back(fmt::format("logs/{}/{}/rank{}.log", run, piece.place, names.size()));
+  for (const std::string& text : portable.logs) {
+    names.push_back(fmt::format("logs/{}/{}/rank{}.log", run, portable.place, names.size()));
     write_file(results_folder / names.back(), text);
   }
-  return std::move(piece.result);
+  return std::move(portable.result);
 }
 
 }  // namespace torchrepro

@@ -14,21 +14,15 @@
 namespace torchrepro {
 namespace {
 
-constexpr int kMostShards = 10'000;
+constexpr int kMaxShards = 10'000;
 
 Json read_shard(const std::string& file) {
-  std::string text;
-  try {
-    text = read_text(file);
-  } catch (const Error& problem) {
-    throw UsageError(problem.what());
-  }
-  Json document = Json::parse(text, nullptr, false);
+  Json document = Json::parse(read_user_file(file), nullptr, false);
   if (!document.is_object()) throw UsageError(file + " is not a whole JSON document");
   if (!document.contains("shard"))
-    throw UsageError(file + " is no shard; `run --shard I/N --json FILE` writes those");
+    throw UsageError(file + " is not a shard file; write one with `run --shard I/N --json FILE`");
   if (document.value("schema", Json()) != kSchema)
-    throw UsageError(file + " has another schema than this torchrepro reads; update it");
+    throw UsageError(file + " has a schema that this torchrepro cannot read; update torchrepro");
   return document;
 }
 
@@ -41,7 +35,7 @@ class Merger {
     if (files_.empty()) begin(about, shard.count);
     if (!files_.empty() && (shard.count != count_ || about.at("run") != identity_)) {
       throw UsageError(fmt::format(
-          "{} and {} are not of one run: they differ in {}", files_.begin()->second, file,
+          "{} and {} are not from the same run: they differ in {}", files_.begin()->second, file,
           shard.count != count_ ? "the number of shards"
                                 : "their cases' sources, versions, variants or rank counts"));
     }
@@ -49,19 +43,20 @@ class Merger {
       throw UsageError(
           fmt::format("{} and {} are both shard {}", other->second, file, shard.text()));
     std::vector<PortableResult> pieces = portable_results_in(document);
-    if (std::cmp_not_equal(pieces.size(), std::count(owners_.begin(), owners_.end(), shard.index)))
+    if (std::cmp_not_equal(pieces.size(),
+                           std::count(shard_of_cell_.begin(), shard_of_cell_.end(), shard.index)))
       throw Error("it does not hold all of its cells");
-    for (PortableResult& piece : pieces) {
-      const size_t place = piece.place;
-      if (place >= owners_.size() || owners_[place] != shard.index)
+    for (PortableResult& portable : pieces) {
+      const size_t place = portable.place;
+      if (place >= shard_of_cell_.size() || shard_of_cell_[place] != shard.index)
         throw Error("it holds a cell of another shard");
       const auto name_of_cell = [](const Result& cell) {
         return std::tie(cell.key.case_name, cell.key.variant, cell.key.device, cell.key.ranks);
       };
-      if (name_of_cell(piece.result) != name_of_cell(merged_.pieces[place].result))
+      if (name_of_cell(portable.result) != name_of_cell(merged_.pieces[place].result))
         throw Error("it holds a cell that the run does not have");
-      require_one_torch(file, place % merged_.columns, piece.result);
-      merged_.pieces[place] = std::move(piece);
+      require_one_torch(file, place % merged_.columns, portable.result);
+      merged_.pieces[place] = std::move(portable);
     }
   }
 
@@ -79,42 +74,43 @@ class Merger {
     identity_ = about.at("run");
     merged_.columns = about.at("columns");
     for (const Json& cell : about.at("cells")) {
-      owners_.push_back(cell.at("shard"));
+      shard_of_cell_.push_back(cell.at("shard"));
       merged_.pieces.push_back(
           {.place = merged_.pieces.size(),
-           .result = {
-               .key = {.case_name = cell.at("case"),
-                       .variant = cell.at("variant"),
-                       .torch = cell.at("torch"),
-                       .device = cell.at("device"),
-                       .ranks = cell.at("ranks"),
-                       .folder = cell.at("folder")},
-               .judgement = {.reason = "shard " +
-                                       Shard{.index = owners_.back(), .count = count}.text() +
-                                       " is missing"}}});
+           .result = {.key = {.case_name = cell.at("case"),
+                              .variant = cell.at("variant"),
+                              .torch = cell.at("torch"),
+                              .device = cell.at("device"),
+                              .ranks = cell.at("ranks"),
+                              .folder = cell.at("folder")},
+                      .judgement = {
+                          .reason = "shard " +
+                                    Shard{.index = shard_of_cell_.back(), .count = count}.text() +
+                                    " is missing"}}});
     }
-    if (merged_.columns == 0 || owners_.empty() || owners_.size() % merged_.columns != 0)
-      throw Error("its cells make no matrix");
+    if (merged_.columns == 0 || shard_of_cell_.empty() ||
+        shard_of_cell_.size() % merged_.columns != 0)
+      throw Error("its cells do not form a matrix");
   }
 
-  // One path may hold another torch on each machine.
+  // The same path may hold a different torch on each machine.
   void require_one_torch(const std::string& file, size_t column, const Result& result) {
     const EnvironmentFacts& facts = result.environment;
     if (facts.source != "path") return;
     const std::string torch = facts.version + (facts.git.empty() ? "" : " at " + facts.git);
     const auto& [first_file, first] = torches_.try_emplace(column, file, torch).first->second;
     if (first == torch) return;
-    throw UsageError(
-        fmt::format("{} and {} are not of one run: {} was torch {} for one, and {} for the other",
-                    first_file, file, facts.path, first, torch));
+    throw UsageError(fmt::format(
+        "{} and {} are not from the same run: {} was torch {} for one, and {} for the other",
+        first_file, file, facts.path, first, torch));
   }
 
   int count_ = 0;
   std::string identity_;
-  std::vector<int> owners_;
+  std::vector<int> shard_of_cell_;
   std::map<int, std::string> files_;
-  std::map<size_t, std::pair<std::string, std::string>>
-      torches_;  // by column: a file, and its torch
+  // For each column, this holds the first file that had it, and that file's torch.
+  std::map<size_t, std::pair<std::string, std::string>> torches_;
   Merged merged_;
 };
 
@@ -124,10 +120,10 @@ Shard Shard::parse(const std::string& text) {
   static const Pattern syntax(R"(^\s*(\d{1,6})\s*/\s*(\d{1,6})\s*$)");
   const Strings number = syntax.groups_in(text).value_or(Strings(2, "0"));
   const Shard shard = {.index = std::stoi(number[0]), .count = std::stoi(number[1])};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > kMostShards) {
+  if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxShards) {
     throw UsageError(fmt::format(
-        R"("{}" is no shard; give I/N, such as 1/4, where I counts from 1 to N, and N is at most {})",
-        text, kMostShards));
+        R"("{}" is not a valid shard; give I/N, such as 1/4, where I counts from 1 to N, and N is at most {})",
+        text, kMaxShards));
   }
   return shard;
 }

@@ -1,4 +1,4 @@
-// The files of `run --shard`, and putting them together.
+// Describes and merges the files that `run --shard` writes.
 #pragma once
 
 #include "plan/grid.hpp"
@@ -10,24 +10,26 @@ struct Shard {
   int index = 1;
   int count = 1;
 
-  // "2/4". Throws UsageError.
+  // Parses text such as "2/4". Throws UsageError.
   static Shard parse(const std::string& text);
   [[nodiscard]] std::string text() const;
 };
 
-// It names every cell of the run, so that any one file shows what a missing one would have held.
+// The description lists every cell of the run, so that any one file shows what a missing shard
+// would have held.
 Json describe_shard(Shard shard, const Grid& grid, size_t columns);
 
-// Or a shard that is refused or killed would leave an earlier run's file to be merged.
+// Removes an earlier run's shard file, so that it is not merged if this shard is refused or killed.
 void remove_earlier_shard(const fs::path& file);
 
 struct Merged {
-  std::vector<PortableResult> pieces;  // one for every cell; an `error` where its shard is missing
+  // Every cell has one. It is an `error` if the cell's shard is missing.
+  std::vector<PortableResult> pieces;
   size_t columns = 0;
-  Strings missing;  // such as "2/4"
+  Strings missing;  // These are the missing shards, such as "2/4".
 };
 
-// Throws UsageError for a file that is no shard, is of another run, or repeats a shard.
+// Throws UsageError for a file that is not a shard, belongs to another run, or repeats a shard.
 Merged merge_shards(const Strings& files);
 
 }  // namespace torchrepro

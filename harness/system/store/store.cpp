@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kFileName = "results.sqlite";
 
-// The columns are for finding a cell. `result` holds all of it, as `--json` writes it.
+// The other columns serve to find a cell. `result` holds the whole result, as `--json` writes it.
 constexpr const char* kCellsTable = R"(
   CREATE TABLE cells (
     id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs,
@@ -19,7 +19,7 @@ constexpr const char* kCellsTable = R"(
     env TEXT NOT NULL, device TEXT NOT NULL, ranks INTEGER NOT NULL, verdict TEXT NOT NULL,
     result TEXT NOT NULL))";
 
-// These are made at first use, and change no other table.
+// These tables are created at first use, and change no other table.
 constexpr const char* kPlansTable = R"(
   CREATE TABLE IF NOT EXISTS plans (
     run INTEGER PRIMARY KEY REFERENCES runs, batch TEXT NOT NULL, cells INTEGER))";
@@ -28,7 +28,7 @@ constexpr const char* kReusesTable = R"(
     run INTEGER NOT NULL REFERENCES runs, cell INTEGER NOT NULL REFERENCES cells))";
 
 fs::path file_in(const fs::path& folder) {
-  // Only in a folder of our own making: the user's might hold files that git should see.
+  // Only a new folder gets a .gitignore. A user's folder might hold files that git should see.
   if (!fs::exists(folder)) write_file(folder / ".gitignore", "*\n");
   return folder / kFileName;
 }
@@ -43,7 +43,7 @@ Store::Store(const fs::path& folder) : database_(file_in(folder)) {
   };
   if (format() == 0) {
     database_.query("BEGIN IMMEDIATE");
-    if (format() == 0) {  // no other process got there first
+    if (format() == 0) {  // Another process may have created the tables meanwhile.
       database_.query("CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL)");
       database_.query(kCellsTable);
       database_.query(
@@ -86,8 +86,7 @@ void Store::reuse(int64_t run, const std::vector<int64_t>& cells) {
 int64_t Store::add(int64_t run, const Result& result) {
   return database_.insert(
       "INSERT INTO cells (run, case_name, folder, variant, torch, env, device, ranks, verdict, "
-      "result) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "result) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {std::to_string(run), result.key.case_name, result.key.folder, result.key.variant,
        result.key.torch, result.environment.id, result.key.device, std::to_string(result.key.ranks),
        name_of(result.judgement.verdict), result_to_json(result)});

@@ -1,4 +1,4 @@
-// Every finished cell, in an SQLite file that several runs may write at once.
+// The store keeps every finished cell in an SQLite file that several runs may write at once.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,11 @@ namespace torchrepro {
 
 struct StoredResult {
   int64_t run = 0;
-  std::string started;  // of the run, in UTC
+  std::string started;  // This is when the run started, in UTC.
   Result result;
 };
 
-// Throws Error, naming the file.
+// Its functions throw an Error that names the file.
 class Store {
  public:
   static constexpr int kFormat = 1;
@@ -27,17 +27,18 @@ class Store {
   // Makes the folder and the store if there are none. Refuses a newer format.
   explicit Store(const fs::path& folder);
 
-  // Runs that began under one TORCHREPRO_BATCH are one in a report.
+  // Runs that began under the same TORCHREPRO_BATCH count as one run in a report.
   int64_t begin_run();
 
-  // Makes the run a matrix of that many cells. Any other run holds only probes, which no report
-  // shows. Until it holds them all it is unfinished, so plan one cell as soon as it is meant to be.
+  // Marks the run as a matrix of `cells` cells. An unmarked run holds only probes, which no report
+  // shows. A matrix is unfinished until it holds all its cells, so plan one cell as soon as the run
+  // is known to be a matrix.
   void plan_matrix(int64_t run, size_t cells);
 
   // Counts earlier cells as this run's too.
   void reuse(int64_t run, const std::vector<int64_t>& cells);
 
-  // Returns the cell's id. It is on disk by then.
+  // Writes the result to disk, and returns the cell's id.
   int64_t add(int64_t run, const Result& result);
 
   std::optional<StoredResult> find(int64_t id);
@@ -45,7 +46,7 @@ class Store {
   // Returns the newest result of a cell in the environment that has this id.
   std::optional<Result> newest_of(const CellKey& key, const std::string& environment);
 
-  // The newest result of each cell, of one case or of all (""), oldest first.
+  // Returns each cell's newest result, for one case or for all cases with "", oldest first.
   std::vector<StoredResult> newest(const std::string& case_name);
 
   [[nodiscard]] fs::path folder() const { return database_.file().parent_path(); }

@@ -10,7 +10,7 @@
 namespace torchrepro {
 namespace {
 
-// Format 1, as it is on users' disks. It must open whole in every later release.
+// This result is in format 1, as on users' disks. Every later release must read all of it.
 constexpr const char* kFormatOneResult =
     R"({"case":"it's","variant":"broken","torch":"2.14.1","device":"cpu","ranks":2,)"
     R"("folder":"/cases/c",)"
