@@ -6,11 +6,11 @@
 namespace torchrepro {
 namespace {
 
-// The sequential t-test of Wang and Ramdas (arXiv:2310.03722), with a normal mixture over the
-// effect in standard deviations. The radius is where its likelihood ratio reaches 1 / alpha.
+// This is the sequential t-test of Wang and Ramdas (arXiv:2310.03722), with a normal mixture over
+// the effect in standard deviations. The radius is where its likelihood ratio reaches 1 / alpha.
 double radius_in_deviations(double n, double alpha) {
-  constexpr double kPrecision =
-      0.1;  // of the mixture; any value is valid, and this is narrow early
+  // Any precision of the mixture is valid. This one makes the interval narrow early.
+  constexpr double kPrecision = 0.1;
   const double root = std::pow(alpha * alpha * kPrecision / (n + kPrecision), 1 / n);
   const double room = (root * (n + kPrecision)) - kPrecision;
   return room > 0 ? std::sqrt((n + kPrecision) * (1 - root) / room)

@@ -8,30 +8,31 @@
 namespace torchrepro {
 namespace {
 
-// The newest `length` points are a shift if all but `strays` lie this many deviations to one side.
+// The last `length` points show a shift if all but `outliers` are this many deviations to one side.
 struct Window {
   size_t length;
-  size_t strays;
+  size_t outliers;
   double deviations;
 };
 
-constexpr std::array<Window, 4> kWindows = {{{.length = kLeastLevel, .strays = 0, .deviations = 3},
-                                             {.length = 6, .strays = 1, .deviations = 1.7},
-                                             {.length = 12, .strays = 2, .deviations = 0.8},
-                                             {.length = 24, .strays = 5, .deviations = 0.4}}};
+constexpr std::array<Window, 4> kWindows = {
+    {{.length = kLeastLevel, .outliers = 0, .deviations = 3},
+     {.length = 6, .outliers = 1, .deviations = 1.7},
+     {.length = 12, .outliers = 2, .deviations = 0.8},
+     {.length = 24, .outliers = 5, .deviations = 0.4}}};
 
 Numbers part(const Numbers& history, size_t begin, size_t end) {
   return {history.begin() + static_cast<std::ptrdiff_t>(begin),
           history.begin() + static_cast<std::ptrdiff_t>(end)};
 }
 
-// From the steps between neighbours, few of which a shift or a spike touches.
+// Estimates the noise from the steps between neighbours, because a shift or spike affects few.
 double deviation_of(const Numbers& history) {
-  constexpr double kMedianStep = 0.954;  // of normal noise, in deviations
+  constexpr double kMedianStep = 0.954;  // This is in standard deviations of normal noise.
   Numbers steps;
   for (size_t i = 1; i < history.size(); ++i)
     steps.push_back(std::abs(history[i] - history[i - 1]));
-  // A short history may have been calm by luck.
+  // The estimate is raised for a short history, which may have been calm by luck.
   return median(steps) / kMedianStep * (1 + (6 / static_cast<double>(history.size())));
 }
 
@@ -40,7 +41,7 @@ class Scan {
   Scan(const Numbers& history, Tolerated tolerated)
       : history_(&history), tolerated_(std::move(tolerated)), deviation_(deviation_of(history)) {}
 
-  // Where a new level begins, if the points up to `end` show one after the level at `begin`.
+  // Returns where a new level begins, if the points up to `end` shift from the level at `begin`.
   [[nodiscard]] std::optional<size_t> shift_in(size_t begin, size_t end) const {
     for (const Window& window : kWindows) {
       if (end - begin < window.length + (begin == 0 ? kLeastFirstLevel : kLeastLevel)) break;
@@ -50,19 +51,20 @@ class Scan {
       std::sort(recent.begin(), recent.end());
       const double new_level = median(recent);
       const double nearest = new_level > old_level
-                                 ? recent[window.strays] - old_level
-                                 : old_level - recent[window.length - 1 - window.strays];
-      const double doubt = window.deviations + (2 / std::sqrt(static_cast<double>(split - begin)));
+                                 ? recent[window.outliers] - old_level
+                                 : old_level - recent[window.length - 1 - window.outliers];
+      const double threshold =
+          window.deviations + (2 / std::sqrt(static_cast<double>(split - begin)));
       const double tolerance = tolerated_(std::min(old_level, new_level));
       if (std::abs(new_level - old_level) > tolerance &&
-          nearest > std::max(tolerance / 2, doubt * deviation_)) {
+          nearest > std::max(tolerance / 2, threshold * deviation_)) {
         return best_split(begin, end, old_level, new_level);
       }
     }
     return std::nullopt;
   }
 
-  // The split that puts points nearest to their levels. A spike counts no more than any other.
+  // Returns the split that puts points nearest to their levels. A spike weighs as any other point.
   [[nodiscard]] size_t best_split(size_t begin, size_t end, double before, double after) const {
     size_t best = end - kLeastLevel;
     double gain = 0;
@@ -78,7 +80,7 @@ class Scan {
     return best;
   }
 
-  // Now that all of both levels is known.
+  // Checks again that two levels differ, now that all of their points are known.
   [[nodiscard]] bool are_apart(const Level& a, const Level& b) const {
     const double error = deviation_ * std::sqrt((1 / static_cast<double>(a.end - a.begin)) +
                                                 (1 / static_cast<double>(b.end - b.begin)));

@@ -1,4 +1,4 @@
-// Splits a history into stretches that lie at one level each.
+// Change-point detection: splits a history of measurements into stretches at one level each.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 namespace torchrepro {
 
 constexpr size_t kLeastFirstLevel = 4;
-constexpr size_t kLeastLevel = 3;  // anything shorter is a spike
+constexpr size_t kLeastLevel = 3;  // A shorter stretch is a spike, not a level.
 
 struct Level {
   size_t begin = 0;
@@ -17,10 +17,10 @@ struct Level {
   double value = 0;
 };
 
-// The difference that counts as none, given the lower of two levels.
+// Returns the largest difference that is ignored, given the lower of two levels.
 using Tolerated = std::function<double(double)>;
 
-// Neighbours differ by more than is tolerated, and by more than the history's own noise explains.
+// Neighbouring levels differ by more than is tolerated, and by more than the noise explains.
 std::vector<Level> levels_in(const Numbers& history, const Tolerated& tolerated);
 
 }  // namespace torchrepro

@@ -18,8 +18,7 @@ class Statistics : public testing::Test {
   double normal() { return std::normal_distribution<double>()(random_); }
   bool chance(double p) { return std::bernoulli_distribution(p)(random_); }
 
-  // Of 1,000 samplings that are looked at after each of 40 samples: those whose interval ever
-  // misses zero.
+  // Counts how many of 1,000 intervals ever miss zero, when checked after each of 40 samples.
   static int misses_of(const std::function<double()>& noise) {
     int misses = 0;
     for (int trial = 0; trial < 1000; ++trial) {
@@ -34,7 +33,7 @@ class Statistics : public testing::Test {
     return misses;
   }
 
-  // With a spike on one night in twenty.
+  // Returns a history that has a spike on one night in twenty.
   Numbers nights(size_t count, double deviation, size_t shift_at = 0, double shift = 0) {
     Numbers history;
     while (history.size() < count) {
@@ -128,7 +127,7 @@ TEST_F(Statistics, AShiftThatWasUndoneStaysInTheHistory) {
   EXPECT_THAT(beginnings, ElementsAre(0, 5, 9));
 }
 
-TEST_F(Statistics, TheRivalsRules) {
+TEST_F(Statistics, TheRulesOfOtherToolsThatCalibrationComparesWith) {
   Numbers first;
   Numbers second;
   for (int i = 0; i < 30; ++i) {

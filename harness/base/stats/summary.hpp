@@ -1,4 +1,4 @@
-// One number for many. None of these takes an empty list.
+// Summary statistics. Each function needs at least one number.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@ using Numbers = std::vector<double>;
 double mean(const Numbers& numbers);
 double median(Numbers numbers);
 
-// The mean of the middle half: nearly as precise as the mean, and blind to outliers.
+// Returns the mean of the middle half, which is nearly as precise as the mean but ignores outliers.
 double midmean(Numbers numbers);
 
 }  // namespace torchrepro

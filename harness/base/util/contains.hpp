@@ -1,3 +1,4 @@
+// Helpers for sequence containers.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@ bool contains(const Container& items, const Item& item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-// Keeps the order in which items first appeared.
+// Appends `item` unless it is already there, so items keep the order of their first appearance.
 template <typename Container, typename Item>
 void add_once(Container& items, const Item& item) {
   if (!contains(items, item)) items.push_back(item);

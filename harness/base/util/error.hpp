@@ -1,4 +1,4 @@
-// The two ways in which the harness gives up. Each message says what, where, and what to do.
+// The harness's two exceptions. Each message says what is wrong, where, and what to do.
 #pragma once
 
 #include <stdexcept>
@@ -11,7 +11,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The call or a manifest is wrong.
+// The command line or a manifest is wrong.
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -5,7 +5,7 @@
 
 namespace torchrepro {
 
-// "SIGSEGV".
+// Returns a name such as "SIGSEGV".
 std::string signal_name(int signal_number);
 
 struct ExitStatus {

@@ -10,31 +10,34 @@
 namespace torchrepro {
 namespace {
 
-std::atomic<int> noted_signal{0};
+std::atomic<int> received_signal{0};
 thread_local std::stop_token own_stop;
-thread_local int shelters = 0;
+thread_local int uninterrupted_depth = 0;
 
-void note(int signal_number) { noted_signal = signal_number; }
+void record_signal(int signal_number) { received_signal = signal_number; }
 
 }  // namespace
 
 void watch_for_interrupts() {
-  std::signal(SIGINT, note);
-  std::signal(SIGTERM, note);
-  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
-  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the results
-  std::signal(SIGCHLD, SIG_DFL);  // an inherited SIG_IGN would discard exit statuses
+  std::signal(SIGINT, record_signal);
+  std::signal(SIGTERM, record_signal);
+  if (std::signal(SIGHUP, record_signal) == SIG_IGN)
+    std::signal(SIGHUP, SIG_IGN);  // This respects nohup.
+  std::signal(SIGPIPE, SIG_IGN);   // A closed pipe must not lose the results.
+  std::signal(SIGCHLD, SIG_DFL);   // An inherited SIG_IGN would discard exit statuses.
 }
 
-int interrupting_signal() { return noted_signal; }
+int interrupting_signal() { return received_signal; }
 
 void interrupt_this_thread_on(std::stop_token stop) { own_stop = std::move(stop); }
 
-Uninterrupted::Uninterrupted() { ++shelters; }
+Uninterrupted::Uninterrupted() { ++uninterrupted_depth; }
 
-Uninterrupted::~Uninterrupted() { --shelters; }
+Uninterrupted::~Uninterrupted() { --uninterrupted_depth; }
 
-bool is_interrupted() { return shelters == 0 && (noted_signal != 0 || own_stop.stop_requested()); }
+bool is_interrupted() {
+  return uninterrupted_depth == 0 && (received_signal != 0 || own_stop.stop_requested());
+}
 
 void throw_if_interrupted() {
   if (is_interrupted()) throw Error("interrupted");

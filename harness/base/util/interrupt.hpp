@@ -1,20 +1,20 @@
-// Ctrl-C as an exception, so that destructors stop child processes and remove scratch files.
+// Turns Ctrl-C into an exception, so that destructors stop children and remove scratch files.
 #pragma once
 
 #include <stop_token>
 
 namespace torchrepro {
 
-// From now on SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
+// Makes SIGINT, SIGTERM and SIGHUP set a flag instead of ending the process.
 void watch_for_interrupts();
 
-// The signal that was noted, or 0.
+// Returns the signal that was received, or 0.
 int interrupting_signal();
 
-// From now on a request to stop interrupts the calling thread, and no other.
+// Makes a stop request on `stop` interrupt the calling thread, and no other.
 void interrupt_this_thread_on(std::stop_token stop);
 
-// While it lives, an interrupt is noted and does not stop the calling thread.
+// While this object lives, an interrupt is recorded but does not stop the calling thread.
 class Uninterrupted {
  public:
   Uninterrupted();
@@ -26,10 +26,10 @@ class Uninterrupted {
 bool is_interrupted();
 void throw_if_interrupted();
 
-// One beat of a polling loop. Throws Error after an interrupt.
+// Sleeps for one iteration of a polling loop. Throws Error after an interrupt.
 void pause_briefly();
 
-// Seconds on CLOCK_MONOTONIC, which is also the clock of the ranks' events.
+// Returns the seconds on CLOCK_MONOTONIC, which is also the clock of the ranks' events.
 double monotonic_seconds();
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// JSON whose keys keep their order. Text that is not UTF-8 is mended, not refused.
+// JSON whose keys keep their order. Invalid UTF-8 is replaced on output, and is not an error.
 #pragma once
 
 #include <nlohmann/json.hpp>

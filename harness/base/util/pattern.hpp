@@ -20,13 +20,13 @@ class Pattern {
 
   [[nodiscard]] bool found_in(std::string_view text) const;
 
-  // The groups of the first match, "" for one that took no part.
+  // Returns the groups of the first match. A group that did not take part is "".
   [[nodiscard]] std::optional<std::vector<std::string>> groups_in(std::string_view text) const;
 
-  // The first group of every match.
+  // Returns the first group of every match.
   [[nodiscard]] std::vector<std::string> all_in(std::string_view text) const;
 
-  // `replacement` may hold \1 for a group.
+  // Replaces every match. `replacement` may refer to a group as \1.
   [[nodiscard]] std::string replace_in(std::string text, const char* replacement) const;
   [[nodiscard]] std::string erase_from(std::string text) const {
     return replace_in(std::move(text), "");

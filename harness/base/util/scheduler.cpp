@@ -14,7 +14,7 @@ void Scheduler::add(Task task) {
   changed_.notify_all();
 }
 
-// Only the head of each queue is looked at, so the choice takes no longer with more tasks.
+// Only the head of each queue is examined, so more tasks do not slow the choice down.
 Scheduler::Queue* Scheduler::next_queue() {
   Queue* best = nullptr;
   double longest_waiting = 0;
@@ -22,8 +22,8 @@ Scheduler::Queue* Scheduler::next_queue() {
     const auto [cores, gpus] = size;
     if (queue.empty() || gpus_in_use_ + gpus > gpus_) continue;
     const Task& head = queue.begin()->second;
-    // Cores are kept free for a longer task, or narrow ones would push it to the very end. One that
-    // takes the whole machine costs the same at any time.
+    // Cores are reserved for a longer task, or tasks with fewer cores would delay it to the end. A
+    // task that takes the whole machine costs the same at any time, so it reserves none.
     if (cores_in_use_ + cores > cores_) {
       if (cores < cores_) longest_waiting = std::max(longest_waiting, head.seconds);
       continue;
@@ -47,7 +47,7 @@ void Scheduler::start(Task task) {
     } catch (...) {
       thrown = std::current_exception();
     }
-    task.work = nullptr;  // what it holds is let go of before its cores are
+    task.work = nullptr;  // This releases the task's captures before its cores.
     const std::scoped_lock lock(mutex_);
     cores_in_use_ -= task.cores;
     gpus_in_use_ -= task.gpus;
@@ -70,7 +70,7 @@ void Scheduler::run() {
       while (Queue* queue = first_thrown_ ? nullptr : next_queue()) {
         start(std::move(queue->extract(queue->begin()).mapped()));
       }
-    } catch (const std::system_error&) {  // no more threads; those that run must still be awaited
+    } catch (const std::system_error&) {  // Threads ran out. Running tasks are still awaited.
       first_thrown_ = std::current_exception();
     }
     if (running_.empty()) break;

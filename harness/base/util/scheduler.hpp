@@ -13,33 +13,33 @@
 namespace torchrepro {
 
 struct Task {
-  int cores = 1;  // 0 for one that mostly waits, and starts at once
+  int cores = 1;  // A task that mostly waits has 0, and starts at once.
   int gpus = 0;
-  double bytes = 0;    // of memory
-  double seconds = 0;  // how long it is expected to take
+  double bytes = 0;    // This is the memory that the task needs.
+  double seconds = 0;  // This is how long the task is expected to take.
   std::function<void()> work;
 };
 
-// As a task's `seconds`: others wait for it, so it goes first.
+// A task that others wait for has this as its `seconds`, so that it starts first.
 constexpr double kUrgent = std::numeric_limits<double>::infinity();
 
-// Always starts the longest task that fits. One that needs more than there is runs alone.
+// Always starts the longest task that fits. A task that needs more than the machine has runs alone.
 class Scheduler {
  public:
   explicit Scheduler(int cores, double bytes = std::numeric_limits<double>::infinity(),
                      int gpus = 0)
       : cores_(cores), bytes_(bytes), gpus_(gpus) {}
 
-  // From any thread, and from a task.
+  // This may be called from any thread, including from a task.
   void add(Task task);
 
-  // Until no task is left. After one throws no more start, and it is rethrown.
+  // Runs until no task is left. If a task throws, no more start, and the exception is rethrown.
   void run();
 
  private:
   using Queue = std::multimap<double, Task, std::greater<>>;
 
-  // With the mutex held.
+  // The caller of these two must hold the mutex.
   Queue* next_queue();
   void start(Task task);
 
@@ -51,7 +51,7 @@ class Scheduler {
   double bytes_in_use_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<std::pair<int, int>, Queue, std::greater<>> waiting_;  // by cores and GPUs
+  std::map<std::pair<int, int>, Queue, std::greater<>> waiting_;  // The key is (cores, GPUs).
   std::list<std::jthread> running_;
   std::list<std::jthread> finished_;
   std::exception_ptr first_thrown_;

@@ -9,8 +9,8 @@
 namespace torchrepro {
 namespace {
 
-// The most that the tasks held at once.
-class CostProber {
+// Records the largest amount that the tasks held at once.
+class PeakCounter {
  public:
   std::function<void()> holding(int amount) {
     return [this, amount] {
@@ -32,35 +32,35 @@ class CostProber {
 };
 
 TEST(Scheduler, UsesEveryCoreAndNoMore) {
-  CostProber cost_prober;
+  PeakCounter peak;
   Scheduler scheduler(3);
   for (const int cores : {1, 2, 8, 1, 2, 1, 3})
-    scheduler.add({.cores = cores, .work = cost_prober.holding(std::min(cores, 3))});
+    scheduler.add({.cores = cores, .work = peak.holding(std::min(cores, 3))});
   scheduler.run();
-  EXPECT_EQ(cost_prober.most(), 3);
+  EXPECT_EQ(peak.most(), 3);
 
-  std::latch together(4);  // would never open if the tasks ran in turn
+  std::latch together(4);  // The latch would never open if the tasks ran in turn.
   for (const int cores : {1, 1, 1, 0})
     scheduler.add({.cores = cores, .work = [&] { together.arrive_and_wait(); }});
   scheduler.run();
 }
 
 TEST(Scheduler, KeepsWithinMemoryAndRunsWhatIsTooLargeAlone) {
-  CostProber cost_prober;
+  PeakCounter peak;
   Scheduler scheduler(8, 10);
   for (const int bytes : {6, 6, 11, 4, 5, 6})
-    scheduler.add({.bytes = static_cast<double>(bytes), .work = cost_prober.holding(bytes)});
+    scheduler.add({.bytes = static_cast<double>(bytes), .work = peak.holding(bytes)});
   scheduler.run();
-  EXPECT_EQ(cost_prober.most(), 11);
+  EXPECT_EQ(peak.most(), 11);
 }
 
 TEST(Scheduler, StartsNoTaskThatWouldOnlyWaitForGpus) {
-  CostProber cost_prober;
+  PeakCounter peak;
   Scheduler scheduler(16, 1, 4);
   for (const int gpus : {1, 2, 4, 1, 2, 1})
-    scheduler.add({.cores = gpus, .gpus = gpus, .work = cost_prober.holding(gpus)});
+    scheduler.add({.cores = gpus, .gpus = gpus, .work = peak.holding(gpus)});
   scheduler.run();
-  EXPECT_EQ(cost_prober.most(), 4);
+  EXPECT_EQ(peak.most(), 4);
 }
 
 TEST(Scheduler, StartsTheLongestFirstAndTakesTasksFromTasks) {

@@ -1,4 +1,4 @@
-// How long work tells the user about itself, without knowing where that is shown.
+// The interface through which slow work reports its progress, without knowing where it is shown.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace torchrepro {
 
-// May be called from any thread.
+// The methods may be called from any thread.
 class Status {
  public:
   virtual ~Status() = default;
@@ -15,7 +15,7 @@ class Status {
   virtual void note(const std::string& line) = 0;
 };
 
-// Shows `what` as being under way for as long as it lives.
+// Shows `what` as being in progress for as long as this object lives.
 class Activity {
  public:
   Activity(Status& status, std::string what) : status_(&status), what_(std::move(what)) {

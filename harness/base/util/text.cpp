@@ -1,6 +1,7 @@
 #include "util/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 #include <xxhash.h>
@@ -67,9 +68,7 @@ Strings split(std::string_view text, char separator) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (size_t i = 0; i < parts.size(); ++i) joined.append(i == 0 ? "" : separator).append(parts[i]);
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
@@ -139,14 +138,11 @@ std::string printable(std::string_view text) {
 }
 
 std::string suggestion(std::string_view word, const Strings& candidates) {
-  const auto nearest = std::min_element(candidates.begin(), candidates.end(),
-                                        [word](const std::string& a, const std::string& b) {
-                                          return edit_distance(word, a) < edit_distance(word, b);
-                                        });
+  const auto distance = [word](const std::string& other) { return edit_distance(word, other); };
+  const auto nearest = std::ranges::min_element(candidates, {}, distance);
   if (nearest == candidates.end()) return "";
-  if (edit_distance(word, *nearest) <= std::max<size_t>(2, word.size() / 4)) {
+  if (distance(*nearest) <= std::max<size_t>(2, word.size() / 4))
     return fmt::format("; did you mean \"{}\"?", *nearest);
-  }
   return "; choose from " + join(candidates, ", ");
 }
 

@@ -1,3 +1,4 @@
+// Helpers for strings and their encodings.
 #pragma once
 
 #include <cstddef>

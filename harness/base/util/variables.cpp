@@ -16,8 +16,8 @@ Variables own_variables() {
   return variables;
 }
 
-void set_all(Variables& variables, const Variables& winners) {
-  for (const auto& [name, value] : winners) variables[name] = value;
+void set_all(Variables& variables, const Variables& overrides) {
+  for (const auto& [name, value] : overrides) variables[name] = value;
 }
 
 std::string variable(const char* name) {

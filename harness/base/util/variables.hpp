@@ -10,9 +10,9 @@ using Variables = std::map<std::string, std::string>;
 
 Variables own_variables();
 
-void set_all(Variables& variables, const Variables& winners);
+void set_all(Variables& variables, const Variables& overrides);
 
-// One of this process's variables; "" if it is not set.
+// Returns one of this process's variables, or "" if it is not set.
 std::string variable(const char* name);
 
 }  // namespace torchrepro

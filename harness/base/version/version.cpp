@@ -1,6 +1,7 @@
 #include "version/version.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -20,7 +21,7 @@ std::string phase(const std::string& spelling) {
   return spelling[0] == 'a' || spelling[0] == 'b' ? spelling.substr(0, 1) : "rc";
 }
 
-// Orders what follows equal release numbers: dev, a, b, rc, the release itself, post.
+// Orders versions with equal release numbers: dev, a, b, rc, the release itself, and then post.
 auto suffix_key(const Version& version) {
   const bool only_dev = version.dev && !version.pre && !version.post;
   return std::tuple(version.pre.value_or(std::pair<std::string, int>(only_dev ? "" : "z", 0)),
@@ -51,8 +52,7 @@ std::optional<Version> Version::parse(std::string_view text) {
 }
 
 std::string Version::text() const {
-  std::string text;
-  for (const int part : release) text += fmt::format("{}{}", text.empty() ? "" : ".", part);
+  std::string text = fmt::to_string(fmt::join(release, "."));
   if (pre) text += fmt::format("{}{}", pre->first, pre->second);
   if (post) text += fmt::format(".post{}", *post);
   if (dev) text += fmt::format(".dev{}", *dev);
@@ -92,8 +92,7 @@ VersionRange::VersionRange(std::string_view text) : text_(trim(text)) {
 }
 
 bool VersionRange::contains(const Version& version) const {
-  return std::all_of(clauses_.begin(), clauses_.end(),
-                     [&version](const Clause& clause) { return clause.allows(version); });
+  return std::ranges::all_of(clauses_, [&](const Clause& each) { return each.allows(version); });
 }
 
 bool VersionRange::Clause::allows(const Version& version) const {

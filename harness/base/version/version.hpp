@@ -13,7 +13,7 @@ namespace torchrepro {
 // A `+local` suffix names a build, not a release, so it is accepted and dropped.
 struct Version {
   std::vector<int> release;
-  std::optional<std::pair<std::string, int>> pre;  // "a", "b" or "rc", and its number
+  std::optional<std::pair<std::string, int>> pre;  // This is "a", "b" or "rc", and its number.
   std::optional<int> post;
   std::optional<int> dev;
 
@@ -22,10 +22,10 @@ struct Version {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool is_prerelease() const { return pre || dev; }
 
-  // 2.9.1 for 2.9.1rc2.
+  // Returns only the release numbers: 2.9.1 for 2.9.1rc2.
   [[nodiscard]] Version base() const { return {.release = release}; }
 
-  // The first `parts` numbers, padded with zeros: 2.9 for 2.9.1rc2 and two parts.
+  // Returns the first `parts` numbers, padded with zeros: 2.9 for 2.9.1rc2 and two parts.
   [[nodiscard]] Version truncated(size_t parts) const;
 
   friend std::strong_ordering operator<=>(const Version& a, const Version& b);
@@ -37,7 +37,7 @@ class VersionRange {
   // Takes clauses such as ">=2.8, <2.12, !=2.9.*". Throws UsageError.
   explicit VersionRange(std::string_view text);
 
-  // Pre-releases are not left out: whoever runs one has asked for it.
+  // Pre-releases are not excluded, because a user who runs one has asked for it.
   [[nodiscard]] bool contains(const Version& version) const;
   [[nodiscard]] const std::string& text() const { return text_; }
 
