@@ -28,7 +28,7 @@ Json side_to_json(const Result& side, const std::string& label, const Rounds& ro
 
 void add_reading(const Reading& reading, Json& json) {
   const bool alone = reading.values.size() == 1;
-  // JSON has no infinity.
+  // JSON has no infinity, so an unbounded interval ends at the largest double.
   const auto number = [&](double logarithm) {
     return std::clamp(std::exp(logarithm) - (alone ? reading.measure->offset : 0), 0.0,
                       std::numeric_limits<double>::max());
@@ -42,45 +42,41 @@ void add_reading(const Reading& reading, Json& json) {
   json["values"] = reading.values;
 }
 
-Json benchmark_to_json(const BenchmarkRun& benchmark_run, size_t number) {
-  const Comparison& comparison = benchmark_run.comparisons.at(number);
-  const Samples& samples = benchmark_run.samples.at(number);
+Json benchmark_to_json(const BenchmarkRun& run, size_t number) {
+  const Comparison& comparison = run.comparisons.at(number);
+  const Samples& samples = run.samples.at(number);
   Json json = {{"name", comparison.benchmark}};
   add_reading(comparison.readings.front(), json);
-  json["case"] = benchmark_run.sides.front().key.case_name;
-  json["device"] = benchmark_run.sides.front().key.device;
-  json["ranks"] = benchmark_run.sides.front().key.ranks;
-  json["rounds"] = benchmark_run.rounds();
+  json["case"] = run.sides.front().key.case_name;
+  json["device"] = run.sides.front().key.device;
+  json["ranks"] = run.sides.front().key.ranks;
+  json["rounds"] = run.rounds();
   json["steps"] = samples.steps;
-  json["seconds"] = benchmark_run.seconds;
+  json["seconds"] = run.seconds;
 
-  json["machine"] = {{"name", benchmark_run.machine},
-                     {"fingerprint", benchmark_run.machine_fingerprint}};
-  json["source"] = benchmark_run.source;
+  json["machine"] = {{"name", run.machine}, {"fingerprint", run.machine_fingerprint}};
+  json["source"] = run.source;
   for (const Reading& reading : comparison.readings)
     add_reading(reading, json["measures"][reading.measure->name]);
-  for (size_t i = 0; i < benchmark_run.sides.size(); ++i)
-    json["sides"].push_back(
-        side_to_json(benchmark_run.sides[i], benchmark_run.labels()[i], samples.sides[i]));
+  for (size_t i = 0; i < run.sides.size(); ++i)
+    json["sides"].push_back(side_to_json(run.sides[i], run.labels()[i], samples.sides[i]));
   return json;
 }
 
-Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& benchmark_runs) {
+Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& runs) {
   Json json = {{"schema", kSchema},
                {"comparisons", Json::array()},
                {"measurements", Json::array()},
                {"obstacles", Json::array()},
                {"notes", Json::array()}};
-  for (const BenchmarkRun& benchmark_run : benchmark_runs) {
-    for (size_t i = 0; i < benchmark_run.comparisons.size(); ++i) {
-      json[benchmark_run.sides.size() > 1 ? "comparisons" : "measurements"].push_back(
-          benchmark_to_json(benchmark_run, i));
+  for (const BenchmarkRun& run : runs) {
+    for (size_t i = 0; i < run.comparisons.size(); ++i) {
+      json[run.sides.size() > 1 ? "comparisons" : "measurements"].push_back(
+          benchmark_to_json(run, i));
     }
-    if (benchmark_run.obstacle)
-      json["obstacles"].push_back(
-          Json::parse(result_to_json(benchmark_run.sides[*benchmark_run.obstacle])));
-    for (const std::string& note : benchmark_run.notes)
-      json["notes"].push_back(benchmark_run.title() + ": " + note);
+    if (run.obstacle)
+      json["obstacles"].push_back(Json::parse(result_to_json(run.sides[*run.obstacle])));
+    for (const std::string& note : run.notes) json["notes"].push_back(run.title() + ": " + note);
   }
   return json;
 }

@@ -1,5 +1,4 @@
-// Benchmarks as JSON: what `bench --json` writes, and what the store keeps. docs/results.md has the
-// fields.
+// The JSON form of benchmarks, for `bench --json` and the store. See docs/reference/results.md.
 #pragma once
 
 #include "types/benchmark_run.hpp"
@@ -10,10 +9,10 @@ namespace torchrepro {
 
 void add_reading(const Reading& reading, Json& json);
 
-// The bout's comparison of that number, with all its samples.
-Json benchmark_to_json(const BenchmarkRun& benchmark_run, size_t number);
+// Returns the run's comparison at index `number`, with all its samples.
+Json benchmark_to_json(const BenchmarkRun& run, size_t number);
 
-// The whole document.
-Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& benchmark_runs);
+// Returns the whole document that `bench --json` writes.
+Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& runs);
 
 }  // namespace torchrepro

@@ -8,7 +8,7 @@
 namespace torchrepro {
 
 // Adds each complete line of `text` to `report`, and returns the number of bytes that it used.
-// Throws Error for a line that is not an event: a lost one could hide a failure.
+// Throws Error for a line that is not an event, because a lost event could hide a failure.
 size_t read_events(std::string_view text, RankReport& report);
 
 }  // namespace torchrepro

@@ -1,5 +1,6 @@
 #include "json/result_json.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "json/exception_json.hpp"
@@ -8,20 +9,18 @@
 namespace torchrepro {
 namespace {
 
-// Absent where an earlier release wrote the result.
+// Returns "" for a null or missing key. Results that an earlier release wrote lack some keys.
 std::string text_at(const Json& json, const char* key) {
   return !json.contains(key) || json.at(key).is_null() ? "" : json.at(key).get<std::string>();
 }
 
-const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>>& environment_fields() {
-  static const std::vector<std::pair<const char*, std::string EnvironmentFacts::*>> fields = {
-      {"id", &EnvironmentFacts::id},           {"source", &EnvironmentFacts::source},
-      {"version", &EnvironmentFacts::version}, {"git", &EnvironmentFacts::git},
-      {"python", &EnvironmentFacts::python},   {"numpy", &EnvironmentFacts::numpy},
-      {"cuda", &EnvironmentFacts::cuda},       {"nccl", &EnvironmentFacts::nccl},
-      {"mkl", &EnvironmentFacts::mkl},         {"path", &EnvironmentFacts::path}};
-  return fields;
-}
+using Field = std::pair<const char*, std::string EnvironmentFacts::*>;
+constexpr std::array kEnvironmentFields = {
+    Field{"id", &EnvironmentFacts::id},           Field{"source", &EnvironmentFacts::source},
+    Field{"version", &EnvironmentFacts::version}, Field{"git", &EnvironmentFacts::git},
+    Field{"python", &EnvironmentFacts::python},   Field{"numpy", &EnvironmentFacts::numpy},
+    Field{"cuda", &EnvironmentFacts::cuda},       Field{"nccl", &EnvironmentFacts::nccl},
+    Field{"mkl", &EnvironmentFacts::mkl},         Field{"path", &EnvironmentFacts::path}};
 
 Failure decode_failure(const Json& json) {
   Failure failure{.type = text_at(json, "type"),
@@ -45,6 +44,8 @@ Failure decode_failure(const Json& json) {
 }
 
 Json encode(const Result& result) {
+  const GpuFacts& gpus = result.provenance.gpus;
+  const RunCounts& counts = result.counts;
   Json records = Json::array();
   for (const Record& record : result.reported.records) {
     records.push_back(
@@ -57,11 +58,10 @@ Json encode(const Result& result) {
           {"ranks", result.key.ranks},
           {"folder", result.key.folder},
           {"env", to_json(result.environment)},
-          {"gpus", result.provenance.gpus.devices.empty()
-                       ? Json()
-                       : Json{{"devices", result.provenance.gpus.devices},
-                              {"model", result.provenance.gpus.model},
-                              {"driver", result.provenance.gpus.driver}}},
+          {"gpus",
+           gpus.devices.empty()
+               ? Json()
+               : Json{{"devices", gpus.devices}, {"model", gpus.model}, {"driver", gpus.driver}}},
           {"job", text_or_null(result.provenance.job)},
           {"outcome", result.judgement.outcome ? Json(name_of(*result.judgement.outcome)) : Json()},
           {"verdict", name_of(result.judgement.verdict)},
@@ -69,11 +69,9 @@ Json encode(const Result& result) {
           {"cached", result.provenance.cached},
           {"forked", result.provenance.forked},
           {"confirmed", result.provenance.confirmed},
-          {"runs", result.counts.runs},
-          {"failed_runs", result.counts.failed_runs},
-          {"failure_rate", result.counts.runs > 0
-                               ? Json(1.0 * result.counts.failed_runs / result.counts.runs)
-                               : Json()},
+          {"runs", counts.runs},
+          {"failed_runs", counts.failed_runs},
+          {"failure_rate", counts.runs > 0 ? Json(1.0 * counts.failed_runs / counts.runs) : Json()},
           {"seconds", std::round(result.usage.seconds * 1000) / 1000},
           {"cpu_seconds", std::round(result.usage.cpu_seconds * 1000) / 1000},
           {"peak_bytes", std::llround(result.usage.peak_bytes)},
@@ -114,9 +112,8 @@ Result decode(const Json& json) {
                      .confirmed = json.value("confirmed", false),
                      .logs = json.at("logs"),
                      .command = text_at(json, "command")}};
-  for (const auto& [key, field] : environment_fields()) {
+  for (const auto& [key, field] : kEnvironmentFields)
     result.environment.*field = text_at(json.at("env"), key);
-  }
   if (const Json gpus = json.value("gpus", Json()); !gpus.is_null()) {
     result.provenance.gpus = {
         .devices = gpus.at("devices"), .model = gpus.at("model"), .driver = gpus.at("driver")};
@@ -139,7 +136,7 @@ Result decode(const Json& json) {
 
 Json to_json(const EnvironmentFacts& facts) {
   Json json;
-  for (const auto& [key, field] : environment_fields()) json[key] = text_or_null(facts.*field);
+  for (const auto& [key, field] : kEnvironmentFields) json[key] = text_or_null(facts.*field);
   json["packages"] = facts.packages;
   return json;
 }

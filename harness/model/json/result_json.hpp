@@ -1,4 +1,4 @@
-// Results as JSON: what `--json` writes, and what the store keeps. docs/results.md has the fields.
+// The JSON form of results, for `--json` and the store. See docs/reference/results.md.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace torchrepro {
 
-// Of every document that `--json` writes.
+// This is the schema version of every document that `--json` writes.
 constexpr int kSchema = 1;
 
 Json to_json(const EnvironmentFacts& facts);
@@ -17,10 +17,10 @@ Json to_json(const Failure& failure);
 
 std::string result_to_json(const Result& result);
 
-// Throws Error.
+// Throws Error if `text` is not a valid result.
 Result result_from_json(const std::string& text);
 
-// The whole document. The cells' logs are relative to `results_folder`.
+// Returns the whole document of a run. The cells' logs are relative to `results_folder`.
 Json run_to_json(const std::vector<Result>& results, const fs::path& results_folder);
 
 }  // namespace torchrepro

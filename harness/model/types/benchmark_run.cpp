@@ -9,55 +9,53 @@
 namespace torchrepro {
 
 Strings BenchmarkRun::labels() const {
-  const Result& first = sides.front();
-  const Result& second = sides.back();
-  if (sides.size() == 1) return {first.key.torch};
-  const auto build = [](const EnvironmentFacts& facts) {
-    return facts.source == "path" ? facts.path : facts.id;
+  const CellKey& first = sides.front().key;
+  const CellKey& second = sides.back().key;
+  if (sides.size() == 1) return {first.torch};
+  const auto build = [](const Result& side) {
+    return side.environment.source == "path" ? side.environment.path : side.environment.id;
   };
-  if (first.key.variant != second.key.variant) return {first.key.variant, second.key.variant};
-  if (first.key.torch != second.key.torch) return {first.key.torch, second.key.torch};
-  if (build(first.environment) == build(second.environment)) return {"first", "second"};
-  return {build(first.environment), build(second.environment)};
+  if (first.variant != second.variant) return {first.variant, second.variant};
+  if (first.torch != second.torch) return {first.torch, second.torch};
+  if (build(sides.front()) == build(sides.back())) return {"first", "second"};
+  return {build(sides.front()), build(sides.back())};
 }
 
 std::string BenchmarkRun::title() const {
-  const Result& first = sides.front();
-  const Result& second = sides.back();
-  return fmt::format("{}{}{}, {}, {}", first.key.case_name,
-                     first.key.variant == second.key.variant && !first.key.is_plain()
-                         ? " " + first.key.variant
-                         : "",
-                     first.key.torch == second.key.torch ? ", torch " + first.key.torch : "",
-                     first.key.device, count_of(first.key.ranks, "rank"));
+  const CellKey& first = sides.front().key;
+  const CellKey& second = sides.back().key;
+  return fmt::format(
+      "{}{}{}, {}, {}", first.case_name,
+      first.variant == second.variant && !first.is_plain() ? " " + first.variant : "",
+      first.torch == second.torch ? ", torch " + first.torch : "", first.device,
+      count_of(first.ranks, "rank"));
 }
 
-int exit_status(const std::vector<BenchmarkRun>& benchmark_runs) {
-  std::vector<Verdict> obstacles;
+int exit_status(const std::vector<BenchmarkRun>& runs) {
+  std::vector<Verdict> failed_verdicts;
   std::vector<Change> times;
   bool is_red = false;
   bool lacks_a_benchmark = false;
-  for (const BenchmarkRun& benchmark_run : benchmark_runs) {
-    if (benchmark_run.obstacle) {
-      obstacles.push_back(benchmark_run.sides[*benchmark_run.obstacle].judgement.verdict);
-      is_red = is_red || !is_green(obstacles.back());
-    } else if (benchmark_run.sides.front().key.is_plain() && benchmark_run.comparisons.empty()) {
-      lacks_a_benchmark = true;  // in a folder of cases, some may have none
+  for (const BenchmarkRun& run : runs) {
+    if (run.obstacle) {
+      failed_verdicts.push_back(run.sides[*run.obstacle].judgement.verdict);
+      is_red = is_red || !is_green(failed_verdicts.back());
+    } else if (run.sides.front().key.is_plain() && run.comparisons.empty()) {
+      lacks_a_benchmark = true;  // This is an error only for a plain target. A case may have none.
     }
-    for (const Comparison& comparison : benchmark_run.comparisons) {
-      // A side alone has been measured, however roughly.
-      times.push_back(benchmark_run.sides.size() == 1 ? Change::kSame
-                                                      : comparison.readings.front().change);
+    for (const Comparison& comparison : run.comparisons) {
+      // A single side is never inconclusive, however roughly it was measured.
+      times.push_back(run.sides.size() == 1 ? Change::kSame : comparison.readings.front().change);
       for (const Reading& reading : comparison.readings)
         is_red = is_red || reading.change == Change::kUp;
     }
   }
-  if (contains(obstacles, Verdict::kError)) return kExitError;
+  if (contains(failed_verdicts, Verdict::kError)) return kExitError;
   if (is_red) return kExitRed;
   if (lacks_a_benchmark) return kExitUsage;
-  if (times.empty()) return obstacles.empty() ? kExitUsage : kExitAllSkipped;
+  if (times.empty()) return failed_verdicts.empty() ? kExitUsage : kExitAllSkipped;
   const auto is_open = [](Change change) { return change == Change::kInconclusive; };
-  return std::all_of(times.begin(), times.end(), is_open) ? kExitInconclusive : 0;
+  return std::ranges::all_of(times, is_open) ? kExitInconclusive : 0;
 }
 
 }  // namespace torchrepro

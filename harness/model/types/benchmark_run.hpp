@@ -1,4 +1,4 @@
-// The benchmarks of one cell, or of two against each other: the record that every output reads.
+// The benchmarks of one cell, or of two cells against each other. Every output reads this record.
 #pragma once
 
 #include "types/comparison.hpp"
@@ -10,28 +10,28 @@ namespace torchrepro {
 constexpr int kExitInconclusive = 4;
 
 struct BenchmarkRun {
-  std::vector<Result> sides;  // each one's last run
+  std::vector<Result> sides;  // This has the result of each side's last run.
   std::vector<Samples> samples;
-  std::vector<Comparison> comparisons;  // one for each of those; none unless every run passed
-  std::optional<size_t> obstacle;       // the side whose run did not
-  int64_t obstacle_cell = 0;            // in the store
+  std::vector<Comparison> comparisons;  // Each benchmark has one, but only if every run passed.
+  std::optional<size_t> obstacle;       // This is the side whose run did not pass.
+  int64_t obstacle_cell = 0;            // This is that run's number in the store.
   Strings notes;
   double seconds = 0;
   std::string machine;
   std::string machine_fingerprint;
-  std::string source;  // the fingerprint of the benchmark
+  std::string source;  // This is the fingerprint of the benchmark's source.
 
   [[nodiscard]] size_t rounds() const {
     return samples.empty() ? 0 : samples.front().sides.front().size();
   }
 
-  // What tells the sides apart: the variant, or the torch.
+  // Returns a label for each side, made of what tells them apart: the variant or the torch.
   [[nodiscard]] Strings labels() const;
 
-  // "strict_zip, torch 2.14.1, cpu, 2 ranks", without what the labels say.
+  // Returns a title such as "strict_zip, torch 2.14.1, cpu, 2 ranks". It omits what the labels say.
   [[nodiscard]] std::string title() const;
 };
 
-int exit_status(const std::vector<BenchmarkRun>& benchmark_runs);
+int exit_status(const std::vector<BenchmarkRun>& runs);
 
 }  // namespace torchrepro

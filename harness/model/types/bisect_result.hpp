@@ -1,4 +1,4 @@
-// What a bisection concluded: the one record that its outputs read.
+// What a bisection concluded. Every output of `bisect` reads this record.
 #pragma once
 
 #include <optional>
@@ -16,9 +16,9 @@ namespace torchrepro {
 constexpr int kExitNoBoundary = 4;
 
 struct Probe {
-  std::string stage;  // "end", "minor", "patch", "nightly" or "confirm"
+  std::string stage;  // This is "end", "minor", "patch", "nightly" or "confirm".
   ProbeCounts tally;
-  Result result;  // of a run that shows the answer
+  Result result;  // This is the result of a run that shows the answer.
   std::string reason;
   std::vector<int64_t> cells;
   bool resumed = false;
@@ -26,17 +26,17 @@ struct Probe {
 
 struct Difference {
   std::string name;
-  std::string good;  // "" if that side has none
+  std::string good;  // A side that lacks the component has "".
   std::string bad;
 };
 
 struct Flakiness {
-  int failures = 0;  // at the bad end
+  int failures = 0;  // The counts are those of the bad end.
   int runs = 0;
   double confidence = 0;
 };
 
-// The first bad version against the last good one.
+// Compares the first bad version with the last good one.
 struct CostIncrease {
   std::string benchmark;
   std::string text;
@@ -46,11 +46,11 @@ struct CostIncrease {
 struct BoundaryReport {
   Probe last_good;
   Probe first_bad;
-  Strings untried;        // between the two; those found unusable are among the probes
-  bool is_exact = false;  // nothing was released between the two
+  Strings untried;        // These lie between the two. Unusable versions are among the probes.
+  bool is_exact = false;  // Nothing was released between the two.
   std::vector<Difference> differences;
-  std::string confirmed;   // how, if it was tried again on one source or one Python
-  std::string confounded;  // why it may not be torch's version that makes the difference
+  std::string confirmed;   // This says how the boundary was checked on one source or one Python.
+  std::string confounded;  // This says why torch's version may not be what makes the difference.
   std::optional<CostIncrease> cost;
   std::optional<Flakiness> flakiness;
   std::optional<CommitRange> commits;
@@ -62,14 +62,14 @@ struct BisectResult {
   std::string device;
   int ranks = 1;
   bool seeks_fix = false;
-  bool is_value = false;  // and not a failure
-  bool is_cost = false;   // neither
+  bool is_value = false;  // The search is for a changed value, not for a failure.
+  bool is_cost = false;   // The search is for a rise in time, memory or another measure.
   std::string signature;
-  std::string pattern;        // for `--match`, if the signature has one
-  std::vector<Probe> probes;  // in the order in which they were made
+  std::string pattern;        // This is a `--match` pattern for the signature, if there is one.
+  std::vector<Probe> probes;  // The probes are in the order in which they were made.
   std::vector<Probe> confirmations;
   std::optional<BoundaryReport> boundary;
-  std::string problem;  // why there is none
+  std::string problem;  // This says why no boundary was found.
   bool is_error = false;
   bool sweep_may_help = false;
   Strings notes;

@@ -37,7 +37,7 @@ const Variant* Case::variant_named(const std::string& wanted) const {
   return found == variants.end() ? nullptr : &*found;
 }
 
-std::string describe(const FailurePattern& signature) { return std::visit(Describer{}, signature); }
+std::string describe(const FailurePattern& pattern) { return std::visit(Describer{}, pattern); }
 
 std::string why_not_settable(const std::string& variable_name) {
   static const Pattern well_formed(R"(^[A-Za-z_]\w*$)");

@@ -1,4 +1,4 @@
-// A case as its manifest describes it. docs/writing-a-case.md explains each key.
+// A case as its manifest describes it. docs/guide/writing-a-case.md explains each key.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,7 @@ constexpr int kMaxRanks = 256;
 constexpr size_t kMaxCells = 100'000;
 constexpr double kMaxTimeout = 7 * 24 * 3600;
 
-// For `--group`: every case, and those that name no group.
+// For `--group`, the first name selects every case, and the second those that name no group.
 constexpr const char* kEveryGroup = "all";
 constexpr const char* kDefaultGroup = "default";
 
@@ -27,7 +27,7 @@ constexpr const char* kDefaultGroup = "default";
 constexpr const char* kBroken = "broken";
 constexpr const char* kFixed = "fixed";
 
-// Which cells something applies to. What is left empty does not narrow it.
+// Selects the cells that something applies to. An empty field matches every cell.
 struct Condition {
   std::optional<VersionRange> torch;
   std::vector<int> ranks;
@@ -46,7 +46,7 @@ struct FailsCheck {
 };
 struct Crashes {
   std::string signal;
-  std::optional<Pattern> prints;  // among its last lines
+  std::optional<Pattern> prints;  // The rank's last lines of output must match this.
 };
 struct Hangs {
   std::string waits_in;
@@ -58,7 +58,7 @@ struct FailsToBuild {
 // A documented way to fail.
 using FailurePattern = std::variant<Raises, FailsCheck, Crashes, Hangs, FailsToBuild>;
 
-std::string describe(const FailurePattern& signature);
+std::string describe(const FailurePattern& pattern);
 
 struct ExpectedFailure {
   Condition when;
@@ -79,13 +79,13 @@ struct ConditionalDependencies {
 struct Variant {
   std::string name;
   std::string about;
-  Strings arguments;       // after the name
-  std::vector<int> ranks;  // empty: the case's
-  Strings devices;         // empty: any
+  Strings arguments;       // These follow the variant's name on the command line.
+  std::vector<int> ranks;  // If this is empty, the case's rank counts apply.
+  Strings devices;         // If this is empty, any device will do.
   std::vector<ExpectedFailure> fails;
   std::vector<Unsupported> unsupported;
-  std::vector<ConditionalDependencies> needs;  // the case's, and then its own
-  Strings compile_flags;                       // likewise
+  std::vector<ConditionalDependencies> needs;  // The case's entries come before the variant's.
+  Strings compile_flags;                       // Here too the case's come first.
 };
 
 enum class Language { kPython, kCpp, kCommand };
@@ -112,21 +112,21 @@ struct Case {
   fs::path folder;
   std::string title;
   Strings links;
-  std::string group;  // with one, it is left out unless it is asked for
+  std::string group;  // A case that has a group runs only when it is asked for.
   fs::path source;
   Language language = Language::kPython;
   std::vector<int> ranks = {1};
   double timeout = 300;
   Variables variables;
-  Strings preload;  // Python modules
+  Strings preload;  // The warm interpreter imports these Python modules.
   TargetTraits traits;
   std::string manifest_fingerprint;
-  std::vector<Variant> variants;  // in the manifest's order
-  Dependencies dependencies;      // of a script's own block, and of the command line
+  std::vector<Variant> variants;  // The variants are in the manifest's order.
+  Dependencies dependencies;      // These come from a script's own block and the command line.
 
   // Only a plain target sets these.
-  Strings command;             // a file's path as it was typed, or a command's words
-  bool under_torchrun = true;  // whether it gets torchrun's variables
+  Strings command;             // This is a file's path as it was typed, or a command's words.
+  bool under_torchrun = true;  // The target gets torchrun's environment variables.
 
   // A name is unique only within a folder.
   [[nodiscard]] bool is_same_as(const Case& other) const {
@@ -137,10 +137,10 @@ struct Case {
   [[nodiscard]] const Variant* variant_named(const std::string& wanted) const;
 };
 
-// Why neither a manifest nor the user may set this variable for a rank; "" if they may.
+// Returns why neither a manifest nor the user may set this variable for a rank, or "" if they may.
 std::string why_not_settable(const std::string& variable_name);
 
-// ">=2.12" for ">=2.12.dev0"; "every version" if it names none.
+// Returns the versions for display: ">=2.12" for ">=2.12.dev0", or "every version" if none is set.
 std::string versions_of(const Condition& condition);
 
 }  // namespace torchrepro

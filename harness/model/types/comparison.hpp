@@ -1,4 +1,4 @@
-// What a benchmark's samples show.
+// The conclusions that are drawn from a benchmark's samples.
 #pragma once
 
 #include <optional>
@@ -13,28 +13,28 @@ namespace torchrepro {
 // One measure of one benchmark.
 struct Reading {
   const Measure* measure = nullptr;
-  Numbers values;  // each side's median over the rounds
+  Numbers values;  // This has each side's median over the rounds.
 
-  // The logarithm of the second side over the first, or of the only side. None where the measure
-  // applies to only one of two.
+  // This estimates the logarithm of the second side over the first, or of the only side. It is
+  // empty if the measure applies to only one of two sides.
   std::optional<Estimate> estimate;
-  double tolerance = 0;  // as a logarithm too
+  double tolerance = 0;  // This is a logarithm too.
 
-  // What the second side adds: a fraction of a time, since the machine's drift multiplies those,
-  // and otherwise bytes or a count.
+  // This is how much the second side adds, in bytes or as a count. For a time it is a fraction,
+  // because the machine's drift multiplies times.
   Estimate rise;
 
-  // A side alone is the same once it is known to within the tolerance.
+  // For a single side, this becomes kSame once the value is known to within the tolerance.
   Change change = Change::kInconclusive;
 
-  // "slower", "faster", "same" or "inconclusive"; "more" and "less" for what is not a time.
+  // Returns "slower", "faster", "same" or "inconclusive". Memory and counts get "more" and "less".
   [[nodiscard]] std::string verdict() const;
 };
 
 struct Comparison {
   std::string benchmark;
-  double tolerance = 0;           // of the rules
-  std::vector<Reading> readings;  // a step's time comes first
+  double tolerance = 0;           // This comes from the ComparisonRules.
+  std::vector<Reading> readings;  // The time of a step comes first.
 };
 
 }  // namespace torchrepro

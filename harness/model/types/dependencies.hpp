@@ -12,9 +12,9 @@
 namespace torchrepro {
 
 struct Requirement {
-  std::string text;    // a line of a requirements file; for a local one, only its "[extras]"
-  fs::path local;      // a wheel or an archive, or a project's folder
-  bool alone = false;  // without what it requires in turn
+  std::string text;    // This is a requirement line, or only the "[extras]" of a local package.
+  fs::path local;      // This is the path of a wheel, an archive or a project's folder.
+  bool alone = false;  // The package is installed without its own dependencies.
 
   [[nodiscard]] std::string describe() const { return local.string() + text; }
   bool operator==(const Requirement&) const = default;
@@ -23,11 +23,11 @@ struct Requirement {
 struct Dependencies {
   std::vector<Requirement> requirements;
   Strings constraints;
-  Strings options;   // such as --extra-index-url, from requirements files
-  Strings left_out;  // requirements of torch itself, and pins that go with them
+  Strings options;   // These are requirements files' options, such as --extra-index-url.
+  Strings left_out;  // These require torch itself, or are pins that go with it.
   std::optional<VersionRange> python;
 
-  // The same for two that install alike.
+  // Returns the parts of a fingerprint. They are equal if two sets install the same packages.
   [[nodiscard]] Strings identity() const;
 };
 

@@ -1,3 +1,4 @@
+// The result of one of `doctor`'s checks.
 #pragma once
 
 #include <string>
@@ -6,8 +7,8 @@ namespace torchrepro {
 
 enum class Health {
   kOk,
-  kAbsent,   // and nothing that was asked for needs it
-  kWarning,  // some runs will not work, or it could not be checked
+  kAbsent,   // Something is missing, but nothing that was asked for needs it.
+  kWarning,  // Some runs will not work, or the check could not be made.
   kError
 };
 

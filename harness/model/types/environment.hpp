@@ -1,3 +1,4 @@
+// An installed torch, with its Python and libraries.
 #pragma once
 
 #include <string>
@@ -13,11 +14,11 @@ enum class Source { kConda, kPip, kNightly, kPath };
 
 std::string name_of(Source source);
 
-// What a result records about its environment. What is absent or unknown is "".
+// What a result records about its environment. An absent or unknown fact is "".
 struct EnvironmentFacts {
   std::string id;
   std::string source;
-  std::string version;  // as torch reports it, with any +local suffix
+  std::string version;  // This is as torch reports it, with any +local suffix.
   std::string git;
   std::string python;
   std::string numpy;
@@ -25,36 +26,36 @@ struct EnvironmentFacts {
   std::string nccl;
   std::string mkl;
   std::string path;
-  Variables packages;  // those that a target brought along, and their versions
+  Variables packages;  // This has the version of each package that was added for a target.
 
-  // Python, numpy, MKL, CUDA, NCCL and the packages, each with its version or "".
+  // Returns Python, numpy, MKL, CUDA, NCCL and the packages, each with its version or "".
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> companions() const;
 };
 
-// An installed torch that has been asked what it is.
+// An installed torch that has been inspected.
 struct Environment {
   EnvironmentFacts facts;
   Version version;
-  fs::path interpreter;  // empty for a bare LibTorch
+  fs::path interpreter;  // This is empty for a bare LibTorch.
   fs::path prefix;
-  fs::path torch_folder;  // holds lib/, and on most builds include/
+  fs::path torch_folder;  // This holds lib/, and in most builds include/.
   Strings site_folders;
   bool cxx11_abi = true;
   bool has_cuda = false;
-  Strings cuda_architectures;  // such as "sm_90"; none if they are not known
-  bool managed = false;        // installed by the harness
-  std::string stamp;           // changes with any of its files; "" if that cannot be told
-  fs::path builds;             // for what is compiled against it
+  Strings cuda_architectures;  // These are names such as "sm_90", if they are known.
+  bool managed = false;        // The harness installed this environment.
+  std::string stamp;  // This changes with any of its files. It is "" if that cannot be told.
+  fs::path builds;    // This folder holds what is compiled against this torch.
 };
 
-// An environment, or why there is none.
+// An environment that is ready to use, or the reason why there is none.
 struct PreparedEnvironment {
   std::string label;
   std::optional<Environment> environment;
   std::string error;
   std::string skip_reason;
-  bool does_not_import = false;  // the error is that of a broken build of the user's
-  bool suits_no_gpu = false;     // it is skipped because no build does
+  bool does_not_import = false;  // The error is that the user's own build is broken.
+  bool suits_no_gpu = false;     // It is skipped because no build of this torch suits the GPUs.
 };
 
 }  // namespace torchrepro

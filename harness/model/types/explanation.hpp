@@ -8,19 +8,19 @@
 
 namespace torchrepro {
 
-// Always from the older version to the newer.
+// A hunk of a diff, which always goes from the older version to the newer.
 struct Hunk {
-  std::string file;  // in the newer, as "torch/optim/lr_scheduler.py"
+  std::string file;  // This is the newer version's path, such as "torch/optim/lr_scheduler.py".
   int line = 0;
   std::string function;
   std::string moved_from;
-  std::string why;  // it is suspected
-  Strings lines;    // each behind ' ', '-' or '+'
+  std::string why;  // This says why the hunk is suspected.
+  Strings lines;    // Each line starts with ' ', '-' or '+'.
   double score = 0;
 };
 
 struct Explanation {
-  std::vector<Hunk> hunks;  // the likeliest first
+  std::vector<Hunk> hunks;  // The likeliest cause comes first.
   Strings remarks;
 };
 

@@ -11,25 +11,25 @@
 namespace torchrepro {
 
 struct Gpu {
-  std::string id;  // its entry in CUDA_VISIBLE_DEVICES
+  std::string id;  // This is the GPU's entry in CUDA_VISIBLE_DEVICES.
   std::string uuid;
   std::string name;
-  int capability = 0;  // 86 for 8.6; 0 if it is not known
+  int capability = 0;  // This is 86 for compute capability 8.6, or 0 if it is not known.
 };
 
 struct GpuSet {
   std::vector<Gpu> devices;
-  std::optional<Version> driver;  // the CUDA version that it has
-  std::string limit;              // why there are no more, if that is known
-  bool driver_failed = false;     // there is a driver, and it failed
-  bool required = false;          // a cell that cannot use them is an `error`, and not skipped
+  std::optional<Version> driver;  // This is the CUDA version that the driver supports.
+  std::string limit;              // This says why there are no more GPUs, if that is known.
+  bool driver_failed = false;     // A driver is installed, but it failed.
+  bool required = false;          // A cell that cannot use the GPUs is an `error`, not skipped.
 
   [[nodiscard]] int count() const { return static_cast<int>(devices.size()); }
 
-  // "needs 2 GPUs, found 1"; "" if there are enough.
+  // Returns a reason such as "needs 2 GPUs, found 1", or "" if there are enough.
   [[nodiscard]] std::string shortage(int needed) const;
 
-  // The models, each once.
+  // Lists the names of the models, each once.
   [[nodiscard]] std::string models() const;
 };
 

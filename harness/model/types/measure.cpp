@@ -30,7 +30,7 @@ const std::array<Measure, 8>& measures() {
         .unit = Unit::kSeconds,
         .of = [](const Round& round) { return midmean(round.turns); },
         .applies = always},
-       // For a stall in a few steps, which the usual step does not show.
+       // The mean shows a stall in a few steps, which "time" ignores as outliers.
        {.name = "mean_time",
         .unit = Unit::kSeconds,
         .of = [](const Round& round) { return mean(round.turns); },
@@ -62,7 +62,7 @@ const std::array<Measure, 8>& measures() {
         .tolerance = 0.1,
         .slack = 8e6,
         .offset = 1e6},
-       // Releases differ by a hundred megabytes in what they import.
+       // The tolerance is wide because releases differ by 100 MB in what they import.
        {.name = "peak_memory",
         .unit = Unit::kBytes,
         .of = field<&Round::peak>,
@@ -78,13 +78,6 @@ const std::array<Measure, 8>& measures() {
         .slack = 1e6,
         .offset = 1}}};
   return kAll;
-}
-
-const Measure* measure_named(std::string_view name) {
-  for (const Measure& each : measures()) {
-    if (each.name == name) return &each;
-  }
-  return nullptr;
 }
 
 }  // namespace torchrepro

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <string_view>
 
 #include "types/samples.hpp"
 
@@ -15,18 +14,15 @@ struct Measure {
   Unit unit;
   double (*of)(const Round&);
   bool (*applies)(const Round&);
-  double tolerance = 0;  // the least, as a fraction
-  double slack = 0;      // a difference below this is tolerated too
-  double offset = 0;     // added to each side of a ratio, since either may be zero
+  double tolerance = 0;  // At least this fraction is tolerated.
+  double slack = 0;      // A difference below this is tolerated too.
+  double offset = 0;     // This is added to each side of a ratio, since either may be zero.
 
-  // The logarithm of the rise that is tolerated from `value`, which includes the offset.
+  // Returns the logarithm of the rise that is tolerated from `value`, which includes the offset.
   [[nodiscard]] double tolerated(double value, double least_fraction) const;
 };
 
 // The time of a step comes first.
 const std::array<Measure, 8>& measures();
-
-// Null for an unknown name.
-const Measure* measure_named(std::string_view name);
 
 }  // namespace torchrepro

@@ -18,13 +18,13 @@ struct Frame {
 
 struct Exception {
   std::string type;
-  std::string module;  // or C++ namespace
+  std::string module;  // For C++, this is the namespace.
   std::string message;
-  std::vector<Frame> frames;  // outermost first
-  bool handled = false;       // it is no cause: the next went wrong while this was being dealt with
+  std::vector<Frame> frames;  // The outermost frame comes first.
+  bool handled = false;  // This is no cause. It was only being handled when another was raised.
 };
 
-// The exception that ended a rank, then those behind it.
+// The exception that ended a rank, followed by its causes and contexts.
 using Chain = std::vector<Exception>;
 
 struct Check {
@@ -36,7 +36,7 @@ struct Check {
 
 struct Record {
   std::string name;
-  std::string value;  // JSON
+  std::string value;  // The value is JSON text.
   int rank = 0;
 };
 
@@ -44,19 +44,19 @@ struct Record {
 struct Raised {
   Chain chain;
   double time = 0;
-  std::string test;  // pytest's id for it; "" if it was a subprocess
+  std::string test;  // This is pytest's id of the test, or "" for a subprocess.
 };
 
 // One of torch's functions that the user's code reached. A compiled one has no file.
 struct Call {
   Frame function;
-  int depth = 0;  // 1 if it was called directly
+  int depth = 0;  // A direct call has depth 1.
 };
 
 // What a rank reported on its channel.
 struct ChannelReport {
   bool started = false;
-  bool reported_failure = false;  // it has said that it is ending in failure
+  bool reported_failure = false;  // The rank has said that it is ending in failure.
   std::string torch_version;
   std::vector<Check> checks;
   std::vector<Record> records;
@@ -68,30 +68,30 @@ struct ChannelReport {
   std::vector<Call> calls;
   bool ran_a_test = false;
   Strings skipped_tests;
-  std::string unforkable;  // why it has to be a new process
-  double cpu_seconds = 0;  // of the case itself
-  Strings files;           // of the modules that it imported from outside the environment
+  std::string unforkable;  // This says why the rank has to be a new process.
+  double cpu_seconds = 0;  // This counts only the case itself.
+  Strings files;           // These are the modules that it imported from outside the environment.
   bool took_a_gpu = false;
 };
 
 // What the harness saw by watching a rank's process.
 struct ProcessReport {
-  std::optional<ExitStatus> exit;  // none: the harness had to stop it
+  std::optional<ExitStatus> exit;  // This is empty if the harness had to stop the rank.
   double exited_at = 0;
-  std::vector<Frame> stack;         // where it was when it was stopped, or crashed
-  std::vector<Frame> native_stack;  // beneath a stack of Python's
+  std::vector<Frame> stack;         // This is where the rank was stopped, or crashed.
+  std::vector<Frame> native_stack;  // These are the native frames beneath a Python stack.
   std::string last_output;
-  std::string output_before_crash;  // its last lines, without faulthandler's
+  std::string output_before_crash;  // These are its last lines, without faulthandler's.
   double peak_bytes = 0;
-  bool left_others = false;     // processes, which were killed
-  bool memory_ran_out = false;  // the kernel killed some process for it while this one ran
+  bool left_others = false;     // It left processes behind, which were killed.
+  bool memory_ran_out = false;  // The kernel's OOM killer ended some process while this one ran.
 };
 
 // What the harness inferred about a plain target that failed, from its tests and its log.
 struct InferredReport {
-  std::string last_words;
+  std::string final_lines;
   std::string failed_test;
-  bool chain_is_inferred = false;  // from a subprocess or the log
+  bool chain_is_inferred = false;  // The chain came from a subprocess or from the log.
   std::vector<Chain> other_failures;
   Strings other_failed_tests;
 };
@@ -103,14 +103,14 @@ struct RankReport {
 };
 
 struct Observation {
-  std::string error;                         // the harness could not run it
-  std::optional<std::string> build_failure;  // the compiler's diagnostics
+  std::string error;                         // This says why the harness could not run the cell.
+  std::optional<std::string> build_failure;  // This has the compiler's diagnostics.
   std::vector<RankReport> ranks;
   std::optional<double> timed_out_after;
   double seconds = 0;
   std::vector<Gpu> gpus;
-  std::string full_disk;                // a folder that the cell wrote to
-  std::string path_unfit_for_inductor;  // one in use that has a space or a quote
+  std::string full_disk;                // This is a folder of the cell's whose disk is full.
+  std::string path_unfit_for_inductor;  // This is a path in use that has a space or a quote.
 };
 
 }  // namespace torchrepro

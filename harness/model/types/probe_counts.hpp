@@ -9,7 +9,7 @@ enum class Answer { kGood, kBad, kUnusable };
 
 std::string name_of(Answer answer);
 
-// The runs of one candidate: a probe.
+// Counts the answers of one candidate's runs, which together make a probe.
 struct ProbeCounts {
   int passes = 0;
   int failures = 0;
@@ -18,7 +18,7 @@ struct ProbeCounts {
   void count(Answer answer);
   [[nodiscard]] int runs() const { return passes + failures + others; }
 
-  // One failure makes a version bad. Passes make it good only until then.
+  // One failure makes a version bad, however often it has passed.
   [[nodiscard]] Answer answer() const;
 };
 

@@ -10,7 +10,7 @@
 namespace torchrepro {
 namespace {
 
-// In the order of the enumerations.
+// The names are in the order of the enumerators.
 constexpr std::array kOutcomeNames = {"passed",  "failed",    "wrong-result",
                                       "crashed", "timed-out", "build-failed"};
 constexpr std::array kVerdictNames = {"passed",         "reproduced",        "skipped", "regressed",
@@ -39,9 +39,9 @@ bool is_green(Verdict verdict) {
 std::string Failure::summary() const {
   constexpr size_t kLongest = 300;
   std::string line = first_line(message);
-  // Dynamo's wrappers end their first line with "raised:".
+  // Dynamo's wrappers end their first line with "raised:", so the next line is added.
   if (line.ends_with(':')) line += " " + first_line(trim(message).substr(line.size()));
-  // A compiler's output starts with where the error was included from.
+  // A compiler's output starts with "In file included from", so look for the error's own line.
   if (!rank) {
     for (const std::string& each : split(message, '\n')) {
       if (each.find("error") == std::string::npos && each.find("undefined") == std::string::npos)

@@ -1,4 +1,4 @@
-// What is concluded about a cell: the one record that the store and every output read.
+// What is concluded about a cell. The store and every output read this record.
 #pragma once
 
 #include <optional>
@@ -42,39 +42,39 @@ struct Waiting {
 
 // How the root-cause rank ended.
 struct Failure {
-  std::string type;  // of the exception, if it was one
+  std::string type;  // This is the exception's type, if there was an exception.
   std::string message;
   std::optional<int> rank;
   std::string signal;
-  std::string last_output;  // of a crash; not stored, since the log is
+  std::string last_output;  // A crash sets this. It is not stored, because the log is.
   std::string check;
   Chain chain;
-  std::vector<Frame> stack;  // after a timeout or a crash
+  std::vector<Frame> stack;  // A timeout or a crash sets this.
   std::vector<Frame> native_stack;
-  std::vector<Waiting> waiting;  // every rank that had to be stopped
-  std::vector<Chain> others;     // the other tests that failed in the same process
-  Strings other_tests;           // their ids, if pytest ran them
-  std::string test;              // pytest's id of the one that `chain` is from
+  std::vector<Waiting> waiting;  // This has every rank that had to be stopped.
+  std::vector<Chain> others;     // These are from other tests that failed in the same process.
+  Strings other_tests;           // These are those tests' ids, if pytest ran them.
+  std::string test;              // This is pytest's id of the test that `chain` is from.
 
-  // How the process ended, if the exception is only a subprocess's or the log's. It may have been
-  // tolerated, so this tells failures apart as well.
+  // This says how the process ended, if the exception came only from a subprocess or the log. Such
+  // an exception may have been tolerated, so the ending also tells failures apart.
   std::string ending;
 
-  // One line.
+  // Describes the failure in one line.
   [[nodiscard]] std::string summary() const;
 };
 
 // What a result depends on, for `--reuse`.
 struct Inputs {
-  std::string fingerprint;  // "" if it may not be reused
-  Strings files;            // that it read from outside the case, the fixtures and the environment
+  std::string fingerprint;  // This is "" if the result may not be reused.
+  Strings files;            // The cell read these from outside the case, fixtures and environment.
 };
 
-// Those that a CUDA cell ran on.
+// The GPUs that a CUDA cell ran on.
 struct GpuFacts {
-  Strings devices;  // its CUDA_VISIBLE_DEVICES
+  Strings devices;  // These are the entries of its CUDA_VISIBLE_DEVICES.
   std::string model;
-  std::string driver;  // the CUDA version that it has
+  std::string driver;  // This is the CUDA version that the driver supports.
 };
 
 struct Judgement {

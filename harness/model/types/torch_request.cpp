@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-#include <climits>
-
 namespace torchrepro {
 
 int date_of(const Version& nightly) {
