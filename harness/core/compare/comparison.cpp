@@ -7,7 +7,7 @@ namespace torchrepro {
 namespace {
 
 constexpr double kTolerance = 0.03;
-constexpr double kToleranceAlone = 0.05;  // nothing cancels the machine's drift
+constexpr double kToleranceAlone = 0.05;  // With one side, nothing cancels the machine's drift.
 
 bool is_step_time(const Measure& measure) { return &measure == measures().data(); }
 
@@ -15,7 +15,7 @@ double logarithm_of(const Measure& measure, const Round& round) {
   return std::log(measure.of(round) + measure.offset);
 }
 
-// One number for each round: turns in one process are not independent of each other.
+// Returns one number for each round, because the turns of one process are not independent.
 Numbers logarithms_of(const Measure& measure, const std::vector<Rounds>& sides) {
   Numbers logarithms;
   for (size_t i = 0; i < sides.front().size(); ++i) {
@@ -24,7 +24,7 @@ Numbers logarithms_of(const Measure& measure, const std::vector<Rounds>& sides) 
     if (sides.size() == 1) {
       logarithms.push_back(logarithm_of(measure, first));
     } else if (is_step_time(measure)) {
-      // Turn by turn, so that what the machine did at that moment cancels.
+      // The sides are compared turn by turn, so that the machine's load at that moment cancels out.
       Numbers paired;
       for (size_t turn = 0; turn < first.turns.size(); ++turn)
         paired.push_back(std::log(second.turns.at(turn) / first.turns[turn]));
@@ -37,8 +37,8 @@ Numbers logarithms_of(const Measure& measure, const std::vector<Rounds>& sides) 
 }
 
 size_t sides_with(const Measure& measure, const Samples& samples) {
-  return std::count_if(samples.sides.begin(), samples.sides.end(), [&](const Rounds& rounds) {
-    return std::any_of(rounds.begin(), rounds.end(), measure.applies);
+  return std::ranges::count_if(samples.sides, [&](const Rounds& rounds) {
+    return std::ranges::any_of(rounds, measure.applies);
   });
 }
 
@@ -93,7 +93,7 @@ std::vector<Comparison> compare(const std::vector<Samples>& benchmarks,
     Comparison& comparison = comparisons.emplace_back(
         Comparison{.benchmark = samples.benchmark, .tolerance = tolerance});
     for (const Measure* measure : taken) {
-      // Bonferroni's correction. The step's time gets half of a benchmark's share.
+      // This is Bonferroni's correction. The step's time gets half of a benchmark's share of alpha.
       const size_t shares = 2 * benchmarks.size() * (is_step_time(*measure) ? 1 : taken.size() - 1);
       comparison.readings.push_back(
           reading_of(*measure, samples,
@@ -108,8 +108,8 @@ bool is_decided(const std::vector<Comparison>& comparisons) {
     const bool matters = reading.values.size() > 1 || is_step_time(*reading.measure);
     return matters && reading.estimate && reading.change == Change::kInconclusive;
   };
-  return std::none_of(comparisons.begin(), comparisons.end(), [&](const Comparison& each) {
-    return std::any_of(each.readings.begin(), each.readings.end(), is_open);
+  return std::ranges::none_of(comparisons, [&](const Comparison& each) {
+    return std::ranges::any_of(each.readings, is_open);
   });
 }
 

@@ -1,4 +1,4 @@
-// What samples show. Pure functions.
+// Decides from a benchmark's samples whether the sides differ.
 #pragma once
 
 #include <optional>
@@ -8,15 +8,15 @@
 namespace torchrepro {
 
 struct ComparisonRules {
-  std::optional<double> tolerance;  // of a step's time, as a fraction
-  double alpha = 0.05;              // the chance that any of the intervals ever misses
+  std::optional<double> tolerance;  // This fraction of a step's time is tolerated.
+  double alpha = 0.05;              // This is the chance that any of the intervals ever misses.
 };
 
-// One for each benchmark. Each must have a round.
+// Returns a comparison for each benchmark. Each benchmark must have at least one round.
 std::vector<Comparison> compare(const std::vector<Samples>& benchmarks,
                                 const ComparisonRules& rules);
 
-// Whether more rounds have nothing left to decide.
+// Whether everything is decided, so that no more rounds are needed.
 bool is_decided(const std::vector<Comparison>& comparisons);
 
 }  // namespace torchrepro

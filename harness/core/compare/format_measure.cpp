@@ -19,7 +19,7 @@ std::string rounded_by(double (*round)(double), double logarithm) {
   const double ratio = std::exp(logarithm);
   const int decimals = decimals_for(ratio, 4);
   const double scale = std::pow(10, decimals);
-  // Rounded first to what a double can tell, or an exact 1.05 would read as 1.049.
+  // The inner rounding removes floating-point error, or an exact 1.05 would be shown as 1.049.
   return fmt::format("{:.{}f}", round(std::round(ratio * scale * 1e6) / 1e6) / scale, decimals);
 }
 

@@ -7,6 +7,15 @@
 namespace torchrepro {
 namespace {
 
+// Returns the line of builds that a history follows: "conda:2.14", "nightly", or a path.
+std::string track_of(const Result& result) {
+  const EnvironmentFacts& facts = result.environment;
+  if (facts.source == "path") return facts.path;
+  if (facts.source == "nightly") return facts.source;
+  return facts.source + ":" +
+         Version::parse(result.key.torch).value_or(Version{}).truncated(2).text();
+}
+
 std::string title_of(const std::vector<Result>& sides) {
   const Result& first = sides.front();
   const Result& last = sides.back();
@@ -14,7 +23,7 @@ std::string title_of(const std::vector<Result>& sides) {
     return side.key.is_plain() ? "" : " " + side.key.variant;
   };
   std::string against = sides.size() > 1 ? " against" + name_of(first) : "";
-  // A ratio to another torch means the same only for as long as that one is the same.
+  // Ratios are comparable only against the same torch, so the title names that torch exactly.
   if (first.key.torch != last.key.torch || track_of(first) != track_of(last))
     against += fmt::format(" on {} ({})", track_of(first), first.key.torch);
   return fmt::format("{}{} on {}{}, {}, {}", last.key.case_name, name_of(last), track_of(last),
@@ -45,20 +54,19 @@ void find_levels(Trend& trend, int64_t accepted) {
 
 }  // namespace
 
-std::vector<Measurement> measurements_of(const BenchmarkRun& benchmark_run) {
+std::vector<Measurement> measurements_of(const BenchmarkRun& run) {
   std::vector<Measurement> measurements;
-  for (const Comparison& comparison : benchmark_run.comparisons) {
-    const std::string title = title_of(benchmark_run.sides);
+  for (const Comparison& comparison : run.comparisons) {
+    const std::string title = title_of(run.sides);
     Measurement measurement{
-        .series = fingerprint(
-            {title, comparison.benchmark, benchmark_run.machine_fingerprint, benchmark_run.source}),
-        .case_name = benchmark_run.sides.back().key.case_name,
+        .series = fingerprint({title, comparison.benchmark, run.machine_fingerprint, run.source}),
+        .case_name = run.sides.back().key.case_name,
         .title = title,
         .benchmark = comparison.benchmark,
-        .machine = benchmark_run.machine,
-        .source = benchmark_run.source,
-        .torch = benchmark_run.sides.back().key.torch,
-        .is_ratio = benchmark_run.sides.size() > 1,
+        .machine = run.machine,
+        .source = run.source,
+        .torch = run.sides.back().key.torch,
+        .is_ratio = run.sides.size() > 1,
         .tolerance = comparison.tolerance};
     for (const Reading& reading : comparison.readings) {
       if (!reading.estimate) continue;
@@ -105,14 +113,6 @@ std::vector<Trend> trends_in(const std::vector<Measurement>& measurements,
     find_levels(trend, accepted == acceptances.end() ? 0 : accepted->second);
   }
   return trends;
-}
-
-std::string track_of(const Result& result) {
-  const EnvironmentFacts& facts = result.environment;
-  if (facts.source == "path") return facts.path;
-  if (facts.source == "nightly") return facts.source;
-  return facts.source + ":" +
-         Version::parse(result.key.torch).value_or(Version{}).truncated(2).text();
 }
 
 }  // namespace torchrepro

@@ -1,7 +1,5 @@
-// Stored measurements over time, and the shifts in them. Pure functions.
+// Finds shifts in the stored history of benchmark measurements.
 #pragma once
-
-#include <map>
 
 #include "stats/levels.hpp"
 #include "types/benchmark_run.hpp"
@@ -9,31 +7,28 @@
 
 namespace torchrepro {
 
-std::vector<Measurement> measurements_of(const BenchmarkRun& benchmark_run);
+std::vector<Measurement> measurements_of(const BenchmarkRun& run);
 
-// Whether the last is the first of its series, although its cell was measured before.
+// Whether the last measurement starts a new series, although its cell was measured before.
 bool starts_afresh(const std::vector<Measurement>& measurements);
 
 // One measure of one series.
 struct Trend {
   const Measure* measure = nullptr;
-  std::vector<const Measurement*> points;  // oldest first
+  std::vector<const Measurement*> points;  // The oldest comes first.
   std::vector<Level> levels;
-  size_t baseline = 0;  // the lowest level since the last acceptance
-  bool is_up = false;   // the newest level lies above that
+  size_t baseline = 0;  // This is the index of the lowest level since the last acceptance.
+  bool is_up = false;   // The newest level lies above the baseline.
 
   [[nodiscard]] bool is_too_short() const { return points.size() < kLeastFirstLevel + kLeastLevel; }
 
-  // In the measure's unit, or a ratio.
+  // Converts a logarithm to the measure's unit, or to a ratio.
   [[nodiscard]] double value_of(double logarithm) const;
 };
 
-// They point into `measurements`, which is oldest first. Series are in the order in which they
-// began.
+// Returns the trends in the order in which their series began. They point into `measurements`,
+// which must have the oldest first.
 std::vector<Trend> trends_in(const std::vector<Measurement>& measurements,
                              const Acceptances& acceptances);
-
-// The line of builds that a history follows: "conda:2.14", "nightly", or a path.
-std::string track_of(const Result& result);
 
 }  // namespace torchrepro

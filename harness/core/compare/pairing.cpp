@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "plan/planner.hpp"
 #include "util/error.hpp"
 
@@ -31,10 +29,9 @@ std::vector<const Variant*> variants_of(const Case& target, const Pairing& pairi
   return variants;
 }
 
-void add_against_first(const std::vector<Cell>& cells,
-                       std::vector<std::vector<Cell>>& benchmark_runs) {
-  if (cells.size() == 1) benchmark_runs.push_back(cells);
-  for (size_t i = 1; i < cells.size(); ++i) benchmark_runs.push_back({cells.front(), cells[i]});
+void add_against_first(const std::vector<Cell>& cells, std::vector<std::vector<Cell>>& runs) {
+  if (cells.size() == 1) runs.push_back(cells);
+  for (size_t i = 1; i < cells.size(); ++i) runs.push_back({cells.front(), cells[i]});
 }
 
 }  // namespace
@@ -42,7 +39,7 @@ void add_against_first(const std::vector<Cell>& cells,
 std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
                                        const std::vector<PreparedEnvironment>& environments,
                                        const Pairing& pairing) {
-  std::vector<std::vector<Cell>> benchmark_runs;
+  std::vector<std::vector<Cell>> runs;
   for (const Case& target : cases) {
     const std::vector<const Variant*> variants = variants_of(target, pairing);
     const std::vector<int> counts = pairing.ranks.empty()
@@ -58,12 +55,12 @@ std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
                                     .ranks = ranks},
                                    share(torch)));
         }
-        if (variants.size() > 1) add_against_first(std::exchange(cells, {}), benchmark_runs);
+        if (variants.size() > 1) add_against_first(std::exchange(cells, {}), runs);
       }
-      add_against_first(cells, benchmark_runs);
+      add_against_first(cells, runs);
     }
   }
-  return benchmark_runs;
+  return runs;
 }
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// Decides which cells `bench` takes, alone or against which other. It starts no process.
+// Decides which cells `bench` measures, and which of them it compares with each other.
 #pragma once
 
 #include "types/case.hpp"
@@ -7,14 +7,14 @@
 namespace torchrepro {
 
 struct Pairing {
-  Strings compared;     // variants: each later one against the first, on each torch
-  std::string variant;  // otherwise this one, on each later torch against the first
+  Strings compared;     // Each later variant is compared with the first, on each torch.
+  std::string variant;  // Otherwise this variant is compared between the first torch and the rest.
   std::vector<int> ranks;
-  std::shared_ptr<const GpuSet> gpus;  // with them, the cells are CUDA's
+  std::shared_ptr<const GpuSet> gpus;  // If this is set, the cells run on CUDA.
 };
 
-// One or two cells each. Without a variant it takes `fixed`, or else the first; without ranks, the
-// fewest that no version is excused from. Throws UsageError.
+// Returns one or two cells for each benchmark run. The variant defaults to `fixed`, or else the
+// first one. The rank count defaults to `fewest_ranks`. Throws UsageError.
 std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
                                        const std::vector<PreparedEnvironment>& environments,
                                        const Pairing& pairing);

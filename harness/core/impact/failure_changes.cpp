@@ -8,6 +8,7 @@
 namespace torchrepro {
 namespace {
 
+// Splits a result into one copy for each test that failed.
 std::vector<Result> one_by_one(const Result& result) {
   if (!result.judgement.failure) return {};
   const Failure& whole = *result.judgement.failure;
@@ -38,7 +39,7 @@ std::string test_of(const Result& failed) {
 FailureChanges failure_changes(const Result& before, const Result& after) {
   std::map<std::string, std::vector<FailureSignature>> old;
   for (const Result& each : one_by_one(before)) old[test_of(each)].emplace_back(each);
-  // After a file that cannot be collected, pytest runs no test.
+  // If pytest cannot collect a file, it runs no test at all.
   const bool tests_ran = std::ranges::all_of(
       old, [](const auto& each) { return each.first.find("::") != std::string::npos; });
   FailureChanges changes;

@@ -1,4 +1,4 @@
-// A test suite fails in several ways at once, and an upgrade must show each that is new.
+// Compares a suite's failures on two versions, so that an old failure does not hide a new one.
 #pragma once
 
 #include <vector>
@@ -7,10 +7,10 @@
 
 namespace torchrepro {
 
-// Each is a copy of the new version's result, with that one failure.
+// Each result is a copy of the new version's, with only one of its failures.
 struct FailureChanges {
-  std::vector<Result> started;  // of a target or a test that did not fail before
-  std::vector<Result> changed;  // of one that failed in another way
+  std::vector<Result> started;  // The target or test did not fail before.
+  std::vector<Result> changed;  // The target or test failed in another way before.
 };
 
 FailureChanges failure_changes(const Result& before, const Result& after);

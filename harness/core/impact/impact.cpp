@@ -21,10 +21,10 @@ Effect effect_on(const Result& before, const Result& after) {
   if (passes(before)) return passes(after) ? Effect::kUnaffected : Effect::kStartsFailing;
   const bool was_documented = before.judgement.verdict == Verdict::kReproduced;
   if (passes(after)) return was_documented ? Effect::kWorkaroundCanGo : Effect::kStopsFailing;
-  const bool has_one_signature =
-      was_documented && after.judgement.verdict == Verdict::kReproduced &&
-      before.judgement.expected == after.judgement.expected && after.judgement.expected.size() == 1;
-  if (has_one_signature) return Effect::kStillFails;
+  const bool has_one_pattern = was_documented && after.judgement.verdict == Verdict::kReproduced &&
+                               before.judgement.expected == after.judgement.expected &&
+                               after.judgement.expected.size() == 1;
+  if (has_one_pattern) return Effect::kStillFails;
   const FailureChanges changes = failure_changes(before, after);
   if (!changes.started.empty()) return Effect::kStartsFailing;
   return changes.changed.empty() ? Effect::kStillFails : Effect::kFailsDifferently;
@@ -32,7 +32,7 @@ Effect effect_on(const Result& before, const Result& after) {
 
 VariantImpact impact_on(const std::string& variant, const Rows& rows, const Matrix& matrix) {
   std::map<Effect, Rows> found;
-  Rows in_doubt;  // might fail on the new version
+  Rows in_doubt;  // These rows might fail on the new version.
   for (const size_t row : rows) {
     const Result& before = matrix.at(row, kOldTorch);
     const Result& after = matrix.at(row, kNewTorch);
@@ -42,7 +42,7 @@ VariantImpact impact_on(const std::string& variant, const Rows& rows, const Matr
                             after.judgement.verdict == before.judgement.verdict;
     if (effect == Effect::kNotCompared && !passes(after) && !never_runs) in_doubt.push_back(row);
   }
-  // Good news has to hold in every cell, and bad news in one.
+  // An improvement must hold in every cell, but a failure in one cell is enough.
   const auto is_red = [&matrix](size_t row) {
     return !is_green(matrix.at(row, kNewTorch).judgement.verdict);
   };
@@ -86,7 +86,7 @@ void add_impacts_on(const Case& target, const Matrix& matrix, std::vector<Impact
     if (key.case_name == target.name && key.folder == target.folder)
       rows[key.variant].push_back(row);
   }
-  // Beside `broken`, the other variants are fixes, right or wrong. They matter once they break.
+  // Beside `broken`, the other variants are attempted fixes. They matter only if they break.
   const bool has_broken = target.variant_named(kBroken) != nullptr;
   std::map<Effect, std::vector<VariantImpact>> by_effect;
   for (const Variant& variant : target.variants) {

@@ -11,15 +11,15 @@ namespace torchrepro {
 
 enum class Effect {
   kStartsFailing,
-  kWorkaroundCanGo,  // the documented failure is gone from every cell
-  kStopsFailing,     // any other is
+  kWorkaroundCanGo,  // The documented failure is gone from every cell.
+  kStopsFailing,     // An undocumented failure is gone.
   kFailsDifferently,
   kStillFails,
   kNotCompared,
   kUnaffected
 };
 
-// As in JSON: "starts-failing".
+// Returns the name that JSON documents use, such as "starts-failing".
 std::string name_of(Effect effect);
 
 // The columns of an upgrade's matrix.
@@ -42,15 +42,15 @@ struct FixProof {
 struct Impact {
   const Case* target = nullptr;
   Effect effect = Effect::kUnaffected;
-  std::vector<VariantImpact> variants;  // that have this effect; never empty
+  std::vector<VariantImpact> variants;  // These variants, at least one, have the effect.
   FixProof fix;
 };
 
 // The impacts are ordered by effect. A case whose variants differ appears once for each effect.
 std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix);
 
-// That of `run`, except that a plain target may fail on the old version, and that it is
-// kExitAllSkipped if nothing was compared.
+// Returns the exit status that `run` would, with two differences. A plain target may fail on the
+// old version, and the status is kExitAllSkipped if nothing was compared.
 int upgrade_status(const std::vector<Impact>& impacts, const Matrix& matrix);
 
 }  // namespace torchrepro

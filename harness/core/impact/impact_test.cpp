@@ -7,8 +7,8 @@
 namespace torchrepro {
 namespace {
 
-// p passes, f fails as documented, F and G otherwise, n was not reproduced, - is skipped, e is an
-// error, and ? is flaky.
+// The codes are: p passes, f fails as documented, F and G fail in two other ways, n was not
+// reproduced, - is skipped, e is an error, and ? is flaky.
 Result cell(char code, const std::string& variant, int ranks) {
   static const std::map<char, Verdict> verdicts = {
       {'p', Verdict::kPassed},    {'f', Verdict::kReproduced},    {'F', Verdict::kRegressed},
@@ -51,7 +51,7 @@ class Upgrade : public testing::Test {
   std::vector<Case> cases_;
 };
 
-TEST_F(Upgrade, BadNewsNeedsOneCellAndGoodNewsEvery) {
+TEST_F(Upgrade, AFailureNeedsOneCellAndAnImprovementEvery) {
   const std::vector<std::pair<std::string, std::string>> table = {
       {"pp pf", "starts-failing"}, {"ff pf", "starts-failing"},    {"fp fp", "workaround-can-go"},
       {"fn", "workaround-can-go"}, {"fp --", "workaround-can-go"}, {"fp -p", "workaround-can-go"},

@@ -12,9 +12,7 @@ std::vector<size_t> oldest_first(const std::vector<Result>& results, size_t star
   for (size_t i = start; i < start + columns; ++i) {
     if (results[i].judgement.outcome) ran.push_back(i);
   }
-  std::stable_sort(ran.begin(), ran.end(), [&results](size_t a, size_t b) {
-    return Version::parse(results[a].key.torch) < Version::parse(results[b].key.torch);
-  });
+  std::ranges::stable_sort(ran, {}, [&](size_t i) { return Version::parse(results[i].key.torch); });
   return ran;
 }
 
@@ -24,8 +22,8 @@ size_t join_group(const std::vector<Result>& results, size_t index, Sweep& sweep
     const FailureSignature first(results[group.results.front()]);
     return first.is_seen_in(signature) && signature.is_seen_in(first);
   };
-  const auto group = static_cast<size_t>(
-      std::find_if(sweep.groups.begin(), sweep.groups.end(), same) - sweep.groups.begin());
+  const auto group =
+      static_cast<size_t>(std::ranges::find_if(sweep.groups, same) - sweep.groups.begin());
   if (group == sweep.groups.size()) sweep.groups.push_back({.signature = signature.text()});
   sweep.groups[group].results.push_back(index);
   return group;

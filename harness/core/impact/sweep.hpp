@@ -1,17 +1,16 @@
-// What a plain target's results say when they are read from the oldest torch to the newest.
+// Finds where a plain target's results change, from the oldest torch to the newest.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "types/case.hpp"
 #include "types/matrix.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
 
-// Results are known by their index in the run's.
+// The results that share a signature, as indexes into the run's results.
 struct FailureGroup {
   std::string signature;
   std::vector<size_t> results;
@@ -30,7 +29,7 @@ struct Transition {
 // "broke", "fixed" or "fails-differently".
 std::string name_of(Transition::Kind kind);
 
-// Of one target at one rank count.
+// The failures and transitions of one target at one rank count.
 struct Sweep {
   size_t first_result = 0;
   std::vector<FailureGroup> groups;

@@ -33,8 +33,8 @@ Result confirmed(Result forked, const Result& fresh) {
   }
   forked.judgement.reason = fmt::format(
       "a forked run and a new process disagree\nforked: {}\nnew: {}\n"
-      "If --repeat 10 finds it steady, it depends on how it starts: put fork = false in its "
-      "manifest.",
+      "Run it with --repeat 10. If all ten agree, forking changes this case's result: "
+      "set fork = false in case.toml.",
       verdict_and_failure(forked), verdict_and_failure(fresh));
   forked.judgement.verdict = Verdict::kError;
   forked.judgement.outcome.reset();
@@ -59,10 +59,8 @@ Result Repeats::result() const {
     const bool is_error = run.judgement.verdict == Verdict::kError;
     return std::tuple(is_error != disagree, run.judgement.failure.has_value(), !run.is_green());
   };
-  Result result = std::max_element(first_.begin(), first_.end(), [&](const auto& a, const auto& b) {
-                    return worth_showing(a) < worth_showing(b);
-                  })->second;
-  // An error, such as that of a run that was interrupted, is no trial of the cell.
+  Result result = std::ranges::max_element(first_, {}, worth_showing)->second;
+  // A run that ended in an error, such as an interrupt, does not count as a run of the cell.
   result.counts.runs = runs_ - (has_error ? counts_.at(Verdict::kError) : 0);
   result.counts.failed_runs = failures_;
   if (!disagree) return result;

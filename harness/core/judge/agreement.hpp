@@ -1,4 +1,4 @@
-// One result from several runs of a cell. Pure functions.
+// Combines several runs of a cell into one result.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-// A forked run's red result, held against a new process's. If the two differ it is an `error`.
+// Checks a forked run's red result against a new process's. If they differ, it returns an `error`.
 Result confirmed(Result forked, const Result& fresh);
 
 class Repeats {
@@ -17,7 +17,7 @@ class Repeats {
 
   [[nodiscard]] int runs() const { return runs_; }
 
-  // `flaky` if the verdicts disagree, with the failure and the logs of a run that failed.
+  // If the verdicts disagree, returns `flaky` with the failure and the logs of a run that failed.
   [[nodiscard]] Result result() const;
 
  private:

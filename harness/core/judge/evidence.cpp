@@ -45,7 +45,7 @@ std::string last_line_of(const std::string& text, const Chain& chain) {
   const auto last = std::find_if(lines.rbegin(), lines.rend(),
                                  [](const std::string& line) { return !warning.found_in(line); });
   const std::string line = last == lines.rend() ? "" : trim(*last);
-  const bool is_known = std::any_of(chain.begin(), chain.end(), [&line](const Exception& link) {
+  const bool is_known = std::ranges::any_of(chain, [&line](const Exception& link) {
     return fmt::format("{}.{}: {}", link.module, link.type, link.message).find(line) !=
                std::string::npos ||
            line.starts_with("FAILED (");
@@ -54,8 +54,8 @@ std::string last_line_of(const std::string& text, const Chain& chain) {
 }
 
 // Keeps the last line of both streams, because either one may hold the reason for the failure.
-std::string last_words_in(const std::string& errors, const std::string& output,
-                          const Chain& chain) {
+std::string final_lines_in(const std::string& errors, const std::string& output,
+                           const Chain& chain) {
   Strings lines = {last_line_of(errors, chain), last_line_of(output, chain)};
   std::erase(lines, "");
   return join(lines, " | ");
@@ -65,7 +65,7 @@ std::string last_words_in(const std::string& errors, const std::string& output,
 // the last subprocess. If it only reports a child's failure, the child's exception is appended.
 void choose_exception(std::vector<Raised> raised, RankReport& report) {
   const auto in_test = [](const Raised& each) { return !each.test.empty(); };
-  if (report.channel.chain.empty() && std::any_of(raised.begin(), raised.end(), in_test)) {
+  if (report.channel.chain.empty() && std::ranges::any_of(raised, in_test)) {
     std::erase_if(raised, std::not_fn(in_test));
     report.channel.chain = raised.front().chain;
     report.channel.raised_at = raised.front().time;
@@ -85,9 +85,8 @@ void choose_exception(std::vector<Raised> raised, RankReport& report) {
   if (!is_about_a_child(report.channel.chain)) return;
   // torchrun's workers fail together, so the first is the cause. A script runs its subprocesses one
   // after another, so there the last is the cause.
-  if (report.channel.chain.front().type == "CalledProcessError")
-    std::reverse(raised.begin(), raised.end());
-  const auto cause = std::find_if(raised.begin(), raised.end(), [](const Raised& each) {
+  if (report.channel.chain.front().type == "CalledProcessError") std::ranges::reverse(raised);
+  const auto cause = std::ranges::find_if(raised, [](const Raised& each) {
     return !mentions_lost_peer(each.chain) && !is_about_a_child(each.chain);
   });
   if (cause != raised.end()) append(report.channel.chain, cause->chain);
@@ -115,9 +114,7 @@ void add_evidence(RankReport& report, const std::string& errors, const std::stri
   if (unittest_skipped_all(errors)) report.channel.skipped_tests.emplace_back("all of unittest's");
   const bool failed =
       report.channel.reported_failure || (report.process.exit && !report.process.exit->ok());
-  const bool failed_a_check =
-      std::any_of(report.channel.checks.begin(), report.channel.checks.end(),
-                  [](const Check& check) { return !check.ok; });
+  const bool failed_a_check = !std::ranges::all_of(report.channel.checks, &Check::ok);
   if (!failed || failed_a_check) return;
   const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
   if (report.process.exit && report.process.exit->signal != 0 && !report.channel.reported_failure) {
@@ -136,7 +133,7 @@ void add_evidence(RankReport& report, const std::string& errors, const std::stri
   }
   if (report.channel.chain.empty()) read_tracebacks(output + "\n" + errors, report);
   if (report.channel.chain.empty() || report.inferred.chain_is_inferred)
-    report.inferred.last_words = last_words_in(errors, output, report.channel.chain);
+    report.inferred.final_lines = final_lines_in(errors, output, report.channel.chain);
 }
 
 }  // namespace torchrepro

@@ -18,7 +18,7 @@ bool says_little(const std::string& normalized) {
   return !word.found_in(filler.erase_from(normalized));
 }
 
-// Lines move in a library from one version to the next, and not in the user's own files.
+// Names a library's function, since its lines move between versions, or else the user's own line.
 std::string place_of(const Exception& exception) {
   static const Pattern checker("/(torch/testing|numpy/testing|unittest|_pytest)/");
   static const Pattern library(R"(/torch/|-packages/|/lib/python\d)");
@@ -30,7 +30,7 @@ std::string place_of(const Exception& exception) {
   return "";
 }
 
-// "KeyError: 'x'", or a phrase that is the whole of another's message.
+// Whether `wrapper` quotes `inner`, as "KeyError: 'x'" or by repeating a first line of many words.
 bool quotes(const Exception& wrapper, const Exception& inner) {
   const std::string line = first_line(inner.message);
   const bool is_phrase = line.find(' ') != std::string::npos;
@@ -43,15 +43,15 @@ Chain causes_in(const Chain& chain) {
   for (const Exception& link : chain) {
     if (causes.empty() || !link.handled || quotes(causes.back(), link)) causes.push_back(link);
   }
-  // What a message quotes in full came from another process, and stands in no chain.
+  // A traceback that a message quotes came from another process, so the chain does not have it.
   const std::vector<Chain> quoted =
       causes.empty() ? std::vector<Chain>() : tracebacks_in(causes.back().message);
   if (!quoted.empty()) append(causes, causes_in(quoted.front()));
   return causes;
 }
 
-// The status is the one number that does matter.
-std::string gist_of_ending(const std::string& ending) {
+// Normalises only the text after the colon, because the exit status is a number that matters.
+std::string normalize_ending(const std::string& ending) {
   const size_t words = std::min(ending.find(':'), ending.size());
   return ending.substr(0, words) + normalize_message(ending.substr(words));
 }
@@ -59,32 +59,29 @@ std::string gist_of_ending(const std::string& ending) {
 }  // namespace
 
 Chain causes_of(const Failure& failure) {
-  // In front of the failure there may be what it led to, such as the loss of a peer.
+  // The chain may start with a consequence of the failure, such as the loss of a peer.
   const auto is_own = [&failure](const Exception& link) {
     return link.type == failure.type && link.message == failure.message;
   };
-  const auto own = std::find_if(failure.chain.begin(), failure.chain.end(), is_own);
+  const auto own = std::ranges::find_if(failure.chain, is_own);
   return causes_in(own == failure.chain.end() ? failure.chain : Chain(own, failure.chain.end()));
 }
 
-bool FailureSignature::Mark::resembles(const Mark& other) const {
+bool FailureSignature::Cause::resembles(const Cause& other) const {
   if (type != other.type || place != other.place) return false;
   if (normalized == other.normalized) return true;
-  // Releases add hints to a message, and put words in front of it.
+  // Releases add words before and after a message, so one message may contain the other.
   const auto [shorter, longer] =
-      std::minmax(normalized, other.normalized,
-                  [](const auto& a, const auto& b) { return a.size() < b.size(); });
+      std::ranges::minmax(normalized, other.normalized, {}, std::ranges::size);
   constexpr int kFewestSpaces = 3;
   const size_t at = longer.find(shorter);
-  if (type.empty() || at == std::string::npos ||
-      std::count(shorter.begin(), shorter.end(), ' ') < kFewestSpaces) {
+  if (type.empty() || at == std::string::npos || std::ranges::count(shorter, ' ') < kFewestSpaces)
     return false;
-  }
   static const Pattern splits_a_word(R"(^\w\w)");
   return !splits_a_word.found_in(longer.substr(at + shorter.size() - 1));
 }
 
-FailureSignature::Mark FailureSignature::mark_of(const Exception& exception) {
+FailureSignature::Cause FailureSignature::cause_of(const Exception& exception) {
   const std::string normalized = normalize_message(exception.message);
   return {.type = exception.type,
           .normalized = normalized,
@@ -96,16 +93,16 @@ FailureSignature::FailureSignature(const Result& result) {
   text_ = failure.summary();
   if (!failure.chain.empty()) {
     const Chain causes = causes_of(failure);
-    for (const Exception& link : causes) causes_.push_back(mark_of(link));
+    for (const Exception& link : causes) causes_.push_back(cause_of(link));
     for (const Chain& other : failure.others) {
-      for (const Exception& link : causes_in(other)) others_.push_back(mark_of(link));
+      for (const Exception& link : causes_in(other)) others_.push_back(cause_of(link));
     }
     const std::string opening = opening_of(causes.back().message);
     const std::string& place = causes_.back().place;
     text_ = causes.back().type + (opening.empty() ? "" : ": " + opening) +
             (place.empty() ? "" : " (in " + place + ")");
     if (failure.ending.find(':') != std::string::npos) text_ += "; then " + failure.ending;
-    ending_ = gist_of_ending(failure.ending);
+    ending_ = normalize_ending(failure.ending);
   } else if (result.judgement.outcome == Outcome::kWrongResult) {
     causes_ = {{.type = failure.type, .normalized = failure.check, .place = "a check"}};
   } else if (result.judgement.outcome == Outcome::kCrashed) {
@@ -118,7 +115,7 @@ FailureSignature::FailureSignature(const Result& result) {
     causes_ = {{.normalized = normalize_message(where.replace_in(text_, "\\1"))}};
   } else {
     text_ = opening_of(failure.message);
-    ending_ = gist_of_ending(failure.message);
+    ending_ = normalize_ending(failure.message);
   }
 }
 
@@ -128,9 +125,8 @@ bool FailureSignature::is_seen_in(const FailureSignature& other) const {
   if (causes_.empty() || other.causes_.empty())
     return causes_.size() == other.causes_.size() && ending_ == other.ending_;
   if (!ending_.empty() && !other.ending_.empty() && ending_ != other.ending_) return false;
-  const auto holds = [](const std::vector<Mark>& marks, const Mark& wanted) {
-    return std::any_of(marks.begin(), marks.end(),
-                       [&wanted](const Mark& mark) { return mark.resembles(wanted); });
+  const auto holds = [](const std::vector<Cause>& causes, const Cause& wanted) {
+    return std::ranges::any_of(causes, [&](const Cause& cause) { return cause.resembles(wanted); });
   };
   return holds(other.causes_, causes_.back()) || holds(causes_, other.causes_.back()) ||
          holds(other.others_, causes_.back());
@@ -138,11 +134,12 @@ bool FailureSignature::is_seen_in(const FailureSignature& other) const {
 
 std::string FailureSignature::as_pattern() const {
   if (causes_.empty()) return pattern_for(ending_);
-  const Mark& core = causes_.back();
-  std::string pattern = core.type + (core.type.empty() || core.normalized.empty() ? "" : ": .*") +
-                        pattern_for(core.normalized);
-  if (!core.place.empty() && core.place != "a check")
-    pattern += ".*" + pattern_for("(in " + core.place + ")");
+  const Cause& innermost = causes_.back();
+  std::string pattern = innermost.type +
+                        (innermost.type.empty() || innermost.normalized.empty() ? "" : ": .*") +
+                        pattern_for(innermost.normalized);
+  if (!innermost.place.empty() && innermost.place != "a check")
+    pattern += ".*" + pattern_for("(in " + innermost.place + ")");
   return ending_.find(':') == std::string::npos ? pattern : pattern + ".*" + pattern_for(ending_);
 }
 
@@ -156,7 +153,7 @@ bool is_found_in(const Pattern& pattern, const Result& failed, const std::string
            pattern.found_in(link.type + ": " + opening_of(link.message));
   };
   const bool was_reported = !failure.chain.empty() && failure.ending.empty();
-  return std::any_of(all.begin(), all.end(), is_in) ||
+  return std::ranges::any_of(all, is_in) ||
          pattern.found_in(FailureSignature(failed).whole_text()) ||
          (!was_reported && !log.empty() && pattern.found_in(log));
 }

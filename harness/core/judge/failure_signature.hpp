@@ -1,5 +1,4 @@
-// What stays the same of a failure from one run or version to the next. Users know it as the
-// failure's signature; in the code, that is what a manifest documents.
+// A signature is the part of an observed failure that stays the same between runs and versions.
 #pragma once
 
 #include <string>
@@ -10,39 +9,39 @@
 
 namespace torchrepro {
 
-// The exception that ended the rank, and then each that it wraps, down to the one that the failure
-// comes down to. Those that merely were being handled are left out.
+// Returns the exception that ended the rank, and then each that it wraps, down to the innermost
+// cause. Exceptions that were only being handled at the time are left out.
 Chain causes_of(const Failure& failure);
 
 class FailureSignature {
  public:
-  // `result` is a failure.
+  // `result` must have a failure.
   explicit FailureSignature(const Result& result);
 
-  // Whether `other` shows this failure, be it under another wrapper or beside other failed tests.
+  // Whether `other` shows this failure, even under another wrapper or beside other failed tests.
   [[nodiscard]] bool is_seen_in(const FailureSignature& other) const;
 
-  // One line, as it was seen.
+  // These two return the failure in one line, as it was seen. The first shortens a long line.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] const std::string& whole_text() const { return text_; }
 
-  // For `--match`: finds this failure whatever its paths and numbers.
+  // Returns a pattern for `--match` that finds this failure whatever its paths and numbers are.
   [[nodiscard]] std::string as_pattern() const;
 
  private:
-  struct Mark {
+  struct Cause {
     std::string type;
     std::string normalized;
-    std::string place;  // only where the gist says too little
+    std::string place;  // This is set only if the normalised message says too little.
 
-    [[nodiscard]] bool resembles(const Mark& other) const;
+    [[nodiscard]] bool resembles(const Cause& other) const;
   };
-  static Mark mark_of(const Exception& exception);
+  static Cause cause_of(const Exception& exception);
 
   std::string text_;
-  std::vector<Mark> causes_;  // the innermost last; none if all that is known is the ending
-  std::vector<Mark> others_;
-  std::string ending_;  // the gist of Failure::ending, but with its status
+  std::vector<Cause> causes_;  // The innermost is last. This is empty if only the ending is known.
+  std::vector<Cause> others_;
+  std::string ending_;  // This is Failure::ending, normalised except for the exit status.
 };
 
 // Whether `pattern` is found in the failure: in its signature, in "Type: message" of any of its

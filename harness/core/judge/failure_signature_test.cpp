@@ -6,7 +6,6 @@
 #include "judge/evidence.hpp"
 #include "judge/root_cause.hpp"
 #include "logs/traceback.hpp"
-#include "search/flakiness.hpp"
 
 namespace torchrepro {
 namespace {
@@ -102,7 +101,7 @@ TEST(FailureSignature, AMessageThatSaysNothingIsKnownByItsPlace) {
   EXPECT_TRUE(same(asserted("", "/old/torch/nn.py", 5), asserted("", "/new/torch/nn.py", 90)));
 }
 
-TEST(FailureSignature, WithoutAnExceptionItIsTheSignalOrTheStatusAndLastWords) {
+TEST(FailureSignature, WithoutAnExceptionItIsTheSignalOrTheStatusAndFinalLines) {
   const auto crashed = [](int signal) {
     return result_of({.process = {.exit = ExitStatus{.signal = signal}}});
   };
@@ -114,7 +113,7 @@ TEST(FailureSignature, WithoutAnExceptionItIsTheSignalOrTheStatusAndLastWords) {
   EXPECT_FALSE(same(exited(1, ""), exited(2, "")));
 }
 
-TEST(FailureCounts, ComesFromSubprocessesAndTestsBeforeTheLog) {
+TEST(Evidence, ComesFromSubprocessesAndTestsBeforeTheLog) {
   const Raised lost{.chain = {error("Connection closed by peer")}};
   const Raised cause{.chain = {error("boom")}};
   const Result under_torchrun =
@@ -136,7 +135,7 @@ TEST(FailureCounts, ComesFromSubprocessesAndTestsBeforeTheLog) {
   EXPECT_THAT(faults_in({.ranks = {passed}}), IsEmpty());
 }
 
-TEST(FailureCounts, AToleratedExceptionDoesNotHideWhyTheProcessGaveUp) {
+TEST(Evidence, AToleratedExceptionDoesNotHideWhyTheProcessGaveUp) {
   const std::string logged =
       "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nOSError: no cache\n";
   EXPECT_TRUE(same(exited(1, logged), exited(1, logged)));
@@ -149,7 +148,7 @@ TEST(FailureCounts, AToleratedExceptionDoesNotHideWhyTheProcessGaveUp) {
                     result_of(failed, "checking\n", "too old\n")));
 }
 
-TEST(FailureCounts, MatchLooksAtTheLogOnlyIfNothingWasRaised) {
+TEST(Evidence, MatchLooksAtTheLogOnlyIfNothingWasRaised) {
   EXPECT_TRUE(is_found_in(Pattern("wanted"), exited(1, ""), "the wanted line"));
   EXPECT_FALSE(is_found_in(Pattern("wanted"), raised({error("boom")}), "the wanted line"));
 }

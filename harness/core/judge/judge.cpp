@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "judge/pattern_match.hpp"
 #include "util/contains.hpp"
@@ -15,8 +14,8 @@ Result blank_result(const Cell& cell) {
   Result result{.key = cell.key(),
                 .judgement = {.torch_does_not_import = cell.torch->does_not_import}};
   if (cell.torch->environment) result.environment = cell.environment().facts;
-  for (const FailurePattern& signature : cell.expected)
-    result.judgement.expected.push_back(describe(signature));
+  for (const FailurePattern& pattern : cell.expected)
+    result.judgement.expected.push_back(describe(pattern));
   return result;
 }
 
@@ -27,7 +26,7 @@ Result conclude(Result result, Verdict verdict, const std::string& reason) {
   return result;
 }
 
-// Why the observation cannot speak for this torch; "" if it can.
+// Returns why the observation says nothing about this torch, or "" if it is valid.
 std::string invalid_because(const Cell& cell, const Observation& observation) {
   if (!observation.error.empty()) return observation.error;
   for (int rank = 0; const RankReport& report : observation.ranks) {
@@ -48,50 +47,47 @@ std::string invalid_because(const Cell& cell, const Observation& observation) {
   return "";
 }
 
-// What ran on the CPU alone must not be shown as a result on GPUs.
+// A cell that ran only on the CPU must not be shown as a result on GPUs.
 bool left_its_gpus_unused(const Cell& cell, const Observation& observation) {
   if (cell.gpus == nullptr || observation.ranks.empty()) return false;
-  // Neither a C++ file without the fixtures nor a command that starts no Python could tell us.
-  const bool is_mute =
+  // A C++ file without the fixtures, or a command that starts no Python, cannot report GPU use.
+  const bool cannot_report =
       !cell.target->traits.is_isolated &&
       (cell.target->language == Language::kCpp || !observation.ranks.front().channel.started);
-  return !is_mute && std::none_of(observation.ranks.begin(), observation.ranks.end(),
-                                  [](const RankReport& rank) { return rank.channel.took_a_gpu; });
-}
-
-// A fault that the machine caused, whichever torch had been running.
-bool is_the_machines_fault(const Cell& cell, const Fault& fault) {
-  static const Pattern signature(
-      "No space left on device|Disk quota exceeded|No working C\\+\\+ compiler found|"
-      "Python\\.h: No such file|EADDRINUSE|Address already in use|signal terminated program");
-  // In a cell on the CPU, these would show that torch reached for a GPU unasked.
-  static const Pattern gpu_symptom(
-      "Found no NVIDIA driver|NVIDIA driver on your system is too old|driver version is "
-      "insufficient|"
-      "No CUDA GPUs are available|no CUDA-capable device|no GPUs found|busy or unavailable|"
-      "CUDA driver initialization failed|Unexpected error from cudaGetDeviceCount|CUDA unknown "
-      "error|"
-      "uncorrectable (ECC|NVLink) error|Failed to find C compiler");
-  // Only something outside the process sends this one, most often for want of memory.
-  if (fault.failure.signal == "SIGKILL") return true;
-  const Chain& chain = fault.failure.chain;
-  return std::any_of(chain.begin(), chain.end(), [&cell](const Exception& link) {
-    return signature.found_in(link.message) ||
-           (cell.gpus != nullptr && gpu_symptom.found_in(link.message));
+  return !cannot_report && std::ranges::none_of(observation.ranks, [](const RankReport& rank) {
+    return rank.channel.took_a_gpu;
   });
 }
 
-// The kernel counts such kills for the whole machine, so the failure has to look like one too.
+// Whether the machine caused the fault, which would then have happened with any torch.
+bool is_the_machines_fault(const Cell& cell, const Fault& fault) {
+  static const Pattern machine_error(
+      "No space left on device|Disk quota exceeded|No working C\\+\\+ compiler found|"
+      "Python\\.h: No such file|EADDRINUSE|Address already in use|signal terminated program");
+  // In a CPU cell these messages are torch's fault, because it tried to use a GPU unasked.
+  static const Pattern gpu_error(
+      "Found no NVIDIA driver|NVIDIA driver on your system is too old|"
+      "driver version is insufficient|No CUDA GPUs are available|no CUDA-capable device|"
+      "no GPUs found|busy or unavailable|CUDA driver initialization failed|"
+      "Unexpected error from cudaGetDeviceCount|CUDA unknown error|"
+      "uncorrectable (ECC|NVLink) error|Failed to find C compiler");
+  // SIGKILL comes from outside the process, most often because memory ran out.
+  if (fault.failure.signal == "SIGKILL") return true;
+  return std::ranges::any_of(fault.failure.chain, [&cell](const Exception& link) {
+    return machine_error.found_in(link.message) || (cell.gpus && gpu_error.found_in(link.message));
+  });
+}
+
+// The kernel counts OOM kills for the whole machine, so the failure must also look like a kill.
 bool was_killed_for_memory(const Observation& observation, const Fault& fault) {
   static const Pattern killed(
       R"(SIGKILL|terminated abruptly|\bKilled\b|(status|code|signal) (-9|9|137)\b)");
   const auto ran_out = [](const RankReport& report) { return report.process.memory_ran_out; };
-  if (std::none_of(observation.ranks.begin(), observation.ranks.end(), ran_out)) return false;
-  const Chain& chain = fault.failure.chain;
-  // The rank may be waiting for a worker that was killed.
+  if (std::ranges::none_of(observation.ranks, ran_out)) return false;
+  const auto mentions_kill = [](const Exception& link) { return killed.found_in(link.message); };
+  // A timeout counts, because the rank may have been waiting for a worker that was killed.
   return fault.outcome == Outcome::kTimedOut || killed.found_in(fault.failure.message) ||
-         std::any_of(chain.begin(), chain.end(),
-                     [](const Exception& link) { return killed.found_in(link.message); });
+         std::ranges::any_of(fault.failure.chain, mentions_kill);
 }
 
 std::vector<Waiting> ranks_that_waited(const Observation& observation) {
@@ -107,7 +103,7 @@ std::vector<Waiting> ranks_that_waited(const Observation& observation) {
   return waiting;
 }
 
-// Where all that is known is a lost peer, it was one that ended without a fault.
+// If the only fault is a lost peer, that peer exited cleanly. This lists such ranks.
 std::string ranks_that_left(const Observation& observation, const Fault& fault) {
   std::string text;
   for (int rank = 0; const RankReport& report : observation.ranks) {
@@ -120,7 +116,7 @@ std::string ranks_that_left(const Observation& observation, const Fault& fault) 
 }
 
 bool only_skipped_tests(const RankReport& report) {
-  constexpr int kNoTestsRan = 5;  // the status of pytest and unittest
+  constexpr int kNoTestsRan = 5;  // This is the exit status of pytest and unittest.
   return !report.channel.skipped_tests.empty() && !report.channel.ran_a_test &&
          report.channel.chain.empty() && report.channel.checks.empty() && report.process.exit &&
          (report.process.exit->ok() || report.process.exit->code == kNoTestsRan);
@@ -136,12 +132,10 @@ bool is_from_inductors_compiler(const Fault& fault) {
 }
 
 bool is_documented(const Cell& cell, const Fault& fault) {
-  return std::any_of(
-      cell.expected.begin(), cell.expected.end(),
-      [&fault](const FailurePattern& signature) { return matches(signature, fault); });
+  return std::ranges::any_of(cell.expected, [&](const auto& each) { return matches(each, fault); });
 }
 
-// The fault that the verdict rests on. It is the root cause, except where faults have no order.
+// Returns the fault that decides the verdict. That is the root cause, unless faults have no order.
 const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) {
   const Fault& root = faults.front();
   for (const Fault& fault : faults) {
@@ -150,7 +144,7 @@ const Fault& deciding_fault(const Cell& cell, const std::vector<Fault>& faults) 
         is_documented(cell, fault)) {
       return fault;
     }
-    // One wrong number causes no other fault, so a documented one must not hide any.
+    // A wrong result causes no other fault, so a documented one must not hide the others.
     if (root.outcome == Outcome::kWrongResult && fault.secondary != SecondaryFailure::kYes &&
         is_documented(cell, root) && !is_documented(cell, fault)) {
       return fault;
@@ -165,23 +159,25 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   result.judgement.failure = fault.failure;
   result.judgement.failure->waiting = ranks_that_waited(observation);
   result.counts.failed_runs = 1;
-  // A forked rank has no such import to do, and both kinds must get the same verdict.
+  // A forked rank does not import torch, and a new process must not be judged worse for doing so.
   if (cell.target->traits.is_isolated && is_importing_torch(fault.failure)) {
     return conclude(result, Verdict::kError,
                     "the time ran out while torch was being imported; give it a longer timeout");
   }
-  // An exception names its cause. A hang may have any.
+  // A documented hang is not trusted if a full disk or a lack of memory could have caused it.
   const bool is_in_doubt =
       fault.outcome == Outcome::kTimedOut &&
       (!observation.full_disk.empty() || was_killed_for_memory(observation, fault));
   if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
   const std::string got = fault.failure.summary() + ranks_that_left(observation, fault);
+  const int rank = fault.failure.rank.value_or(0);
   if (was_killed_for_memory(observation, fault)) {
-    const double peak = observation.ranks.at(fault.failure.rank.value_or(0)).process.peak_bytes;
-    return conclude(result, Verdict::kError,
-                    fmt::format("out of memory: the kernel killed rank {} or a process of its, at "
-                                "{:.0f} MB; lower --jobs, or give the machine more\ngot {}",
-                                fault.failure.rank.value_or(0), peak / 1e6, got));
+    const double peak = observation.ranks.at(rank).process.peak_bytes;
+    return conclude(
+        result, Verdict::kError,
+        fmt::format("out of memory: the kernel killed rank {} or one of its subprocesses, at "
+                    "{:.0f} MB; lower --jobs, or give the machine more memory\ngot {}",
+                    rank, peak / 1e6, got));
   }
   if (!observation.full_disk.empty()) {
     return conclude(
@@ -190,8 +186,7 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   }
   if (is_the_machines_fault(cell, fault)) {
     return conclude(result, Verdict::kError,
-                    fmt::format("the machine failed rank {} of the case: {}",
-                                fault.failure.rank.value_or(0), got));
+                    fmt::format("rank {} failed because of the machine, not torch: {}", rank, got));
   }
   if (!observation.path_unfit_for_inductor.empty() && is_from_inductors_compiler(fault)) {
     return conclude(result, Verdict::kError,
@@ -238,8 +233,7 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   if (const std::string why = invalid_because(cell, observation); !why.empty()) {
     return conclude(result, Verdict::kError, why);
   }
-  if (!observation.ranks.empty() &&
-      std::all_of(observation.ranks.begin(), observation.ranks.end(), only_skipped_tests)) {
+  if (!observation.ranks.empty() && std::ranges::all_of(observation.ranks, only_skipped_tests)) {
     return conclude(result, Verdict::kSkipped, "every test was skipped");
   }
   if (const std::vector<Fault> faults = faults_in(observation); !faults.empty()) {
@@ -250,15 +244,16 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   const auto finished = [](const RankReport& report) {
     return report.process.exit && report.process.exit->ok();
   };
-  if (std::count_if(observation.ranks.begin(), observation.ranks.end(), finished) != cell.ranks) {
-    return conclude(result, Verdict::kError, "not every rank finished, and none said why");
+  if (std::ranges::count_if(observation.ranks, finished) != cell.ranks) {
+    return conclude(result, Verdict::kError, "not every rank finished, and none reported why");
   }
   result.judgement.outcome = Outcome::kPassed;
   if (!cell.expected.empty()) {
     return conclude(
         result, Verdict::kNotReproduced,
-        fmt::format("expected {}\nit passed: if torch has fixed this, the workaround may go",
-                    join(result.judgement.expected, ", or ")));
+        fmt::format(
+            "expected {}\nit passed: if torch has fixed this, the workaround can be removed",
+            join(result.judgement.expected, ", or ")));
   }
   if (judge_options.require_checks && result.reported.checks == 0) {
     return conclude(result, Verdict::kError, "it passed without making a check");
@@ -270,7 +265,7 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
 
 Result judge(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
   Result result = judge_as_seen(cell, observation, judge_options);
-  // An unexpected failure may be why it never got there, and is worth more than that.
+  // An unexpected failure may be why the cell never used a GPU, so the failure is what is reported.
   const bool failed_unexpectedly =
       result.judgement.failure && result.judgement.verdict != Verdict::kReproduced;
   if (!result.judgement.outcome || failed_unexpectedly || !left_its_gpus_unused(cell, observation))

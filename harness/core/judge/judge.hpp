@@ -1,4 +1,4 @@
-// Holds what happened against what was expected. A pure function.
+// Decides a cell's verdict by comparing what happened with what was expected.
 #pragma once
 
 #include "types/cell.hpp"
@@ -7,10 +7,10 @@
 namespace torchrepro {
 
 struct JudgeOptions {
-  bool require_checks = false;  // a pass without a check is an error
+  bool require_checks = false;  // A pass that made no check is then an error.
 };
 
-// For a cell that does not run, `observation` is not looked at.
+// `observation` is ignored for a cell that does not run.
 Result judge(const Cell& cell, const Observation& observation, JudgeOptions judge_options = {});
 
 }  // namespace torchrepro

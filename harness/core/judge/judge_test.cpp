@@ -65,7 +65,7 @@ Failure root_cause(std::vector<RankReport> ranks) {
   return judged({}, {.ranks = std::move(ranks)}).judgement.failure.value();
 }
 
-TEST(Judge, HoldsTheOutcomeAgainstTheExpectation) {
+TEST(Judge, ComparesTheOutcomeWithTheExpectation) {
   EXPECT_EQ(verdict({}, {passing()}), "passed");
   EXPECT_EQ(verdict({}, {passing(), raising({zip_error()})}), "regressed");
   EXPECT_EQ(verdict({raises("ValueError", "shorter")}, {raising({zip_error()})}), "reproduced");
@@ -156,7 +156,7 @@ TEST(Judge, ADocumentedWrongResultHidesNoOtherFault) {
       "reproduced");
 }
 
-TEST(Judge, CrashesHangsAndBuildFailuresHaveSignaturesToo) {
+TEST(Judge, CrashesHangsAndBuildFailuresHavePatternsToo) {
   EXPECT_EQ(verdict({Crashes{"SIGSEGV"}}, {crashing(SIGSEGV)}), "reproduced");
   EXPECT_EQ(verdict({Crashes{"SIGSEGV"}}, {crashing(SIGABRT)}), "different-failure");
   const Observation hung{.ranks = {waiting_in("barrier"), waiting_in("recv")},
@@ -185,7 +185,7 @@ TEST(Judge, WhatSaysNothingAboutTorchIsAnError) {
   EXPECT_EQ(verdict({}, {}), "error");
 }
 
-TEST(Judge, InductorStumblingOverAPathIsNoRegression) {
+TEST(Judge, APathThatInductorCannotUseIsNoRegression) {
   Observation seen{
       .ranks = {raising({{.type = "Failed", .message = "it raised:\nno file"},
                          {.frames = {{.file = "/a b/torch/_inductor/cpp_builder.py"}}}})}};

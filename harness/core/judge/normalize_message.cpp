@@ -27,25 +27,25 @@ std::string normalize_message(const std::string& message) {
   static const Pattern path(
       R"((^|[\s'"(\[=:<])(\.{1,2}|~|[\w.+-]+/[\w.+-]+)?(/[^\s/'"():,\]>]+)+/?)");
   static const Pattern file(R"([\w.+-]+/[\w+-]+\.\pL\w*)");
-  static const Pattern made_up(
+  static const Pattern generated_name(
       R"(0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]*\b|\b(?:tmp|torchrepro-)\w{6,8}\b|)"
       R"(\b(s|u|buf|op|tmp|arg|primals_|tangents_|getitem_)\d+(?:_\d+)?\b)");
-  // The digits of float16, conv2d and 'layer1.weight' say something.
+  // The digits in float16, conv2d and 'layer1.weight' tell failures apart, so they are kept.
   static const Pattern number(
       R"((\b(?:b?float|u?int|complex|fp|bf)\d+|\pL\d[dD]\b|'[A-Za-z_][\w.]*')|)"
       R"(\d+\.\d+\.\d+[\w.+]*|[-+]?\b(?:nan|inf)\b|[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)");
   static const Pattern kept(R"(\x03([^\x02]+)\x02|\x03(\x02))");
   static const Pattern run(R"(\x02(\s*,\s*\x02)+,?)");
   std::string normalized = file.replace_in(path.replace_in(opening_of(message), "\\1\x01"), "\x01");
-  normalized = number.replace_in(made_up.replace_in(normalized, "\\1\x02"), "\x03\\1\x02");
+  normalized = number.replace_in(generated_name.replace_in(normalized, "\\1\x02"), "\x03\\1\x02");
   return run.replace_in(kept.replace_in(normalized, "\\1\\2"), "\x02");
 }
 
 std::string pattern_for(const std::string& normalized) {
   static const Pattern special(R"(([\\.^$|?*+()\[\]{}]))");
-  static const Pattern mark(R"([\x01\x02]+)");
+  static const Pattern placeholder(R"([\x01\x02]+)");
   static const Pattern ends_in_a_word(R"(\w$)");
-  return mark.replace_in(special.replace_in(normalized, R"(\\\1)"), ".*") +
+  return placeholder.replace_in(special.replace_in(normalized, R"(\\\1)"), ".*") +
          (ends_in_a_word.found_in(normalized) ? "\\b" : "");
 }
 

@@ -1,18 +1,18 @@
-// The part of an error's message that stays the same from one run or version to the next.
+// Extracts the part of an error message that stays the same between runs and versions.
 #pragma once
 
 #include <string>
 
 namespace torchrepro {
 
-// Its first line with words in it; the next too if that only leads up to it; and a compiler's first
-// error if it quotes one. Without rank prefixes.
+// Returns the message's first line that has content, without rank prefixes. It adds the next line
+// if the first ends with a colon, and a compiler's first error if the message quotes one.
 std::string opening_of(const std::string& message);
 
-// The opening, with a mark in place of each path and each run of numbers or addresses.
+// Returns the opening, with a placeholder for each path and for each run of numbers or addresses.
 std::string normalize_message(const std::string& message);
 
-// A regular expression that finds an opening that has this gist.
+// Returns a regular expression that finds any opening that normalises to `normalized`.
 std::string pattern_for(const std::string& normalized);
 
 }  // namespace torchrepro

@@ -6,7 +6,7 @@ namespace torchrepro {
 namespace {
 
 bool passes_through(const std::vector<Frame>& frames, const std::string& function) {
-  return std::any_of(frames.begin(), frames.end(), [&function](const Frame& frame) {
+  return std::ranges::any_of(frames, [&function](const Frame& frame) {
     const std::string name = bare_name(frame.function);
     return name == function || name.ends_with("::" + function);
   });
@@ -23,9 +23,8 @@ struct Matcher {
   const Fault* fault;
 
   bool operator()(const Raises& wanted) const {
-    const Chain& chain = fault->failure.chain;
-    return std::any_of(chain.begin(), chain.end(),
-                       [&wanted](const Exception& link) { return is_raised(wanted, link); });
+    return std::ranges::any_of(fault->failure.chain,
+                               [&](const Exception& link) { return is_raised(wanted, link); });
   }
   bool operator()(const FailsCheck& wanted) const {
     return fault->outcome == Outcome::kWrongResult && fault->failure.check == wanted.check;
@@ -47,7 +46,7 @@ struct Matcher {
 }  // namespace
 
 std::string bare_name(const std::string& function) {
-  if (function.starts_with('<')) return function;  // <module>, <lambda>
+  if (function.starts_with('<')) return function;  // Python has <module> and <lambda>.
   std::string name;
   int depth = 0;
   for (const char c : function) {
@@ -59,8 +58,8 @@ std::string bare_name(const std::string& function) {
   return name.substr(name.rfind(' ') + 1);
 }
 
-bool matches(const FailurePattern& signature, const Fault& fault) {
-  return std::visit(Matcher{&fault}, signature);
+bool matches(const FailurePattern& pattern, const Fault& fault) {
+  return std::visit(Matcher{&fault}, pattern);
 }
 
 }  // namespace torchrepro

@@ -1,3 +1,4 @@
+// Matches an observed fault against the failure patterns of a manifest.
 #pragma once
 
 #include "judge/root_cause.hpp"
@@ -5,10 +6,10 @@
 
 namespace torchrepro {
 
-// "void ns::Table::step<int>(long) const" becomes "ns::Table::step". Python's names stay.
+// Reduces "void ns::Table::step<int>(long) const" to "ns::Table::step". Python names are unchanged.
 std::string bare_name(const std::string& function);
 
-// Whether `fault` is the failure that `signature` documents.
-bool matches(const FailurePattern& signature, const Fault& fault);
+// Whether `fault` is the failure that `pattern` documents.
+bool matches(const FailurePattern& pattern, const Fault& fault);
 
 }  // namespace torchrepro

@@ -23,7 +23,7 @@ bool is_transport_error(const Exception& link) {
 
 std::string ending_of(const RankReport& report) {
   return "the process " + report.process.exit->describe() +
-         (report.inferred.last_words.empty() ? "" : ": " + report.inferred.last_words);
+         (report.inferred.final_lines.empty() ? "" : ": " + report.inferred.final_lines);
 }
 
 Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
@@ -31,8 +31,8 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
   const Exception* own = &chain.front();
   SecondaryFailure secondary = SecondaryFailure::kNo;
   if (has_peers && mentions_lost_peer(chain)) {
-    // What lies behind the oldest transport error was raised before it, as when a barrier in a
-    // `finally` fails too.
+    // An exception that follows the oldest transport error in the chain was raised before it, and
+    // is the rank's own. That happens when a barrier in a `finally` block fails too.
     const auto behind = std::find_if(chain.rbegin(), chain.rend(), is_transport_error).base();
     secondary = behind == chain.end() ? SecondaryFailure::kYes : SecondaryFailure::kPerhaps;
     if (behind != chain.end()) own = &*behind;
@@ -50,7 +50,7 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
           .secondary = secondary};
 }
 
-// A rank that the harness had to stop, and that had not said why it was ending.
+// Returns the fault of a rank that the harness had to stop, and that had reported no failure.
 Fault hang_fault(const RankReport& report, int rank, const Observation& observation) {
   const std::string when = observation.timed_out_after
                                ? fmt::format("after {} s", *observation.timed_out_after)
@@ -75,10 +75,10 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
          .time = check.time});
   }
   if (!report.channel.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
-  // Once a rank has said why it is giving up, how its process then ends adds nothing.
+  // Once a rank has reported its failure, its exit status adds nothing.
   if (!report.process.exit || report.process.exit->ok() || report.channel.reported_failure) return;
   const bool crashed = report.process.exit->signal != 0;
-  if (report.process.exit->code == 1 && faults.size() > before) return;  // as GoogleTest ends
+  if (report.process.exit->code == 1 && faults.size() > before) return;  // GoogleTest exits so.
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,
                     .failure = {.message = ending_of(report),
                                 .rank = rank,
@@ -92,14 +92,13 @@ void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vect
 }  // namespace
 
 bool mentions_lost_peer(const Chain& chain) {
-  return std::any_of(chain.begin(), chain.end(), is_transport_error);
+  return std::ranges::any_of(chain, is_transport_error);
 }
 
 bool is_importing_torch(const Failure& failure) {
-  static const Pattern torchs(R"(/torch/__init__\.py$|-packages/torch/)");
-  return failure.signal.empty() &&
-         std::any_of(failure.stack.begin(), failure.stack.end(), [](const Frame& frame) {
-           return frame.function == "<module>" && torchs.found_in(frame.file);
+  static const Pattern torch_file(R"(/torch/__init__\.py$|-packages/torch/)");
+  return failure.signal.empty() && std::ranges::any_of(failure.stack, [](const Frame& frame) {
+           return frame.function == "<module>" && torch_file.found_in(frame.file);
          });
 }
 
@@ -114,13 +113,11 @@ std::vector<Fault> faults_in(const Observation& observation) {
       faults.push_back(hang_fault(report, rank, observation));
     ++rank;
   }
-  // Peers often exit before the rank that failed, so order by when each raised. A rank that
-  // hangs is to blame only if all that the others did was to lose it.
-  std::stable_sort(faults.begin(), faults.end(), [](const Fault& a, const Fault& b) {
-    return std::tuple(a.secondary == SecondaryFailure::kYes, a.outcome == Outcome::kTimedOut,
-                      a.secondary, a.time) < std::tuple(b.secondary == SecondaryFailure::kYes,
-                                                        b.outcome == Outcome::kTimedOut,
-                                                        b.secondary, b.time);
+  // Peers often exit before the rank that failed, so faults are ordered by when they were raised. A
+  // rank that hangs is to blame only if the other ranks' only fault is a lost peer.
+  std::ranges::stable_sort(faults, {}, [](const Fault& fault) {
+    return std::tuple(fault.secondary == SecondaryFailure::kYes,
+                      fault.outcome == Outcome::kTimedOut, fault.secondary, fault.time);
   });
   return faults;
 }

@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-// Whether a fault only follows from another rank's going away.
+// Whether a fault is only a consequence of another rank's exit.
 enum class SecondaryFailure { kNo, kPerhaps, kYes };
 
 struct Fault {
@@ -17,13 +17,13 @@ struct Fault {
   SecondaryFailure secondary = SecondaryFailure::kNo;
 };
 
-// Whether an exception in it says that another rank went away or never answered.
+// Whether an exception in the chain says that another rank exited or never answered.
 bool mentions_lost_peer(const Chain& chain);
 
 // Whether the rank was stopped in the middle of importing one of torch's modules.
 bool is_importing_torch(const Failure& failure);
 
-// The root cause first. Empty if the cell passed.
+// Returns the faults with the root cause first, or none if the cell passed.
 std::vector<Fault> faults_in(const Observation& observation);
 
 }  // namespace torchrepro

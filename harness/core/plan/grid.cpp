@@ -51,7 +51,7 @@ std::vector<CellIndexes> Grid::bundles() const {
 }
 
 std::vector<int> Grid::shard_of_each(int count) const {
-  // Not by what will be skipped or by past times: every machine must come to the same answer.
+  // Skips and past times are not used as weights, because every machine must get the same answer.
   size_t total = 0;
   for (const Cell& cell : cells) total += cell.ranks;
   std::vector<int> shards(cells.size());

@@ -4,7 +4,6 @@
 
 #include "catalog/sources.hpp"
 #include "fakes/test_support.hpp"
-#include "types/torch_request.hpp"
 
 namespace torchrepro {
 namespace {

@@ -44,7 +44,7 @@ std::set<int> counts_for(const Case& target, const Variant& variant, const Selec
   return counts;
 }
 
-// False if nothing stands in the way.
+// Unless `why` is "", skips the cell (an error if GPUs are required) and returns true.
 bool lacks_gpus(Cell& cell, const std::string& why) {
   if (why.empty()) return false;
   (cell.gpus->required ? cell.error : cell.skip_reason) = why;
@@ -53,7 +53,7 @@ bool lacks_gpus(Cell& cell, const std::string& why) {
 
 void decide(Cell& cell) {
   const Variant& variant = *cell.variant;
-  // Whatever the case lists, or a dead driver could pass unseen.
+  // This check comes before any skip, or a broken driver could go unnoticed.
   if (cell.gpus != nullptr && cell.gpus->required &&
       lacks_gpus(cell, cell.gpus->shortage(cell.ranks)))
     return;
@@ -95,7 +95,8 @@ void decide(Cell& cell) {
 void require_few_enough(const std::vector<Cell>& cells) {
   if (cells.size() <= kMaxCells) return;
   throw UsageError(fmt::format(
-      "that is more than {} cells; choose fewer with --torch, --ranks or --variant", kMaxCells));
+      "the run would have more than {} cells; choose fewer with --torch, --ranks or --variant",
+      kMaxCells));
 }
 
 }  // namespace
@@ -132,14 +133,13 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
   require_known_variants(cases, selection.variants);
   const Case& target = cases.front();
   const std::string wanted = selection.variants.empty() ? kBroken : selection.variants.front();
-  const Variant* variant = target.variants.size() == 1 ? target.variants.data() : nullptr;
-  Strings names;
-  for (const Variant& each : target.variants) {
-    if (each.name == wanted) variant = &each;
-    names.push_back(each.name);
+  const Variant* variant =
+      target.variants.size() == 1 ? target.variants.data() : target.variant_named(wanted);
+  if (variant == nullptr) {
+    Strings names;
+    for (const Variant& each : target.variants) names.push_back(each.name);
+    throw UsageError("choose one of the case's variants with --variant: " + join(names, ", "));
   }
-  if (variant == nullptr)
-    throw UsageError("give one of these with --variant: " + join(names, ", "));
   if (target.traits.has_manifest) selection.variants = {variant->name};
   if (selection.ranks.empty()) selection.ranks = {fewest_ranks(target, *variant)};
   return selection;
@@ -148,11 +148,10 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
 int fewest_ranks(const Case& target, const Variant& variant) {
   std::set<std::pair<bool, int>> by_preference;
   for (const int ranks : own_ranks(target, variant)) {
-    const auto excuses = [ranks](const Unsupported& entry) {
+    const auto names_ranks = [ranks](const Unsupported& entry) {
       return contains(entry.when.ranks, ranks);
     };
-    by_preference.emplace(
-        std::any_of(variant.unsupported.begin(), variant.unsupported.end(), excuses), ranks);
+    by_preference.emplace(std::ranges::any_of(variant.unsupported, names_ranks), ranks);
   }
   return by_preference.begin()->second;
 }

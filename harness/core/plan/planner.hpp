@@ -9,15 +9,15 @@
 
 namespace torchrepro {
 
-// What is left empty selects everything that the cases list.
+// An empty field selects everything that the cases list.
 struct Selection {
   Strings variants;
   std::vector<int> ranks;
-  std::shared_ptr<const GpuSet> gpus;  // with them, the cells are CUDA's
+  std::shared_ptr<const GpuSet> gpus;  // If this is set, the cells run on CUDA.
 };
 
-// Ordered by case, variant, rank count and environment. Throws UsageError for a variant that no
-// case has. On GPUs, a case's own rank counts are taken only as far as there are GPUs for them.
+// Returns the cells ordered by case, variant, rank count and environment. Throws UsageError for a
+// variant that no case has. On CUDA, a case's own rank counts are dropped if they exceed the GPUs.
 std::vector<Cell> plan(const std::vector<Case>& cases,
                        const std::vector<PreparedEnvironment>& environments,
                        const Selection& selection);
@@ -26,7 +26,7 @@ std::vector<Cell> plan(const std::vector<Case>& cases,
 // one, at its fewest ranks. Throws UsageError.
 Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
 
-// Of the counts that no version is excused from, if there are any.
+// Returns the lowest rank count, preferring those that no `unsupported` entry names.
 int fewest_ranks(const Case& target, const Variant& variant);
 
 // Returns the same cell on another environment, with its expectations decided again.

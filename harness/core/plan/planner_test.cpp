@@ -21,27 +21,29 @@ std::vector<Case> demo() {
            .variants = {broken, {.name = "gpu", .devices = {"cuda"}}}}};
 }
 
-Strings fates(const std::vector<PreparedEnvironment>& environments, const Selection& selection) {
+Strings decisions(const std::vector<PreparedEnvironment>& environments,
+                  const Selection& selection) {
   const std::vector<Case> cases = demo();
-  Strings fates;
+  Strings decisions;
   for (const Cell& cell : plan(cases, environments, selection)) {
     const char* expectation = cell.expected.empty() ? "pass" : "fail";
-    fates.push_back(cell.runs() ? expectation : cell.skip_reason + cell.error);
+    decisions.push_back(cell.runs() ? expectation : cell.skip_reason + cell.error);
   }
-  return fates;
+  return decisions;
 }
 
 TEST(Planner, ExpectationsFollowVersionAndRanks) {
-  EXPECT_THAT(fates({torch(9), torch(12)}, {.variants = {"broken"}}),
+  EXPECT_THAT(decisions({torch(9), torch(12)}, {.variants = {"broken"}}),
               ElementsAre("too old", "pass", "pass", "fail"));
 }
 
 TEST(Planner, WhatCannotRunSaysWhy) {
-  EXPECT_THAT(fates({torch(12)}, {.ranks = {3, 2, 2}}),
+  EXPECT_THAT(decisions({torch(12)}, {.ranks = {3, 2, 2}}),
               ElementsAre("fail", "it lists only ranks = [1, 2]", "it runs only on cuda",
                           "it lists only ranks = [1, 2]"));
-  EXPECT_THAT(fates({torch(12, ""), {.error = "no torch"}}, {.variants = {"broken"}, .ranks = {2}}),
-              ElementsAre("only C++ can run on a bare LibTorch", "no torch"));
+  EXPECT_THAT(
+      decisions({torch(12, ""), {.error = "no torch"}}, {.variants = {"broken"}, .ranks = {2}}),
+      ElementsAre("only C++ can run on a bare LibTorch", "no torch"));
 }
 
 TEST(Planner, KnowsBeforeAnyInstallWhetherACellCanRun) {
@@ -60,8 +62,8 @@ TEST(Planner, RefusesMoreCellsThanItsLimit) {
   EXPECT_THAT(error_message_of([&] { plan(demo(), environments, {}); }), HasSubstr("100000 cells"));
 }
 
-TEST(Planner, AVariantThatNoCaseHasIsAWrongCall) {
-  EXPECT_THAT(error_message_of([] { fates({}, {.variants = {"gpu", "borken"}}); }),
+TEST(Planner, AVariantThatNoCaseHasIsAUsageError) {
+  EXPECT_THAT(error_message_of([] { decisions({}, {.variants = {"gpu", "borken"}}); }),
               HasSubstr(R"(did you mean "broken"?)"));
 }
 

@@ -30,7 +30,7 @@ Choices newest_of_each_minor(const Choices& releases) {
   return newest;
 }
 
-// From one source if both ends insist on it.
+// Returns a request for every version between the ends. It names a source if both ends name it.
 TorchRequest all_between(const TorchRequest& good, const TorchRequest& bad, const Version& a,
                          const Version& b) {
   if (good.kind == TorchRequest::Kind::kNightlies && bad.kind == good.kind) return every_nightly();
@@ -66,28 +66,28 @@ Choices Candidates::listed_by_limits(const VersionAt& version_at) {
     if (request.is_range() && request.kind == TorchRequest::Kind::kMinors)
       more = newest_of_each_minor(more);
     for (ResolvedTorch& choice : more) {
-      // One that cannot be had keeps its place, and is found unusable if its turn comes.
+      // An unavailable version keeps its place, and is reported as unusable if it is probed.
       const Version place = listed.empty() ? Version{} : listed.back().version;
       if (request.kind == TorchRequest::Kind::kPath)
         choice.version = version_at(choice).value_or(place);
       if (!choice.error.empty())
         choice.version = request.first.release.empty() ? place : request.first;
       const auto same = [&choice](const ResolvedTorch& other) { return choice.is_same_as(other); };
-      if (std::none_of(listed.begin(), listed.end(), same)) listed.push_back(choice);
+      if (std::ranges::none_of(listed, same)) listed.push_back(choice);
     }
   }
   return listed;
 }
 
-// Outwards if it can, so that the ends still hold the boundary between them.
-ResolvedTorch Candidates::snap_nightly(const TorchRequest& request, const TorchRequest& other,
-                                       bool is_good) {
+// Replaces a missing nightly with the next one outwards if possible, so the boundary stays inside.
+ResolvedTorch Candidates::nearest_nightly(const TorchRequest& request, const TorchRequest& other,
+                                          bool is_good) {
   const Choices all = everything(every_nightly());
   if (all.empty()) throw Error(resolve(request, *version_index_).front().error);
-  auto later = std::find_if(all.begin(), all.end(), [&request](const ResolvedTorch& choice) {
+  auto later = std::ranges::find_if(all, [&request](const ResolvedTorch& choice) {
     return date_of(choice.version) >= request.first_date;
   });
-  bool is_older = is_good;  // the usual case, where the other end is a path
+  bool is_older = is_good;  // This guess is kept if the other end is a path.
   if (other.kind == TorchRequest::Kind::kNightlies) {
     is_older = request.first_date < other.first_date;
   } else if (other.kind != TorchRequest::Kind::kPath && later != all.end()) {
@@ -96,8 +96,8 @@ ResolvedTorch Candidates::snap_nightly(const TorchRequest& request, const TorchR
   const bool is_available = later != all.end() && request.covers(later->version);
   if (!is_available && (later == all.end() || (is_older && later != all.begin()))) --later;
   if (!is_available && request.first_date != kLatestNightly) {
-    warnings_.push_back(fmt::format("{} is not on offer; the search takes {} in its place",
-                                    request.text, later->label));
+    warnings_.push_back(
+        fmt::format("{} is not available; the search uses {} instead", request.text, later->label));
   }
   return *later;
 }
@@ -117,7 +117,9 @@ ResolvedTorch Candidates::resolve_end(const TorchRequest& request, const Choices
   if (!end.warning.empty()) warnings_.push_back(end.warning);
   if (end.source != Source::kPath) return end;
   const std::optional<Version> version = version_at(end);
-  if (!version) throw Error("the search cannot begin without the torch at " + end.path.string());
+  if (!version)
+    throw Error("the search cannot begin, because the torch at " + end.path.string() +
+                " is unusable");
   end.version = *version;
   return end;
 }
@@ -129,7 +131,7 @@ Candidates::Candidates(VersionIndex& version_index, const TorchRequest& good,
   line_ = listed_by_limits(version_at);
   const auto end_of = [&](const TorchRequest& request, const TorchRequest& other) {
     return request.kind == TorchRequest::Kind::kNightlies
-               ? snap_nightly(request, other, &request == &good)
+               ? nearest_nightly(request, other, &request == &good)
                : resolve_end(request, line_, version_at);
   };
   const ResolvedTorch good_end = end_of(good, bad);
@@ -143,8 +145,7 @@ Candidates::Candidates(VersionIndex& version_index, const TorchRequest& good,
                  std::max(good_end.version, bad_end.version));
   }
   const auto place_of = [this](const ResolvedTorch& end) {
-    return std::find_if(line_.begin(), line_.end(),
-                        [&end](const ResolvedTorch& each) { return each.is_same_as(end); });
+    return std::ranges::find_if(line_, [&end](const auto& each) { return each.is_same_as(end); });
   };
   // Builds of one version stay in the order in which they were listed.
   if (place_of(good_end) == line_.end()) line_.insert(line_.begin(), good_end);
@@ -177,15 +178,16 @@ std::optional<ResolvedTorch> Candidates::same_release_from(const Version& versio
   const auto allows = [&](const TorchRequest& limit) {
     return limit.source.value_or(source) == source && limit.covers(version);
   };
-  if (std::none_of(limits_.begin(), limits_.end(), allows)) return std::nullopt;
-  const ResolvedTorch twin = resolve({.source = source, .first = version}, *version_index_).front();
-  return twin.error.empty() ? std::optional(twin) : std::nullopt;
+  if (std::ranges::none_of(limits_, allows)) return std::nullopt;
+  const ResolvedTorch build =
+      resolve({.source = source, .first = version}, *version_index_).front();
+  return build.error.empty() ? std::optional(build) : std::nullopt;
 }
 
 Strings Candidates::releases_between(const Version& older, const Version& newer) {
   std::vector<Version> versions = known_;
   append(versions, version_index_->installed(Source::kConda));
-  // Numbers are never skipped, so these exist whether or not a source has them.
+  // Version numbers are never skipped, so these exist whether or not a source has them.
   for (const Version& end : {older, newer}) {
     for (Version patch = end.truncated(3); patch.release[2]-- > 0;) versions.push_back(patch);
   }
@@ -193,7 +195,7 @@ Strings Candidates::releases_between(const Version& older, const Version& newer)
     const auto is_its_patch = [&minor](const Version& each) {
       return !each.is_prerelease() && each.truncated(2) == minor;
     };
-    if (std::none_of(versions.begin(), versions.end(), is_its_patch)) versions.push_back(minor);
+    if (std::ranges::none_of(versions, is_its_patch)) versions.push_back(minor);
   }
   std::sort(versions.begin(), versions.end());
   Strings between;

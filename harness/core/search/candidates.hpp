@@ -1,4 +1,4 @@
-// Which versions a bisection may try at each stage. It starts no process itself.
+// Lists the versions that a bisection may try at each stage.
 #pragma once
 
 #include <functional>
@@ -11,29 +11,29 @@ namespace torchrepro {
 
 using Choices = std::vector<ResolvedTorch>;
 
-// Every list is oldest first.
+// Every list that this class returns has the oldest version first.
 class Candidates {
  public:
-  // The version of the torch at a path, if it can be imported.
+  // Returns the version of the torch at a path, if it can be imported.
   using VersionAt = std::function<std::optional<Version>(const ResolvedTorch&)>;
 
-  // `limits` is `--torch`. Throws Error for an end that is not on offer, and UsageError if the
-  // ends are one environment.
+  // `limits` comes from `--torch`. Throws Error for an end that is not available, and UsageError if
+  // both ends are the same environment.
   Candidates(VersionIndex& version_index, const TorchRequest& good, const TorchRequest& bad,
              std::vector<TorchRequest> limits, const VersionAt& version_at);
 
-  // The ends, and between them each minor release, or whatever the limits name. Between two
-  // nightlies it has the nightlies.
+  // Returns the candidates of the first stage: the ends, and between them each minor release, or
+  // whatever the limits name. Between two nightlies, the candidates are nightlies.
   [[nodiscard]] const Choices& first_line() const { return line_; }
   [[nodiscard]] bool good_is_newer() const { return good_is_newer_; }
 
   Choices patches_between(const Version& older, const Version& newer);
   Choices nightlies_between(const Version& older, const Version& newer);
 
-  // The same release from `source`, if that has it and the limits allow it.
+  // Returns the same release from `source`, if that source has it and the limits allow it.
   std::optional<ResolvedTorch> same_release_from(const Version& version, Source source);
 
-  // The releases known to stand between two versions, allowed or not: "2.11", "2.12.0".
+  // Lists the known releases between two versions, such as "2.11", whatever the limits are.
   Strings releases_between(const Version& older, const Version& newer);
 
   // Whether `releases_between` can miss a patch of the older release.
@@ -44,7 +44,8 @@ class Candidates {
  private:
   ResolvedTorch resolve_end(const TorchRequest& request, const Choices& listed,
                             const VersionAt& version_at);
-  ResolvedTorch snap_nightly(const TorchRequest& request, const TorchRequest& other, bool is_good);
+  ResolvedTorch nearest_nightly(const TorchRequest& request, const TorchRequest& other,
+                                bool is_good);
   Choices everything(const TorchRequest& request);
   Choices listed_by_limits(const VersionAt& version_at);
 

@@ -58,7 +58,7 @@ TEST_F(Stages, AnOwnBuildTakesItsPlaceByVersion) {
 TEST_F(Stages, AMissedNightMovesAnEndOutwardsAndAnExpiredOneInwards) {
   const Candidates missed = between("nightly:2026-01-02", "nightly:2026-01-03");
   EXPECT_EQ(names(missed.first_line()), "nightly:2.11.0.dev20260101 nightly:2.11.0.dev20260104");
-  EXPECT_THAT(missed.warnings().at(0), HasSubstr("nightly:2026-01-02 is not on offer"));
+  EXPECT_THAT(missed.warnings().at(0), HasSubstr("nightly:2026-01-02 is not available"));
   EXPECT_EQ(between("nightly:2026-01-02", "2.11").first_line().front().label, "2.11.0.dev20260101");
   EXPECT_EQ(between("nightly:2026-01-02", "2.10").first_line().back().label, "2.11.0.dev20260104");
   EXPECT_EQ(between("nightly:2025-06-01", "nightly:latest").first_line().size(), 3U);
@@ -81,17 +81,17 @@ Probe side(const char* torch, const char* source, const char* python,
 TEST_F(Stages, ABoundaryBetweenSourcesIsConfirmedOrConfounded) {
   const BoundaryReport mixed{.last_good = side("2.10.0", "conda", "3.12.1"),
                              .first_bad = side("2.11.0", "pip", "3.12.1")};
-  const auto concluded = [&](const char* limits, std::optional<Answer> twins_answer) {
+  const auto concluded = [&](const char* limits, std::optional<Answer> builds_answer) {
     Candidates candidates = between("2.10", "2.11", limits);
     const Confirmation plan =
         plan_confirmation(mixed.last_good.result, mixed.first_bad.result, candidates, {});
     EXPECT_EQ(plan.twins.empty() ? "" : names({plan.twins[0].choice}),
-              twins_answer ? "pip:2.10.0" : "");
+              builds_answer ? "pip:2.10.0" : "");
     BoundaryReport boundary = mixed;
-    conclude_confirmation(
-        plan,
-        twins_answer ? std::vector{side("2.10.0", "pip", "", *twins_answer)} : std::vector<Probe>(),
-        boundary);
+    conclude_confirmation(plan,
+                          builds_answer ? std::vector{side("2.10.0", "pip", "", *builds_answer)}
+                                        : std::vector<Probe>(),
+                          boundary);
     return boundary.confirmed + "|" + boundary.confounded;
   };
   EXPECT_EQ(concluded("all", Answer::kGood), "with pip builds on both sides|");
@@ -105,20 +105,21 @@ TEST_F(Stages, ABoundaryBetweenSourcesIsConfirmedOrConfounded) {
 
 TEST_F(Stages, PythonIsHeldConstantWhereBuildsAllow) {
   Candidates candidates = between("2.8.0", "2.10.0");
-  const auto twins_with = [&](const Strings& shared) {
+  const auto builds_with = [&](const Strings& shared) {
     Strings twins;
-    for (const ConfirmationBuild& twin :
+    for (const ConfirmationBuild& build :
          plan_confirmation(side("2.8.0", "conda", "3.12.1").result,
                            side("2.10.0", "conda", "3.11.9").result, candidates,
                            [&](const Version&, const Version&) { return shared; })
              .twins) {
-      twins.push_back(twin.choice.label + " " + twin.choice.python + " " + name_of(twin.expected));
+      twins.push_back(build.choice.label + " " + build.choice.python + " " +
+                      name_of(build.expected));
     }
     return twins;
   };
-  EXPECT_THAT(twins_with({"3.13", "3.11"}), ElementsAre("2.8.0 3.11 good"));
-  EXPECT_THAT(twins_with({"3.13"}), ElementsAre("2.8.0 3.13 good", "2.10.0 3.13 bad"));
-  EXPECT_THAT(twins_with({}), IsEmpty());
+  EXPECT_THAT(builds_with({"3.13", "3.11"}), ElementsAre("2.8.0 3.11 good"));
+  EXPECT_THAT(builds_with({"3.13"}), ElementsAre("2.8.0 3.13 good", "2.10.0 3.13 bad"));
+  EXPECT_THAT(builds_with({}), IsEmpty());
 }
 
 }  // namespace

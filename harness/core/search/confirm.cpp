@@ -17,13 +17,13 @@ std::string python_of(const Result& result) {
   return Version::parse(result.environment.python).value_or(Version{}).truncated(2).text();
 }
 
-// pip's first: it has every release, and all on one Python.
+// This tries pip first, because pip has every release, and all of them for one Python.
 Confirmation on_one_source(const Result& good, const Result& bad, Candidates& candidates) {
   for (const Source source : {Source::kPip, Source::kConda}) {
     const bool moves_good = bad.environment.source == name_of(source);
-    if (const auto twin =
+    if (const auto build =
             candidates.same_release_from(version_of(moves_good ? good : bad), source)) {
-      return {.twins = {{.choice = *twin, .expected = moves_good ? Answer::kGood : Answer::kBad}},
+      return {.twins = {{.choice = *build, .expected = moves_good ? Answer::kGood : Answer::kBad}},
               .setting = name_of(source) + " builds"};
     }
   }
@@ -33,8 +33,7 @@ Confirmation on_one_source(const Result& good, const Result& bad, Candidates& ca
 Confirmation on_one_python(const Result& good, const Result& bad, const Strings& shared) {
   if (shared.empty()) return {};
   const Strings present = {python_of(good), python_of(bad)};
-  const auto cheapest =
-      std::find_first_of(shared.begin(), shared.end(), present.begin(), present.end());
+  const auto cheapest = std::ranges::find_first_of(shared, present);
   const std::string python = cheapest != shared.end() ? *cheapest : shared.front();
   Confirmation plan{.setting = "Python " + python};
   for (const auto& [side, answer] : {std::pair(&good, Answer::kGood), {&bad, Answer::kBad}}) {
@@ -57,9 +56,7 @@ std::vector<Difference> differences_between(const EnvironmentFacts& good,
   for (const auto& [name, version] : good.companions())
     differences.push_back({.name = name, .good = version});
   for (const auto& [name, version] : bad.companions()) {
-    const auto same =
-        std::find_if(differences.begin(), differences.end(),
-                     [&name = name](const Difference& each) { return each.name == name; });
+    const auto same = std::ranges::find(differences, name, &Difference::name);
     (same != differences.end() ? *same : differences.emplace_back(Difference{.name = name})).bad =
         version;
   }
@@ -80,27 +77,28 @@ Confirmation plan_confirmation(
 
 void conclude_confirmation(const Confirmation& plan, const std::vector<Probe>& probes,
                            BoundaryReport& boundary) {
-  std::string obstacle = probes.empty() ? "it was not tried within one" : "";
+  std::string why_unconfirmed = probes.empty() ? "they were not compared within one source" : "";
   for (size_t i = 0; i < probes.size(); ++i) {
     const Answer answer = probes[i].tally.answer();
     const std::string& torch = probes[i].result.key.torch;
     if (answer == Answer::kUnusable) {
-      obstacle = fmt::format("with {}, {} is unusable", plan.setting, torch);
+      why_unconfirmed = fmt::format("with {}, {} is unusable", plan.setting, torch);
     } else if (answer != plan.twins[i].expected) {
       boundary.confounded = fmt::format(
-          "with {}, {} is {} and not {}. The build makes a difference, so this may be no boundary "
-          "of torch's.",
+          "with {}, {} is {} and not {}. The build makes a difference, so a change in torch may "
+          "not be the cause.",
           plan.setting, torch, name_of(answer), name_of(plan.twins[i].expected));
       return;
     }
   }
   const std::string& good = boundary.last_good.result.environment.source;
   const std::string& bad = boundary.first_bad.result.environment.source;
-  if (obstacle.empty()) {
+  if (why_unconfirmed.empty()) {
     boundary.confirmed = "with " + plan.setting + " on both sides";
   } else if (good != bad) {
-    boundary.confounded = fmt::format(
-        "the two builds come from different sources, {} and {}, and {}.", good, bad, obstacle);
+    boundary.confounded =
+        fmt::format("the two builds come from different sources, {} and {}, and {}.", good, bad,
+                    why_unconfirmed);
   }
 }
 

@@ -1,4 +1,4 @@
-// Tells whether a boundary is torch's, or one between two sources or two Pythons.
+// Checks whether a boundary comes from torch, or from a difference of source or of Python.
 #pragma once
 
 #include <functional>
@@ -19,16 +19,16 @@ struct ConfirmationBuild {
 
 struct Confirmation {
   std::vector<ConfirmationBuild> twins;
-  std::string setting;  // what the two sides then share: "pip's builds", "Python 3.11"
+  std::string setting;  // The two sides then share this, such as "pip builds" or "Python 3.11".
 };
 
-// No twins if nothing differs, or nothing can be done about it. `shared_pythons` is asked only
-// for two builds of conda-forge.
+// Plans no builds if the sides have the same source and Python, or if no build can make them so.
+// `shared_pythons` is called only if both sides come from conda-forge.
 Confirmation plan_confirmation(
     const Result& good, const Result& bad, Candidates& candidates,
     const std::function<Strings(const Version&, const Version&)>& shared_pythons);
 
-// Sets `confirmed` and `confounded`. `probes` has one for each twin that was tried.
+// Sets the boundary's `confirmed` and `confounded`. `probes` has one for each build that was tried.
 void conclude_confirmation(const Confirmation& plan, const std::vector<Probe>& probes,
                            BoundaryReport& boundary);
 

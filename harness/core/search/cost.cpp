@@ -13,7 +13,7 @@ std::optional<CostChange> CostChange::between(const std::vector<Comparison>& end
       if (reading.change != Change::kUp || reading.rise.low <= 0 ||
           (!measure.empty() && measure != reading.measure->name))
         continue;
-      // A leak or a recompile slows the steps as well, and is the cause and the clearer sign.
+      // Memory and counts come first. A leak or a recompile also slows the steps, and is the cause.
       const std::pair rank(reading.measure->unit != Unit::kSeconds,
                            reading.estimate->low / reading.tolerance);
       if (likeliest && rank <= best) continue;
@@ -41,7 +41,7 @@ const Reading* CostChange::reading_in(const std::vector<Comparison>& comparisons
 Answer CostChange::answer(const std::vector<Comparison>& comparisons) const {
   const Reading* reading = reading_in(comparisons);
   if (reading == nullptr) return Answer::kUnusable;
-  // If the budget ended before the rise was well known, this is still short of the bad end.
+  // The second term keeps the threshold below the bad end if the rise is only roughly known.
   const double halfway = std::min(rise_.value / 2, 0.8 * rise_.low);
   if (reading->rise.low > halfway) return Answer::kBad;
   return reading->rise.high < halfway ? Answer::kGood : Answer::kUnusable;

@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Ends::Kind;
 
-// A bad end that passes may be flaky. A quick one gets more chances to show it.
+// A bad end that passes may be flaky. The quicker it runs, the more tries it gets to fail.
 int tries_for(const Sample& first, const CriterionSettings& settings) {
   constexpr double kSeconds = 60;
   constexpr double kMostTries = 30;
@@ -25,16 +25,15 @@ Criterion for_failure(const Sample& sample, const CriterionSettings& settings) {
   return {.match = settings.match, .test = failure.others.empty() ? failure.test : ""};
 }
 
-// By itself, or with its file.
+// Whether the sample skipped the test, either by itself or with its whole file.
 bool skips(const Sample& sample, const std::string& test) {
-  const Strings& skipped = sample.result.reported.skipped_tests;
-  return std::any_of(skipped.begin(), skipped.end(), [&test](const std::string& each) {
+  return std::ranges::any_of(sample.result.reported.skipped_tests, [&](const std::string& each) {
     return (test + "::").starts_with(each + "::");
   });
 }
 
 ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSettings& settings) {
-  // What pytest prints beside a pass, such as warnings, is no result of the tests.
+  // What pytest prints when it passes, such as warnings, is not a result of the tests.
   static const Pattern pytest_summary(R"(\b\d+ passed\b.* in \d+\.\d+s)");
   if (settings.values != ValueSource::kAuto) return settings.values;
   const bool records =
@@ -44,7 +43,7 @@ ValueSource source_for(const Sample& good, const Sample& bad, const CriterionSet
                                                            : ValueSource::kOutput;
 }
 
-// Both ends have passed once, and the bad one `runs` times.
+// Looks for a changed value, once the good end has passed once and the bad end `runs` times.
 Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
                      const CriterionSettings& settings) {
   Criterion criterion{.source = source_for(good(0), bad(0), settings)};
@@ -74,7 +73,7 @@ Kind kind_without_failure(const Sample& good, const Sample& bad,
   return fails ? Kind::kReversed : Kind::kBadEndPasses;
 }
 
-// None unless the sample fails in the way that is being looked for.
+// Returns a criterion only if the sample fails in the way that is being looked for.
 std::optional<Criterion> for_wanted_failure(const Sample& sample,
                                             const CriterionSettings& settings) {
   if (!sample.result.judgement.outcome || sample.passed()) return std::nullopt;
@@ -95,8 +94,8 @@ Answer Criterion::answer(const Sample& sample) const {
   if (sample.cost) return sample.cost->answer;
   if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
   if (sample.passed()) {
-    return change && !change->departure_of(values_of(sample)).empty() ? Answer::kBad
-                                                                      : Answer::kGood;
+    return change && !change->describe_change(values_of(sample)).empty() ? Answer::kBad
+                                                                         : Answer::kGood;
   }
   if (!sample.result.judgement.outcome) return Answer::kUnusable;
   const bool is_it = match ? is_found_in(*match, sample.result, sample.log)
@@ -107,7 +106,7 @@ Answer Criterion::answer(const Sample& sample) const {
 std::string Criterion::reason(const Sample& sample) const {
   if (sample.cost) return sample.cost->reason;
   if (sample.passed() && skips(sample, test)) return "it skips " + test;
-  if (sample.passed()) return change ? change->departure_of(values_of(sample)) : "";
+  if (sample.passed()) return change ? change->describe_change(values_of(sample)) : "";
   return sample.result.judgement.outcome ? FailureSignature(sample.result).text()
                                          : sample.result.judgement.reason;
 }
@@ -124,8 +123,7 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
     }
     ends.kind = kind_without_failure(good(0), bad(0), settings);
     if (ends.kind == Kind::kReversed) break;
-    // Output may differ for no reason that matters, so it must not cut short the wait for a
-    // failure.
+    // Output may differ for harmless reasons, so it must not cut short the wait for a failure.
     const bool values_are_meant = source_for(good(0), bad(0), settings) != ValueSource::kOutput ||
                                   settings.values == ValueSource::kOutput;
     const bool is_sure = runs == std::min(tries, kSteadyRuns);

@@ -1,4 +1,4 @@
-// What makes a run bad, as learnt from the two ends. It starts no process.
+// Learns from the two ends of a bisection what makes a run bad.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,10 @@ struct Cost {
 // One run of one candidate.
 struct Sample {
   Result result;
-  std::string log;  // of the rank that failed
-  Strings outputs;  // each rank's standard output, if it passed
+  std::string log;  // This is the log of the rank that failed.
+  Strings outputs;  // This has each rank's standard output, if the run passed.
   bool resumed = false;
-  std::optional<Cost> cost;  // if that is what the search is about
+  std::optional<Cost> cost;  // Only a search for a rise in cost sets this.
 
   [[nodiscard]] bool passed() const { return result.judgement.outcome == Outcome::kPassed; }
 };
@@ -39,41 +39,41 @@ struct CriterionSettings {
 };
 
 struct Criterion {
-  // One of these, unless the samples have a cost.
+  // One of these three is set, unless the samples have a cost.
   std::optional<Pattern> match;
   std::optional<FailureSignature> signature;
   std::optional<ValueChange> change;
 
-  std::string test;  // that failed at the bad end; a pass that skips it says nothing
-  ValueSource source = ValueSource::kNone;  // of the change
+  std::string test;  // This test failed at the bad end. A pass that skips it says nothing.
+  ValueSource source = ValueSource::kNone;  // The values of `change` come from here.
 
   [[nodiscard]] Values values_of(const Sample& sample) const;
   [[nodiscard]] Answer answer(const Sample& sample) const;
 
-  // Why the run is not good, in one line; "" if it is.
+  // Returns in one line why the run is not good, or "" if it is good.
   [[nodiscard]] std::string reason(const Sample& sample) const;
 };
 
-// An end's run, counted from 0.
+// Returns one of an end's runs by its number, which counts from 0.
 using EndRuns = std::function<const Sample&(int)>;
 
 struct Ends {
   enum class Kind {
     kDiffer,
     kBadEndDidNotRun,
-    kBadEndFailsOtherwise,  // than `match` says
+    kBadEndFailsOtherwise,  // The failure is not the one that `match` describes.
     kBothFail,
     kReversed,
-    kBadEndPasses,  // and the good end is unusable
+    kBadEndPasses,  // The good end is unusable as well.
     kBothPass
   };
 
   Kind kind = Kind::kDiffer;
-  Criterion criterion;  // tells the ends apart only for kDiffer
+  Criterion criterion;  // This tells the ends apart only for kDiffer.
   bool values_are_noisy = false;
 };
 
-// A good end that is unusable does not stop the search: a version further in may pass.
+// An unusable good end does not stop the search, because a version between the ends may pass.
 Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings);
 
 }  // namespace torchrepro

@@ -32,7 +32,7 @@ Sample raising(const std::string& message) {
 
 Sample not_installed() { return {.result = {.judgement = {.reason = "no such version"}}}; }
 
-// Each end goes round its runs.
+// Each end repeats its runs in a cycle.
 Ends examined(const Runs& good, const Runs& bad, const CriterionSettings& settings = {}) {
   const auto in_turn = [](const Runs& runs) {
     return [&runs](int number) -> const Sample& { return runs[number % runs.size()]; };

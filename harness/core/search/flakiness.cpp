@@ -2,7 +2,7 @@
 
 namespace torchrepro {
 
-// Laplace's rule of succession, once for each pass.
+// This applies Laplace's rule of succession once for each pass.
 double chance_of_missing(FailureCounts evidence, int passes) {
   double chance = 1;
   for (int i = 0; i < passes; ++i) {
@@ -17,15 +17,15 @@ int passes_needed(FailureCounts evidence, double chance, int most) {
   return passes;
 }
 
-// Each earlier place of the boundary needs all the passes behind it to have been luck.
+// The boundary can lie earlier only if all the passes after that place were luck.
 double confidence_in(FailureCounts evidence, const std::vector<int>& passes) {
-  double rivals = 0;
+  double earlier_odds = 0;
   int lucky = 0;
   for (const int count : passes) {
     lucky += count;
-    rivals += chance_of_missing(evidence, lucky);
+    earlier_odds += chance_of_missing(evidence, lucky);
   }
-  return 1 / (1 + rivals);
+  return 1 / (1 + earlier_odds);
 }
 
 }  // namespace torchrepro

@@ -16,7 +16,7 @@ void prepare_for_git(std::vector<Case>& cases, const std::vector<TorchRequest>& 
   }
   const std::vector<PreparedEnvironment> any_torch(1);
   const Cell cell = plan(cases, any_torch, selection).front();
-  if (!cell.error.empty()) throw Error("every commit " + cell.error);
+  if (!cell.error.empty()) throw Error("no commit can be tested: the cell " + cell.error);
   if (!cell.runs()) throw UsageError("every commit would be skipped: " + cell.skip_reason);
 }
 

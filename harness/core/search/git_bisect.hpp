@@ -1,4 +1,4 @@
-// One cell's result as a step of `git bisect run`.
+// Turns one cell's result into the exit status that `git bisect run` expects.
 #pragma once
 
 #include <optional>

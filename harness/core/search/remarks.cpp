@@ -25,8 +25,8 @@ std::string problem_with(const Ends& ends, const Probe& good, const Probe& bad) 
     case Ends::Kind::kBadEndDidNotRun:
       return fmt::format("The bad end, {}, did not run: {}", bad_torch, bad.reason);
     case Ends::Kind::kBadEndFailsOtherwise:
-      return fmt::format("The bad end, {}, fails, but not as --match says: {}", bad_torch,
-                         bad.reason);
+      return fmt::format("The bad end, {}, fails, but --match does not find this failure: {}",
+                         bad_torch, bad.reason);
     case Ends::Kind::kBothFail:
       return fmt::format("The ends do not differ: {} and {} fail in the same way, with {}",
                          good_torch, bad_torch, bad.reason);
@@ -72,8 +72,8 @@ void explain_missing_good(const Probe& good_end, const Probe& first_bad, BisectR
       "version is unusable: {}{}",
       first_bad.result.key.torch, good_end.result.key.torch, good_end.reason,
       result.is_error ? ""
-                      : "\nIf that is the same bug in other words, name what both have in common "
-                        "with --match.");
+                      : "\nIf that is the same bug with another message, give --match the text "
+                        "that both messages share.");
 }
 
 void note_on_nightlies(const Version& older, const Version& newer, bool none_between,
@@ -83,20 +83,20 @@ void note_on_nightlies(const Version& older, const Version& newer, bool none_bet
   if (first != 0 && last != 0) return;
   if (first == 0 && last == 0 && older.truncated(2) == newer.truncated(2)) {
     notes.emplace_back(
-        "Patch releases are made on a branch, so no nightly stands between these two.");
+        "Patch releases are made on a branch, so there is no nightly between these two.");
   } else if (first == 0 && last == 0) {
-    notes.push_back(
-        fmt::format("The index has no {}nightly between these releases. It keeps only the newest.",
-                    none_between ? "" : "usable "));
+    notes.push_back(fmt::format(
+        "The index has no {}nightly between these releases. It keeps only recent nightlies.",
+        none_between ? "" : "usable "));
   } else if (first == 0) {
     notes.push_back(
-        fmt::format("The change is already in the oldest usable nightly after {}, of {}. Older "
+        fmt::format("The change is already in the oldest usable nightly after {}, dated {}. Older "
                     "ones may have expired.",
                     older.text(), date_text(last)));
   } else {
     notes.push_back(
-        fmt::format("The change is in no usable nightly before {}; the last is of {}. It may have "
-                    "been made on the release's branch.",
+        fmt::format("No usable nightly before {} has the change; the last is dated {}. The change "
+                    "may have been made on the release's branch.",
                     newer.text(), date_text(first)));
   }
 }

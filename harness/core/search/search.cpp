@@ -24,13 +24,13 @@ Boundary boundary_in(const std::vector<std::optional<Answer>>& answers) {
 Search::Answers Search::answers_along(const Line& line) const {
   Answers answers(line.size());
   for (size_t i = 0; i < line.size(); ++i) {
-    if (tallies_.contains(line[i])) answers[i] = tallies_.at(line[i]).answer();
+    if (counts_.contains(line[i])) answers[i] = counts_.at(line[i]).answer();
   }
   return answers;
 }
 
-// Halves the longest untried stretch. Unusable versions come in runs, and walking outwards from
-// one would try them all even where the boundary is elsewhere.
+// Halves the longest untried stretch. Unusable versions tend to be consecutive, so stepping
+// outwards from one would try them all even if the boundary is elsewhere.
 std::optional<size_t> Search::pick(const Line& line, const Answers& answers) const {
   const Boundary boundary = boundary_in(answers);
   size_t from = 0;
@@ -44,7 +44,7 @@ std::optional<size_t> Search::pick(const Line& line, const Answers& answers) con
   // Any place that leaves at most this many gaps on each side needs no more probes than the middle.
   const size_t reach = std::bit_ceil(to - from) / 2;
   const auto rank = [&](size_t place) {
-    return std::pair(trials_->cost(line[place]), std::max(place - from, to - place));
+    return std::pair(runner_->cost(line[place]), std::max(place - from, to - place));
   };
   size_t best = to - reach;
   for (size_t place = best + 1; place <= from + reach; ++place) {
@@ -64,12 +64,12 @@ void Search::announce(const Line& line, Answers answers, size_t place) {
     answers[place] = answer;
     if (const std::optional<size_t> then = pick(line, answers)) next.push_back(line[*then]);
   }
-  trials_->expect(line[place], next);
+  runner_->expect(line[place], next);
 }
 
 FailureCounts Search::evidence() const {
   FailureCounts evidence;
-  for (const auto& [candidate, tally] : tallies_) {
+  for (const auto& [candidate, tally] : counts_) {
     if (tally.answer() != Answer::kBad) continue;
     evidence.failures += tally.failures;
     evidence.passes += tally.passes;
@@ -79,7 +79,7 @@ FailureCounts Search::evidence() const {
 
 int Search::passes_to_trust() const {
   if (retry_policy_.repeat > 0) return retry_policy_.repeat;
-  // Each probe on the way has its own chance of a lucky streak.
+  // Each probe has its own chance of a lucky streak, so the allowed risk is divided among them.
   constexpr double kProbes = 4;
   return is_flaky()
              ? passes_needed(evidence(), (1 - retry_policy_.confidence) / kProbes, kMostPasses)
@@ -87,25 +87,25 @@ int Search::passes_to_trust() const {
 }
 
 void Search::run_once(size_t candidate) {
-  ProbeCounts& tally = tallies_[candidate];
+  ProbeCounts& tally = counts_[candidate];
   do {
-    tally.count(trials_->run(candidate, tally.runs()));
-  } while (tally.runs() < trials_->runs_so_far(candidate));
+    tally.count(runner_->run(candidate, tally.runs()));
+  } while (tally.runs() < runner_->runs_so_far(candidate));
 }
 
 void Search::probe(size_t candidate, int passes) {
   const auto is_open = [&] {
-    const auto found = tallies_.find(candidate);
-    return found == tallies_.end() ||
+    const auto found = counts_.find(candidate);
+    return found == counts_.end() ||
            (found->second.answer() == Answer::kGood && found->second.passes < passes);
   };
   if (!is_open()) return;
   while (is_open()) run_once(candidate);
-  trials_->answered(candidate, tallies_[candidate]);
+  runner_->answered(candidate, counts_[candidate]);
 }
 
 void Search::measure(size_t bad_end) {
-  const ProbeCounts& tally = tallies_[bad_end];
+  const ProbeCounts& tally = counts_[bad_end];
   const auto is_enough = [&] {
     if (tally.failures == 0) return false;
     if (retry_policy_.repeat > 0) return tally.runs() >= retry_policy_.repeat;
@@ -114,20 +114,20 @@ void Search::measure(size_t bad_end) {
   };
   if (is_enough()) return;
   while (!is_enough()) run_once(bad_end);
-  trials_->answered(bad_end, tally);
+  runner_->answered(bad_end, tally);
 }
 
 double Search::confidence(const Line& line, size_t last_good) const {
   std::vector<int> passes;
   for (size_t place = last_good + 1; place-- > 0;) {
-    passes.push_back(tallies_.contains(line[place]) ? tallies_.at(line[place]).passes : 0);
+    passes.push_back(counts_.contains(line[place]) ? counts_.at(line[place]).passes : 0);
   }
   return confidence_in(evidence(), passes);
 }
 
 // A bad answer is certain, so the boundary is wrong only if the last good version was lucky.
 bool Search::is_settled(const Line& line, size_t last_good) const {
-  const int passes = tallies_.at(line[last_good]).passes;
+  const int passes = counts_.at(line[last_good]).passes;
   if (retry_policy_.repeat > 0 || passes >= kMostPasses) return true;
   return passes >= kSteadyRuns &&
          (!is_flaky() || confidence(line, last_good) >= retry_policy_.confidence);
@@ -135,8 +135,8 @@ bool Search::is_settled(const Line& line, size_t last_good) const {
 
 Boundary Search::narrow(const Line& line) {
   while (true) {
-    measure(line.back());  // again if the failure has since turned out to be flaky
-    if (!tallies_.contains(line.front())) probe(line.front(), passes_to_trust());
+    measure(line.back());  // This runs more if the failure has turned out to be flaky.
+    if (!counts_.contains(line.front())) probe(line.front(), passes_to_trust());
     const Answers answers = answers_along(line);
     if (const std::optional<size_t> place = pick(line, answers)) {
       announce(line, answers, *place);
@@ -146,18 +146,17 @@ Boundary Search::narrow(const Line& line) {
     const Boundary boundary = boundary_in(answers);
     if (!boundary.last_good || is_settled(line, *boundary.last_good)) return boundary;
     const size_t last_good = line[*boundary.last_good];
-    trials_->expect(last_good, {});
-    while (tallies_[last_good].answer() == Answer::kGood &&
-           !is_settled(line, *boundary.last_good)) {
+    runner_->expect(last_good, {});
+    while (counts_[last_good].answer() == Answer::kGood && !is_settled(line, *boundary.last_good)) {
       run_once(last_good);
     }
-    trials_->answered(last_good, tallies_[last_good]);
+    runner_->answered(last_good, counts_[last_good]);
   }
 }
 
 Answer Search::check(size_t candidate) {
   probe(candidate, passes_to_trust());
-  return tallies_[candidate].answer();
+  return counts_[candidate].answer();
 }
 
 }  // namespace torchrepro

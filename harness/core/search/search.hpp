@@ -1,4 +1,4 @@
-// The search itself. It knows candidates only by number, and starts no process.
+// The bisection algorithm. It knows candidates only by number, and runs them through ProbeRunner.
 #pragma once
 
 #include <cstddef>
@@ -19,16 +19,16 @@ class ProbeRunner {
  public:
   virtual ~ProbeRunner() = default;
 
-  // The answer of a candidate's run, counted from 0.
+  // Returns the answer of one of a candidate's runs. `number` counts from 0.
   virtual Answer run(size_t candidate, int number) = 0;
 
-  // How many runs it has had already. Each of them counts.
+  // Returns how many runs the candidate has already had. The search counts all of them.
   virtual int runs_so_far(size_t candidate) = 0;
 
-  // Among candidates that cost no extra probe, the lowest is taken.
+  // Among candidates that need equally many probes, the search picks the one of lowest cost.
   virtual int cost(size_t candidate) = 0;
 
-  // `now` is about to be probed, and then one of `next`.
+  // Announces that `now` is about to be probed, and then one of `next`.
   virtual void expect(size_t now, const Line& next) = 0;
 
   virtual void answered(size_t candidate, const ProbeCounts& tally) = 0;
@@ -38,15 +38,15 @@ class ProbeRunner {
 // version has passed as often.
 constexpr int kSteadyRuns = 4;
 
-// With a very rare failure the search stops here, and states the confidence that it has reached.
+// For a very rare failure, the search stops at this many passes and states its confidence.
 constexpr int kMostPasses = 300;
 
 struct RetryPolicy {
-  int repeat = 0;  // passes that make a version good; 0 is as many as needed
+  int repeat = 0;  // This many passes make a version good. With 0, `confidence` decides.
   double confidence = 0.99;
 };
 
-// Places in a Line.
+// A boundary, as indexes into a Line.
 struct Boundary {
   std::optional<size_t> last_good;
   size_t first_bad = 0;
@@ -54,23 +54,22 @@ struct Boundary {
 
 class Search {
  public:
-  Search(ProbeRunner& trials, RetryPolicy retry_policy)
-      : trials_(&trials), retry_policy_(retry_policy) {}
+  Search(ProbeRunner& runner, RetryPolicy retry_policy)
+      : runner_(&runner), retry_policy_(retry_policy) {}
 
-  // The bad end must be known to fail sooner or later. All that stands between the two places is
-  // unusable. May be called again with more candidates in the line; none is probed twice.
+  // Finds the boundary. The bad end must be known to fail sooner or later. Every candidate between
+  // the two returned places is unusable. A later call with more candidates probes none twice.
   Boundary narrow(const Line& line);
 
-  // What `narrow` would probe first, if the ends are as they are said to be.
+  // Returns what `narrow` would probe first, if the ends turn out to be good and bad.
   [[nodiscard]] std::optional<size_t> first_pick(const Line& line) const;
 
-  // For answers that carry their own confidence.
+  // Turns repeats off, for answers that carry their own confidence.
   void trust_one_run() { retry_policy_.repeat = 1; }
 
   // Probes one candidate outside any line.
   Answer check(size_t candidate);
 
-  [[nodiscard]] const std::map<size_t, ProbeCounts>& tallies() const { return tallies_; }
   [[nodiscard]] bool is_flaky() const { return evidence().passes > 0; }
   [[nodiscard]] double confidence(const Line& line, size_t last_good) const;
 
@@ -87,9 +86,9 @@ class Search {
   void probe(size_t candidate, int passes);
   void measure(size_t bad_end);
 
-  ProbeRunner* trials_;
+  ProbeRunner* runner_;
   RetryPolicy retry_policy_;
-  std::map<size_t, ProbeCounts> tallies_;
+  std::map<size_t, ProbeCounts> counts_;
 };
 
 }  // namespace torchrepro

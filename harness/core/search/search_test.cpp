@@ -80,7 +80,7 @@ TEST(Search, StepsRoundUnusableVersionsToTheTightestBoundary) {
     const size_t length = 2 + (seed % 37);
     History history(length, 1 + ((seed / 37) % (length - 1)), seed);
     std::bernoulli_distribution is_unusable(0.1 * (seed % 10));
-    for (size_t i = 0; i + 1 < length; ++i) {  // the good end too
+    for (size_t i = 0; i + 1 < length; ++i) {  // The good end may be unusable too.
       if (is_unusable(history.random)) history.unusable.insert(i);
     }
     Boundary tightest{.first_bad = history.first_bad};
@@ -111,7 +111,7 @@ TEST(Search, ALaterStageProbesNothingTwice) {
 
 struct Score {
   int wrong = 0;
-  double doubt = 0;  // how many the search itself expects to be wrong
+  double doubt = 0;  // This is how many searches are wrong by their own estimate.
 };
 
 constexpr int kSearches = 1000;
@@ -155,8 +155,8 @@ TEST(Search, AGoodEndThatWasOnlyLuckyGivesNoBoundary) {
   }
 }
 
-TEST(Odds, AgreeWithTheBetaIntegral) {
-  // B(f + 1, s + 1 + k) / B(f + 1, s + 1).
+TEST(Flakiness, AgreeWithTheBetaIntegral) {
+  // The closed form is B(f + 1, s + 1 + k) / B(f + 1, s + 1).
   EXPECT_NEAR(chance_of_missing({.failures = 4}, 2), 1.0 / 21, 1e-12);
   EXPECT_NEAR(chance_of_missing({.failures = 10, .passes = 10}, 5),
               std::beta(11, 16) / std::beta(11, 11), 1e-12);

@@ -33,23 +33,22 @@ std::string without_the_incidental(std::string text, const EnvironmentFacts& fac
   static const Pattern incidental(
       R"(\bat 0x[0-9a-f]+|[=_*#-]{3,}|\d{4}-\d\d-\d\d[T ]|\b\d+:\d\d:\d\d([.,]\d+)?|)"
       R"(\b\d+(\.\d+)? ?(s|ms|us|ns|secs?|seconds|it/s)\b|\B/[^\s/]+/\S+)");
-  text = replace_all(std::move(text), facts.path.empty() ? "" : facts.path + "/",
-                     "/…/");  // it may hold spaces
+  // The environment's path is replaced literally, because it may hold spaces.
+  text = replace_all(std::move(text), facts.path.empty() ? "" : facts.path + "/", "/…/");
   const std::string release = facts.version.substr(0, facts.version.find('+'));
   for (const std::string& own : {facts.version, release, facts.git}) {
     text = replace_all(std::move(text), own, "…");
   }
   for (const auto& [name, version] : facts.companions()) {
-    // With one dot it could be a number.
-    if (std::count(version.begin(), version.end(), '.') > 1)
-      text = replace_all(std::move(text), version, "…");
+    // A version with only one dot could be an ordinary number, so it is kept.
+    if (std::ranges::count(version, '.') > 1) text = replace_all(std::move(text), version, "…");
   }
   return incidental.replace_in(std::move(text), "…");
 }
 
 bool is_close(const std::string& a, const std::string& reference, Tolerance tolerance) {
   if (a == reference) return true;
-  // Counts, indices and seeds are not measurements.
+  // Integers, such as counts, indices and seeds, must be equal.
   if ((a + reference).find_first_of(".eEn") == std::string::npos) return false;
   const double x = std::strtod(a.c_str(), nullptr);
   const double y = std::strtod(reference.c_str(), nullptr);
@@ -80,7 +79,7 @@ Values printed_values(const Strings& outputs, const EnvironmentFacts& facts) {
     const std::string label = outputs.size() > 1 ? fmt::format("rank {}: ", rank) : "";
     for (const std::string& line :
          lines_of(without_the_incidental(printable(outputs[rank]), facts))) {
-      // Gloo greets on standard output in some releases.
+      // Some releases of Gloo print a connection notice on standard output.
       if (!trim(line).empty() && !line.starts_with("[Gloo] "))
         values.push_back(item_of(label, trim(line)));
     }
@@ -107,14 +106,14 @@ class ValueChange::Lookup {
   std::unordered_map<std::string, const Item*> items_;
 };
 
-bool ValueChange::agree(const Lookup& a, const Lookup& b, const Spot& spot) const {
-  const Item* one = a.find(spot.key);
-  const Item* other = b.find(spot.key);
+bool ValueChange::agree(const Lookup& a, const Lookup& b, const Position& position) const {
+  const Item* one = a.find(position.key);
+  const Item* other = b.find(position.key);
   if (one == nullptr || other == nullptr) return one == other;
-  if (!spot.number) return true;
-  // A literal # reads like a number in a key.
-  return one->numbers.size() == other->numbers.size() && *spot.number < one->numbers.size() &&
-         is_close(one->numbers[*spot.number], other->numbers[*spot.number], tolerance_);
+  if (!position.number) return true;
+  // A literal # looks like a number in a key, so the counts of numbers may differ.
+  return one->numbers.size() == other->numbers.size() && *position.number < one->numbers.size() &&
+         is_close(one->numbers[*position.number], other->numbers[*position.number], tolerance_);
 }
 
 ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Values>& bad,
@@ -122,18 +121,18 @@ ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Valu
     : good_(good.front()), bad_(bad.front()), tolerance_(tolerance) {
   const std::vector<Lookup> good_runs(good.begin(), good.end());
   const std::vector<Lookup> bad_runs(bad.begin(), bad.end());
-  const auto is_steady = [this](const std::vector<Lookup>& runs, const Spot& spot) {
-    return std::all_of(runs.begin(), runs.end(),
-                       [&](const Lookup& run) { return agree(run, runs.front(), spot); });
+  const auto is_steady = [this](const std::vector<Lookup>& runs, const Position& position) {
+    return std::ranges::all_of(runs,
+                               [&](const Lookup& run) { return agree(run, runs[0], position); });
   };
   bool same_lines = true;
-  const auto consider = [&](const Spot& spot) {
-    const bool is_noise = !is_steady(good_runs, spot) || !is_steady(bad_runs, spot);
+  const auto consider = [&](const Position& position) {
+    const bool is_noise = !is_steady(good_runs, position) || !is_steady(bad_runs, position);
     saw_noise_ = saw_noise_ || is_noise;
-    if (agree(bad_runs.front(), good_runs.front(), spot)) return;
-    if (spot.key.starts_with(kOrder) && !same_lines) return;
-    same_lines = same_lines && spot.number.has_value();
-    if (!is_noise) watched_.push_back(spot);
+    if (agree(bad_runs.front(), good_runs.front(), position)) return;
+    if (position.key.starts_with(kOrder) && !same_lines) return;
+    same_lines = same_lines && position.number.has_value();
+    if (!is_noise) watched_.push_back(position);
   };
   for (const Item& item : bad_) {
     if (good_runs.front().find(item.key) == nullptr && item.text != kOrder)
@@ -149,22 +148,22 @@ ValueChange::ValueChange(const std::vector<Values>& good, const std::vector<Valu
   }
 }
 
-std::string ValueChange::departure_of(const Values& values) const {
+std::string ValueChange::describe_change(const Values& values) const {
   const Lookup before(good_);
   const Lookup after(values);
   const Item* gone = nullptr;
   const Item* come = nullptr;
-  for (const Spot& spot : watched_) {
-    if (agree(after, before, spot)) continue;
-    const Item* was = before.find(spot.key);
-    const Item* now = after.find(spot.key);
+  for (const Position& position : watched_) {
+    if (agree(after, before, position)) continue;
+    const Item* was = before.find(position.key);
+    const Item* now = after.find(position.key);
     if (was != nullptr && now != nullptr) {
       std::string change = quoted(*was) + " became " + quoted(*now);
       if (quoted(*was) != quoted(*now) ||
-          *spot.number >= std::min(was->numbers.size(), now->numbers.size()))
+          *position.number >= std::min(was->numbers.size(), now->numbers.size()))
         return change;
-      return fmt::format("number {} of {} went from {} to {}", *spot.number + 1, quoted(*was),
-                         was->numbers[*spot.number], now->numbers[*spot.number]);
+      return fmt::format("number {} of {} went from {} to {}", *position.number + 1, quoted(*was),
+                         was->numbers[*position.number], now->numbers[*position.number]);
     }
     if (gone == nullptr) gone = was;
     if (come == nullptr) come = now;
@@ -178,8 +177,8 @@ std::string ValueChange::departure_of(const Values& values) const {
 bool ValueChange::is_as_at_bad_end(const Values& values) const {
   const Lookup these(values);
   const Lookup end(bad_);
-  return std::all_of(watched_.begin(), watched_.end(),
-                     [&](const Spot& spot) { return agree(these, end, spot); });
+  return std::ranges::all_of(watched_,
+                             [&](const Position& position) { return agree(these, end, position); });
 }
 
 }  // namespace torchrepro

@@ -24,14 +24,14 @@ using Values = std::vector<Item>;
 
 Values recorded_values(const Result& result);
 
-// `outputs` has each rank's. The environment's own versions are left out, and so are paths,
-// addresses, rules, times of day and durations.
+// `outputs` has each rank's standard output. The environment's own versions are left out, and so
+// are paths, addresses, separator lines, times of day and durations.
 Values printed_values(const Strings& outputs, const EnvironmentFacts& facts);
 
 // What differs between two ends, and is the same in every run of each.
 class ValueChange {
  public:
-  // Neither end is without runs.
+  // Each end must have at least one run.
   ValueChange(const std::vector<Values>& good, const std::vector<Values>& bad, Tolerance tolerance);
 
   [[nodiscard]] bool exists() const { return !watched_.empty(); }
@@ -39,24 +39,24 @@ class ValueChange {
   // Whether something differed between runs of one end, and had to be left out.
   [[nodiscard]] bool saw_noise() const { return saw_noise_; }
 
-  // How `values` differs from the good end's, in one line; "" if it does not.
-  [[nodiscard]] std::string departure_of(const Values& values) const;
+  // Returns in one line how `values` differs from the good end's, or "" if it does not.
+  [[nodiscard]] std::string describe_change(const Values& values) const;
 
   [[nodiscard]] bool is_as_at_bad_end(const Values& values) const;
 
  private:
-  struct Spot {
+  struct Position {
     std::string key;
-    std::optional<size_t> number;  // none: whether the item is there at all
+    std::optional<size_t> number;  // Without a number, only the item's presence is compared.
   };
   class Lookup;
 
-  [[nodiscard]] bool agree(const Lookup& a, const Lookup& b, const Spot& spot) const;
+  [[nodiscard]] bool agree(const Lookup& a, const Lookup& b, const Position& position) const;
 
   Values good_;
   Values bad_;
   Tolerance tolerance_;
-  std::vector<Spot> watched_;
+  std::vector<Position> watched_;
   bool saw_noise_ = false;
 };
 
