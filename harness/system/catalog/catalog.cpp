@@ -41,9 +41,10 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
   }
   if (is_plain_file(path)) throw UsageError(fmt::format("there is no file \"{}\"", target));
   if (Version::parse(split(target, ',').front())) {
-    throw UsageError(fmt::format(
-        R"(there is no case "{}"; if it belongs to a list of versions, remove the spaces or quote the list)",
-        target));
+    throw UsageError(
+        fmt::format(R"(there is no case "{}"; )"
+                    "if it belongs to a list of versions, remove the spaces or quote the list",
+                    target));
   }
   Strings names;
   for (const fs::path& folder : case_folders_in(catalog)) {

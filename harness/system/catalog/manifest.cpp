@@ -222,9 +222,9 @@ std::string read_group(const TomlTable& table) {
   if (group == kEveryGroup || group == kDefaultGroup || group.find(',') != std::string::npos) {
     table.reject(
         "group",
-        fmt::format(
-            R"("{}" is reserved or contains a comma, so --group could not select it; choose another name)",
-            group));
+        fmt::format(R"("{}" is reserved or contains a comma, so --group could not select it; )"
+                    "choose another name",
+                    group));
   }
   return group;
 }

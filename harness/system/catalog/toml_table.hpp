@@ -59,7 +59,7 @@ class TomlTable {
 
  private:
   struct State;  // This keeps toml++'s slow header in one source file.
-  explicit TomlTable(std::shared_ptr<const State> place) : state_(std::move(place)) {}
+  explicit TomlTable(std::shared_ptr<const State> state) : state_(std::move(state)) {}
   std::shared_ptr<const State> state_;
 };
 

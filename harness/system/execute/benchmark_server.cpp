@@ -67,9 +67,9 @@ std::optional<std::string> BenchmarkServer::receive() {
   const Json greeting = Json::parse(*text);
   const std::string name = greeting.at("name");
   if (!connections_.empty() && name != name_) {
-    throw Error(fmt::format(
-        R"(one rank reached the benchmark "{}" and another "{}"; every rank must make the same calls to bench)",
-        name_, name));
+    throw Error(fmt::format(R"(one rank reached the benchmark "{}" and another "{}"; )"
+                            "every rank must make the same calls to bench",
+                            name_, name));
   }
   name_ = name;
   ranks_ = greeting.at("ranks");
@@ -79,9 +79,9 @@ std::optional<std::string> BenchmarkServer::receive() {
 
 std::string BenchmarkServer::describe_waiting() const {
   if (connections_.empty()) return "";
-  return fmt::format(
-      R"(only {} of {} ranks reached the benchmark "{}"; every rank must make the same calls to bench)",
-      connections_.size(), ranks_, name_);
+  return fmt::format(R"(only {} of {} ranks reached the benchmark "{}"; )"
+                     "every rank must make the same calls to bench",
+                     connections_.size(), ranks_, name_);
 }
 
 std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& order) {

@@ -121,9 +121,10 @@ Shard Shard::parse(const std::string& text) {
   const Strings number = syntax.groups_in(text).value_or(Strings(2, "0"));
   const Shard shard = {.index = std::stoi(number[0]), .count = std::stoi(number[1])};
   if (shard.index < 1 || shard.index > shard.count || shard.count > kMaxShards) {
-    throw UsageError(fmt::format(
-        R"("{}" is not a valid shard; give I/N, such as 1/4, where I counts from 1 to N, and N is at most {})",
-        text, kMaxShards));
+    throw UsageError(
+        fmt::format(R"("{}" is not a valid shard; )"
+                    "give I/N, such as 1/4, where I counts from 1 to N, and N is at most {}",
+                    text, kMaxShards));
   }
   return shard;
 }
