@@ -1,4 +1,4 @@
-// Turns exceptions and interrupts into exit statuses.
+// The program's entry point, which turns exceptions and interrupts into exit statuses.
 
 #include <algorithm>
 
@@ -16,8 +16,8 @@ void print_error(const std::string& message) {
   if (!message.empty()) print_note("torchrepro: " + printable(message) + "\n");
 }
 
-// git would take the statuses 2 and 3 for a bad commit. This does not ask the parser, because the
-// parser may be what failed.
+// `git bisect run` would mark a commit bad on the statuses 2 and 3. This looks for --git-bisect
+// without the parser, because the parser may be what failed.
 bool is_for_git(const Strings& arguments) {
   return std::any_of(arguments.begin(), std::ranges::find(arguments, "--"),
                      [](const std::string& word) { return word.starts_with("--git"); });
@@ -31,10 +31,10 @@ void note_refusal(const Strings& arguments) {
   }
 }
 
-int exit_status_of_call(const Strings& arguments) {
+int run_command_line(const Strings& arguments) {
   try {
     watch_for_interrupts();
-    return cli::parse_and_act(arguments);
+    return cli::parse_and_run(arguments);
   } catch (const UsageError& problem) {
     print_error(problem.what());
     note_refusal(arguments);
@@ -50,7 +50,7 @@ int exit_status_of_call(const Strings& arguments) {
 }  // namespace torchrepro
 
 int main(int argc, char** argv) {
-  const int status = torchrepro::exit_status_of_call({argv + 1, argv + argc});
+  const int status = torchrepro::run_command_line({argv + 1, argv + argc});
   const int interrupt = torchrepro::interrupting_signal();
   return interrupt != 0 ? 128 + interrupt : status;
 }

@@ -1,7 +1,6 @@
 // `torchrepro bench` compares the time and memory of two versions or variants, or tracks one.
 
 #include <algorithm>
-#include <functional>
 
 #include "bench/comparability.hpp"
 #include "bench/sampler.hpp"
@@ -15,6 +14,7 @@
 #include "options/values.hpp"
 #include "reporters/benchmark_text.hpp"
 #include "reporters/google_benchmark.hpp"
+#include "reporters/progress_reporter.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
 
@@ -60,9 +60,9 @@ std::vector<ResolvedTorch> choices_for(const BenchOptions& options,
 
 void export_samples(const std::vector<BenchmarkRun>& benchmark_runs, const fs::path& folder,
                     const Terminal& terminal) {
-  static const Pattern unfit(R"([^\w.+-]+)");
+  static const Pattern unsafe_in_a_name(R"([^\w.+-]+)");
   for (const auto& [label, document] : to_google_benchmark(benchmark_runs)) {
-    const fs::path file = folder / (unfit.replace_in(label, "_") + ".json");
+    const fs::path file = folder / (unsafe_in_a_name.replace_in(label, "_") + ".json");
     write_file(file, dump_document(document));
     terminal.print(printable("Samples: " + file.string()) + "\n");
   }
@@ -70,7 +70,7 @@ void export_samples(const std::vector<BenchmarkRun>& benchmark_runs, const fs::p
 
 struct Measured {
   std::vector<BenchmarkRun> benchmark_runs;
-  std::vector<Measurement> history;  // of the series that they added to
+  std::vector<Measurement> history;  // This holds every series that these runs added to.
   Acceptances acceptances;
   Strings problems;
 };
@@ -80,7 +80,7 @@ void store_newest(Runner& runner, Measured& measured) {
   try {
     BenchmarkStore benchmarks(runner.store());
     const Strings series = benchmarks.add(runner.run_id(), benchmark_run);
-    // A comparison has its own verdict.
+    // A comparison of two sides has its own verdict, so it needs no history.
     if (benchmark_run.sides.size() > 1) return;
     const std::vector<Measurement> all =
         benchmarks.measurements(benchmark_run.sides.front().key.case_name);
@@ -92,7 +92,7 @@ void store_newest(Runner& runner, Measured& measured) {
           "This begins a new history: the source, its settings or the machine have changed.");
     }
     measured.acceptances = benchmarks.acceptances();
-  } catch (const Error& problem) {  // the table and the files can still carry the results
+  } catch (const Error& problem) {  // The results can still be printed and exported.
     add_once(measured.problems, problem.what());
   }
 }
@@ -150,10 +150,10 @@ int run_bench(const Project& project, BenchOptions options) {
     options.target.torch = {project.torch.back()};
     keys.emplace_back("torch");
   }
-  announce_keys(project, keys);
+  print_used_keys(project, keys);
   const Measured measured = measure(options);
   const std::vector<Trend> trends = trends_in(measured.history, measured.acceptances);
-  const bool is_up = std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up));
+  const bool is_up = std::ranges::any_of(trends, &Trend::is_up);
 
   const Terminal terminal({options.json});
   const Style style = terminal.style();
@@ -165,14 +165,14 @@ int run_bench(const Project& project, BenchOptions options) {
   const bool is_alone =
       !measured.benchmark_runs.empty() && measured.benchmark_runs.front().sides.size() == 1;
   if (is_alone && !measured.benchmark_runs.front().comparisons.empty() &&
-      std::all_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_too_short)))
+      std::ranges::all_of(trends, &Trend::is_too_short))
     text += "\nThere is no baseline yet.\n";
   terminal.print(text);
 
   if (!options.json.empty()) {
     Json document = benchmark_runs_to_json(measured.benchmark_runs);
     document["trends"] = trends_to_json(trends);
-    deliver(options.json, dump_document(document));
+    write_json(options.json, document);
   }
   if (!options.export_folder.empty())
     export_samples(measured.benchmark_runs, options.export_folder, terminal);
@@ -183,39 +183,39 @@ int run_bench(const Project& project, BenchOptions options) {
 
 }  // namespace
 
-void add_bench_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<BenchOptions>();
+void add_bench_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<BenchOptions>();
   CLI::App& command = *app.add_subcommand(
-      "bench", "Compare the time and memory of two versions or two variants, or track one");
+      "bench",
+      "Compare the time and memory of two versions or two variants, or track one over time");
   command.add_option("target", options.target.targets, std::string(kTargetHelp) + kWithoutATarget)
       ->type_name("");
-  add_groups(command, options.target.groups, "default, or all of a target");
+  add_groups(command, options.target.groups, "`default`, or `all` if a target is given");
   add_list(command, "--torch", options.target.torch,
-           "Each later one against the first; one alone is held against its history (default: " +
+           "Torch versions to compare with the first one listed; a single version is compared with "
+           "its history (default: " +
                split(config::kDefaultTorch, ',').back() + "). " + kTorchHelp);
   CLI::Option* compare = add_list(command, "--compare", options.compare,
-                                  "Variants: each later one against the first, on each torch");
-  command.add_option("--variant", options.variant, "Of a case (default: fixed, or the first)")
-      ->type_name("NAME")
+                                  "Variants to compare with the first one listed, on each torch");
+  add_text(command, "--variant", "NAME", options.variant,
+           "The case's variant to measure (default: fixed, or else the first)")
       ->excludes(compare);
-  CLI::Option* ranks =
-      add_list(command, "--ranks", options.ranks, "CPU rank counts (default: a case's fewest)");
-  add_list(command, "--gpus", options.gpus, "Or GPU counts, on CUDA")->excludes(ranks);
+  CLI::Option* ranks = add_list(command, "--ranks", options.ranks,
+                                "Numbers of ranks to run on the CPU (default: each case's lowest)");
+  add_list(command, "--gpus", options.gpus, "Numbers of GPUs to run on, with one rank per GPU")
+      ->excludes(ranks);
   add_sampling_options(command, options.sampling);
-  command
-      .add_option("--rounds", options.rounds, "Take at least this many, for a narrower interval")
-      ->check(CLI::Range(1, 10'000).description(""))
-      ->type_name("N");
-  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
-  add_target_options(command, call, options.target);
+  add_number(command, "--rounds", options.rounds, 1, 10'000,
+             "Measure at least N rounds, for a narrower confidence interval");
+  add_fresh(command, options.fresh);
+  add_target_options(command, invocation, options.target);
   add_json(command, options.json);
-  command
-      .add_option("--export", options.export_folder, "Write Google Benchmark's JSON for each side")
-      ->type_name("FOLDER");
+  add_text(command, "--export", "FOLDER", options.export_folder,
+           "Write each version's or variant's samples here, as Google Benchmark JSON");
   add_examples(command, {"bench train.py --torch 2.10,2.14",
                          "bench partition_kwargs --torch 2.7 --compare broken,fixed",
                          "bench --torch nightly:latest"});
-  act_in_project(command, call, options, run_bench);
+  set_project_action(command, invocation, options, run_bench);
 }
 
 }  // namespace torchrepro::cli

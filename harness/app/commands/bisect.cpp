@@ -13,6 +13,8 @@
 #include "options/project_defaults.hpp"
 #include "options/values.hpp"
 #include "reporters/bisect_report.hpp"
+#include "reporters/progress_reporter.hpp"
+#include "util/interrupt.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -42,14 +44,6 @@ struct BisectOptions {
   std::string json;
 };
 
-TorchRequest end_of(const char* flag, const std::string& text) {
-  const std::vector<TorchRequest> requests = parse_requests({text});
-  if (requests.size() != 1 || requests.front().is_range()) {
-    throw UsageError(fmt::format("{} takes one version or path, not \"{}\"", flag, text));
-  }
-  return requests.front();
-}
-
 std::string measure_of(const BisectOptions& options) {
   Strings known = {"auto", "any", "none"};
   for (const Measure& each : measures()) known.emplace_back(each.name);
@@ -71,8 +65,8 @@ BisectSettings bisect_settings_of(const BisectOptions& options) {
       .relative = within("--rtol", options.rtol.value_or(Tolerance().relative), 0, 1e9),
       .absolute = within("--atol", options.atol.value_or(Tolerance().absolute), 0, 1e30)};
   BisectSettings settings{
-      .good = end_of("--good", options.good),
-      .bad = end_of("--bad", options.bad),
+      .good = one_torch_of("--good", options.good),
+      .bad = one_torch_of("--bad", options.bad),
       .criterion = {.match = match_of(options.match),
                     .values = sources.at(options.value),
                     .tolerance = tolerance,
@@ -103,7 +97,7 @@ Strings rank_and_variant(const BisectOptions& options) {
   return words;
 }
 
-// With every option that can change the answer.
+// Returns the command line that repeats the bisection, with every option that affects its answer.
 std::string repeating_command(const BisectOptions& options) {
   Strings own = {"--good", options.good, "--bad", options.bad};
   append(own, rank_and_variant(options));
@@ -143,8 +137,7 @@ NextSteps next_steps(const BisectOptions& options, const BisectResult& result,
   return steps;
 }
 
-// Keeps both reports in the results folder, writes those that were asked for, and prints the
-// answer.
+// Stores both reports in the results folder, writes any requested copies, and prints the answer.
 void report_bisection(const BisectOptions& options, const BisectResult& result,
                       const BisectContext& context) {
   const NextSteps steps = next_steps(options, result, context.selection);
@@ -156,8 +149,8 @@ void report_bisection(const BisectOptions& options, const BisectResult& result,
       dump_document(bisect_result_to_json(result, steps, absolute_path(report)));
   write_file(kept.string() + ".md", markdown);
   write_file(kept.string() + ".json", json);
-  if (!options.report.empty()) deliver(options.report, markdown);
-  if (!options.json.empty()) deliver(options.json, json);
+  if (!options.report.empty()) write_output(options.report, markdown);
+  if (!options.json.empty()) write_output(options.json, json);
   const Terminal terminal({options.json, options.report});
   terminal.print(render_bisect_result(result, steps, report, terminal.style()));
 }
@@ -218,76 +211,65 @@ int run_bisect(const Project& project, BisectOptions options) {
 
 }  // namespace
 
-void add_bisect_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<BisectOptions>();
+void add_bisect_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<BisectOptions>();
   CLI::App& command = *app.add_subcommand(
       "bisect",
       "Find the torch version at which a target broke, slowed or was fixed, and what changed");
   command.add_option("target", options.target.targets, kTargetHelp)->type_name("");
-  command
-      .add_option("--good", options.good,
-                  "A version on which it passes; the newer one to find a fix")
-      ->required()
-      ->type_name("VERSION");
-  command.add_option("--bad", options.bad, "A version on which it fails")
-      ->required()
-      ->type_name("VERSION");
+  add_text(
+      command, "--good", "VERSION", options.good,
+      "A version on which the target passes; if it is newer than --bad, the search finds a fix")
+      ->required();
+  add_text(command, "--bad", "VERSION", options.bad, "A version on which the target fails")
+      ->required();
   add_list(command, "--torch", options.target.torch,
-           "Try only these in between (default: every release). " + std::string(kTorchHelp));
-  CLI::Option* ranks =
-      command.add_option("--ranks", options.ranks, "Start this many ranks, as torchrun would")
-          ->check(CLI::Range(1, kMaxRanks).description(""))
-          ->type_name("N");
-  command.add_option("--gpus", options.gpus, "Or this many on CUDA, each with a GPU")
-      ->check(CLI::Range(1, kMaxRanks).description(""))
-      ->type_name("N")
+           "Try only these versions between --good and --bad (default: every release). " +
+               std::string(kTorchHelp));
+  CLI::Option* ranks = add_number(command, "--ranks", options.ranks, 1, kMaxRanks,
+                                  "Start this many ranks, as torchrun would");
+  add_number(command, "--gpus", options.gpus, 1, kMaxRanks,
+             "Start this many ranks on CUDA, with one rank per GPU")
       ->excludes(ranks);
-  command.add_option("--variant", options.variant, "Of a case (default: broken)")
-      ->type_name("NAME");
+  add_text(command, "--variant", "NAME", options.variant,
+           "The case's variant to bisect (default: broken)");
   add_optional(command, "--match", options.match,
-               "The failure to look for (default: the bad end's)")
+               "A pattern for the failure to look for (default: the failure on --bad)")
       ->type_name("REGEX");
-  command
-      .add_option("--value", options.value,
-                  "What to compare if both ends pass: auto, records, stdout or none")
-      ->check(CLI::IsMember({"auto", "records", "stdout", "none"}).description(""))
-      ->type_name("WHAT");
+  add_text(command, "--value", "WHAT", options.value,
+           "The values to compare if --good and --bad both pass: auto, records, stdout or none")
+      ->check(CLI::IsMember({"auto", "records", "stdout", "none"}).description(""));
   add_optional(command, "--rtol", options.rtol, "Relative tolerance of values (default: 1e-5)")
       ->type_name("X");
   add_optional(command, "--atol", options.atol, "Absolute tolerance of values (default: 1e-8)")
       ->type_name("X");
-  command
-      .add_option("--measure", options.measure,
-                  "The cost to compare if both ends pass: auto, any, none, time, memory, or "
-                  "another that bench prints")
-      ->type_name("WHAT");
+  add_text(command, "--measure", "WHAT", options.measure,
+           "The cost to compare if --good and --bad both pass: auto, any, none, time, memory, or "
+           "another measure that `bench` prints");
   add_sampling_options(command, options.sampling);
-  command
-      .add_option("--repeat", options.repeat,
-                  "Passes that make a version good (default: as needed)")
-      ->check(CLI::Range(1, 10'000).description(""))
-      ->type_name("N");
+  add_number(
+      command, "--repeat", options.repeat, 1, 10'000,
+      "Number of passes needed to call a version good (default: as many as --confidence needs)");
   add_optional(command, "--confidence", options.confidence,
-               "To reach with a flaky failure (default: 0.99)")
+               "Confidence to reach if the failure is flaky (default: 0.99)")
       ->type_name("P");
   command.add_flag("--nightlies", options.nightlies,
-                   "Go on into the nightlies; --index-url implies it");
-  command
-      .add_option("--repo", options.repo,
-                  "A clone or address of PyTorch, to find nightlies' commits on main")
-      ->type_name("REPO");
-  add_target_options(command, call, options.target);
+                   "Continue the search in the nightly builds; --index-url implies it");
+  add_text(command, "--repo", "REPO", options.repo,
+           "A clone or URL of PyTorch's repository, used to find each nightly's commit on main");
+  add_target_options(command, invocation, options.target);
   add_json(command, options.json);
-  command.add_option("--report", options.report, "Write the Markdown here; - is standard output")
-      ->type_name("FILE");
+  add_text(command, "--report", "FILE", options.report,
+           "Write the Markdown report to this file; - is standard output");
   command.add_flag("--no-confirm", options.no_confirm,
-                   "Do not try the boundary again on one source and Python");
-  command.add_flag("--no-prefetch", options.no_prefetch, "Do not install while a probe runs");
+                   "Do not test the boundary again with the same source and Python on both sides");
+  command.add_flag("--no-prefetch", options.no_prefetch,
+                   "Do not install other versions while the target runs");
   command.add_flag("--restart", options.restart, "Do not resume an interrupted search");
   add_examples(command, {"bisect repro.py --good 2.6 --bad 2.14",
                          "bisect repro.py --good 2.14 --bad nightly:latest --ranks 2",
                          "bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py"});
-  act_in_project(command, call, options, run_bisect);
+  set_project_action(command, invocation, options, run_bisect);
 }
 
 }  // namespace torchrepro::cli

@@ -12,14 +12,14 @@
 
 namespace torchrepro::cli {
 
-// One call of the program. The commands fill it in while the command line is parsed.
-struct Call {
+// This is one invocation of the program. The commands fill it in while the command line is parsed.
+struct Invocation {
   Strings arguments;                        // These are all the words after the program's name.
   std::function<int()> action;              // This does the work, and returns the exit status.
   std::optional<Strings> trailing_command;  // The chosen command took these words, after `--`.
   std::vector<std::shared_ptr<void>> owned_options;
 
-  // Returns an object for a command's options, which lives as long as the call does.
+  // Returns an object for a command's options, which lives as long as the invocation.
   template <typename Options>
   Options& make_options() {
     return *static_cast<Options*>(owned_options.emplace_back(std::make_shared<Options>()).get());
@@ -29,36 +29,37 @@ struct Call {
   void take_trailing_command(const CLI::App& command, std::optional<Strings>& words);
 };
 
-// Makes `action(options)` what the call does if `command` is chosen.
+// Makes the invocation run `action(options)` if `command` is chosen.
 template <typename Options, typename Action>
-void act(CLI::App& command, Call& call, const Options& options, Action action) {
-  command.callback([&, action] { call.action = [&, action] { return action(options); }; });
+void set_action(CLI::App& command, Invocation& invocation, const Options& options, Action action) {
+  command.callback([&, action] { invocation.action = [&, action] { return action(options); }; });
 }
 
 // Does the same with `action(project, options)`, and adds the flag --no-project.
 template <typename Options, typename Action>
-void act_in_project(CLI::App& command, Call& call, const Options& options, Action action) {
+void set_project_action(CLI::App& command, Invocation& invocation, const Options& options,
+                        Action action) {
   const CLI::Option* ignored =
       command.add_flag("--no-project")->description("Take no defaults from torchrepro.toml");
-  act(command, call, options, [ignored, action](const Options& given) {
+  set_action(command, invocation, options, [ignored, action](const Options& given) {
     return action(ignored->count() > 0 ? Project() : find_project(), given);
   });
 }
 
-void add_run_command(CLI::App& app, Call& call);
-void add_upgrade_command(CLI::App& app, Call& call);
-void add_match_command(CLI::App& app, Call& call);
-void add_bisect_command(CLI::App& app, Call& call);
-void add_bench_command(CLI::App& app, Call& call);
-void add_report_command(CLI::App& app, Call& call);
-void add_history_command(CLI::App& app, Call& call);
-void add_list_command(CLI::App& app, Call& call);
-void add_show_command(CLI::App& app, Call& call);
-void add_new_command(CLI::App& app, Call& call);
-void add_env_command(CLI::App& app, Call& call);
-void add_merge_command(CLI::App& app, Call& call);
-void add_doctor_command(CLI::App& app, Call& call);
-void add_resources_command(CLI::App& app, Call& call);
-void add_schema_command(CLI::App& app, Call& call);
+void add_run_command(CLI::App& app, Invocation& invocation);
+void add_upgrade_command(CLI::App& app, Invocation& invocation);
+void add_match_command(CLI::App& app, Invocation& invocation);
+void add_bisect_command(CLI::App& app, Invocation& invocation);
+void add_bench_command(CLI::App& app, Invocation& invocation);
+void add_report_command(CLI::App& app, Invocation& invocation);
+void add_history_command(CLI::App& app, Invocation& invocation);
+void add_list_command(CLI::App& app, Invocation& invocation);
+void add_show_command(CLI::App& app, Invocation& invocation);
+void add_new_command(CLI::App& app, Invocation& invocation);
+void add_env_command(CLI::App& app, Invocation& invocation);
+void add_merge_command(CLI::App& app, Invocation& invocation);
+void add_doctor_command(CLI::App& app, Invocation& invocation);
+void add_resources_command(CLI::App& app, Invocation& invocation);
+void add_schema_command(CLI::App& app, Invocation& invocation);
 
 }  // namespace torchrepro::cli

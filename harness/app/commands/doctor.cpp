@@ -29,7 +29,7 @@ std::string render_diagnosis(const Diagnosis& each, Style style) {
   constexpr size_t kMargin = 21;
   std::string word = fmt::format("{:<9}", word_for(each.health));
   if (each.health == Health::kError) word = style.paint(word, Verdict::kError);
-  const std::string text = each.finding + (each.remedy.empty() ? "" : "\nto mend: " + each.remedy);
+  const std::string text = each.finding + (each.remedy.empty() ? "" : "\nto fix: " + each.remedy);
   return fmt::format("{}{:<12}{}\n", word, each.subject, trim(indent(printable(text), kMargin)));
 }
 
@@ -52,26 +52,24 @@ int run_doctor(const DoctorOptions& options) {
                       {"finding", each.finding},
                       {"remedy", text_or_null(each.remedy)}});
   }
-  if (!options.json.empty())
-    deliver(options.json, dump_document({{"schema", kSchema}, {"checks", checks}}));
-  const auto is_error = [](const Diagnosis& each) { return each.health == Health::kError; };
-  return std::any_of(all.begin(), all.end(), is_error) ? kExitError : 0;
+  write_json(options.json, {{"schema", kSchema}, {"checks", checks}});
+  return std::ranges::count(all, Health::kError, &Diagnosis::health) > 0 ? kExitError : 0;
 }
 
 }  // namespace
 
-void add_doctor_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<DoctorOptions>();
+void add_doctor_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<DoctorOptions>();
   CLI::App& command =
       *app.add_subcommand("doctor", "Check the compilers, installers, disks, driver and GPUs");
-  CLI::Option* gpus =
-      add_list(command, "--gpus", options.gpus,
-               "Require the largest of these counts, and an all-reduce over them (default: check "
-               "whatever GPUs there are)");
-  command.add_flag("--cpu", options.cpu_only, "Leave the driver and the GPUs out")->excludes(gpus);
+  CLI::Option* gpus = add_list(command, "--gpus", options.gpus,
+                               "Require as many GPUs as the largest of these counts, and test an "
+                               "all-reduce on them (default: check any available GPUs)");
+  command.add_flag("--cpu", options.cpu_only, "Do not check the driver or the GPUs")
+      ->excludes(gpus);
   add_json(command, options.json);
   add_examples(command, {"doctor", "doctor --gpus 4"});
-  act(command, call, options, run_doctor);
+  set_action(command, invocation, options, run_doctor);
 }
 
 }  // namespace torchrepro::cli

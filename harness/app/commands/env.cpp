@@ -11,6 +11,7 @@
 #include "json/result_json.hpp"
 #include "options/project_defaults.hpp"
 #include "options/values.hpp"
+#include "reporters/progress_reporter.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -38,11 +39,10 @@ Strings ids_named(const std::string& name, const Strings& ids) {
   return named;
 }
 
-// Each venv's python is a link into the base Python, which therefore goes last or not at all.
+// Each venv's python is a link into the base Python, so that is removed only after every venv.
 bool is_still_needed(const Cache& cache, const std::string& id) {
   const std::vector<CacheEntry> entries = cache.entries();
-  return id == kBasePythonId &&
-         std::any_of(entries.begin(), entries.end(), [](const CacheEntry& entry) {
+  return id == kBasePythonId && std::ranges::any_of(entries, [](const CacheEntry& entry) {
            return entry.id.starts_with("pip-") || entry.id.starts_with("wheel-") ||
                   entry.id.starts_with("nightly-");
          });
@@ -50,11 +50,11 @@ bool is_still_needed(const Cache& cache, const std::string& id) {
 
 bool remove_environment(const Cache& cache, const std::string& id) {
   const bool removed = !is_still_needed(cache, id) && cache.remove(id);
-  deliver("-", removed ? "removed " + id + "\n" : "kept " + id + ": it is in use\n");
+  print_output(removed ? "removed " + id + "\n" : "kept " + id + ": it is in use\n");
   return removed;
 }
 
-// An id starts with its source and version, as in conda-2.8.0. That of a path has no version.
+// An id starts with its source and version, as in conda-2.8.0. A path's or wheel's has no version.
 std::optional<Version> version_of(const CacheEntry& entry) {
   const Strings parts = split(entry.id + "-", '-');
   return parts[0] == "path" || parts[0] == "wheel" ? std::nullopt : Version::parse(parts[1]);
@@ -82,8 +82,7 @@ int run_env_list(const EnvOptions& options) {
   const Cache cache(cache_folder());
   std::vector<CacheEntry> entries = cache.entries();
   std::ranges::stable_sort(entries, {}, version_of);
-  if (!options.json.empty())
-    deliver(options.json, dump_document(environments_to_json(cache, entries)));
+  write_json(options.json, environments_to_json(cache, entries));
   if (options.json == "-") return 0;
   std::vector<Strings> rows = {{"id", "last used", "holds"}};
   for (const CacheEntry& entry : entries) {
@@ -91,9 +90,9 @@ int run_env_list(const EnvOptions& options) {
     rows.push_back({printable(entry.id), days == 0 ? "today" : count_of(days, "day") + " ago",
                     entry.complete ? entry.summary : "an unfinished install"});
   }
-  deliver("-",
-          fmt::format("{} {}\n", entries.empty() ? "nothing is installed in" : align(rows) + "\nin",
-                      cache.install_folder("").string()));
+  print_output(fmt::format("{} {}\n",
+                           entries.empty() ? "nothing is installed in" : align(rows) + "\nin",
+                           cache.install_folder("").string()));
   return 0;
 }
 
@@ -117,7 +116,7 @@ int run_env_install(const Project& project, const EnvOptions& options) {
     if (!prepared.error.empty() || prepared.suits_no_gpu) status = kExitError;
   }
   progress.clear();
-  deliver("-", align(rows));
+  print_output(align(rows));
   return status;
 }
 
@@ -125,7 +124,7 @@ int run_env_remove(const EnvOptions& options) {
   const Cache cache(cache_folder());
   Strings ids;
   for (const CacheEntry& entry : cache.entries()) ids.push_back(entry.id);
-  Strings chosen;  // all are checked before any is removed
+  Strings chosen;  // Every name is checked before anything is removed.
   for (const std::string& name : options.names) {
     for (const std::string& id : ids_named(name, ids)) add_once(chosen, id);
   }
@@ -149,49 +148,55 @@ int run_env_prune(const EnvOptions& options) {
       remove_environment(cache, entry.id);
       found_any = true;
     } else if (const size_t files = cache.prune_builds(entry.id, options.days); files > 0) {
-      deliver("-", fmt::format("removed {} of {}\n", count_of(files, "old build file"), entry.id));
+      print_output(fmt::format("removed {} of {}\n", count_of(files, "old build file"), entry.id));
       found_any = true;
     }
   }
-  if (!found_any) deliver("-", "nothing to prune\n");
+  if (!found_any) print_output("nothing to prune\n");
   return 0;
 }
 
 }  // namespace
 
-void add_env_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<EnvOptions>();
+void add_env_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<EnvOptions>();
   CLI::App& env = *app.add_subcommand("env", "Manage the installed torch environments");
   env.require_subcommand(0, 1);
   env.callback([&] {
-    if (!call.action) call.action = [&options] { return run_env_list(options); };
+    if (!invocation.action) invocation.action = [&options] { return run_env_list(options); };
   });
   add_examples(env, {"env install 2.10,2.14", "env list", "env prune"});
 
-  CLI::App& list = *env.add_subcommand("list", "List them");
+  CLI::App& list = *env.add_subcommand("list", "List the installed environments");
   add_json(list, options.json);
   add_examples(list, {"env list"});
 
   CLI::App& install = *env.add_subcommand("install", "Install versions ahead of a run");
-  install.add_option("versions", options.names, kTorchHelp)->type_name("");
+  install
+      .add_option("versions", options.names,
+                  "Torch versions to install. " + std::string(kTorchHelp))
+      ->type_name("");
   add_index_url(install, options.index_url);
-  add_cuda(install, options.cuda, "CUDA builds, for a driver that has this version of CUDA");
+  add_text(install, "--cuda", "VERSION", options.cuda,
+           "Install CUDA builds that suit a driver with this CUDA version");
   add_examples(install, {"env install 2.10,2.14", "env install all --cuda 12.8"});
-  act_in_project(install, call, options, run_env_install);
+  set_project_action(install, invocation, options, run_env_install);
 
   CLI::App& remove = *env.add_subcommand("remove", "Remove environments and their builds");
-  remove.add_option("names", options.names, "Ids from `env list`, or 2.8, 2.8.0, pip:2.8")
+  remove
+      .add_option("names", options.names,
+                  "Ids from `env list`, or versions such as 2.8, 2.8.0, pip:2.8")
       ->type_name("")
       ->required();
   add_examples(remove, {"env remove 2.8 pip:2.11.0"});
-  act(remove, call, options, run_env_remove);
+  set_action(remove, invocation, options, run_env_remove);
 
-  CLI::App& prune = *env.add_subcommand("prune", "Remove what is unfinished or has not been used");
-  prune.add_option("--days", options.days, "Unused for this long (default: 30)")
-      ->check(CLI::Range(0, 100'000).description(""))
-      ->type_name("N");
+  CLI::App& prune = *env.add_subcommand(
+      "prune", "Remove unfinished installs, and unused environments and builds");
+  add_number(prune, "--days", options.days, 0, 100'000,
+             "Remove what has not been used for N days (default: 30)");
   add_examples(prune, {"env prune --days 7"});
-  act(prune, call, options, run_env_prune);
+  set_action(prune, invocation, options, run_env_prune);
 }
 
 }  // namespace torchrepro::cli

@@ -2,7 +2,11 @@
 
 namespace torchrepro::cli {
 
-// Takes one word each time, so that it does not swallow a target that follows.
+CLI::Option* add_text(CLI::App& command, const char* name, const char* placeholder,
+                      std::string& value, const std::string& help) {
+  return command.add_option(name, value, help)->type_name(placeholder);
+}
+
 CLI::Option* add_list(CLI::App& command, const char* name, Strings& values,
                       const std::string& help) {
   return command.add_option(name, values, help)->allow_extra_args(false)->type_name("LIST");
@@ -13,73 +17,79 @@ void add_examples(CLI::App& command, const Strings& calls) {
 }
 
 void add_json(CLI::App& command, std::string& json) {
-  command.add_option("--json", json, "Write JSON; - is standard output")->type_name("FILE");
+  add_text(command, "--json", "FILE", json, "Write JSON to this file; - is standard output");
 }
 
 void add_junit(CLI::App& command, std::string& junit) {
-  command.add_option("--junit", junit, "Write JUnit XML; - is standard output")->type_name("FILE");
+  add_text(command, "--junit", "FILE", junit, "Write JUnit XML to this file; - is standard output");
+}
+
+void add_fresh(CLI::App& command, bool& fresh) {
+  command.add_flag("--fresh", fresh, "Start every rank as a new process instead of forking it");
 }
 
 void add_execution_options(CLI::App& command, ExecutionOptions& options) {
   add_optional(command, "-j,--jobs", options.jobs,
-               "Ranks to run at once (default: the cores; for a script, one cell)")
+               "Number of ranks to run at once (default: one per core; a script or command runs "
+               "one cell at a time)")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
-  command.add_flag("--fresh", options.fresh, "Start every rank as a new process, and fork none");
-  command.add_flag("--reuse", options.reuse, "Keep green results whose inputs have not changed");
-  command.add_option("--repeat", options.repeat, "Run each cell this often, to find flaky ones")
-      ->check(CLI::Range(1, 10'000).description(""))
-      ->type_name("N");
+  add_fresh(command, options.fresh);
+  command.add_flag("--reuse", options.reuse,
+                   "Reuse stored results that ended as expected, if their inputs have not changed");
+  add_number(command, "--repeat", options.repeat, 1, 10'000,
+             "Run each cell N times, to find flaky ones");
 }
 
-void add_groups(CLI::App& command, Strings& groups, const std::string& otherwise) {
+void add_groups(CLI::App& command, Strings& groups, const std::string& by_default) {
   add_list(command, "--group", groups,
-           "Only the cases of these groups; all is every case, and default those in no group "
-           "(default: " +
-               otherwise + ")");
+           "Select only cases in these groups; `all` is every case, and `default` is the cases in "
+           "no group (default: " +
+               by_default + ")");
 }
 
 void add_index_url(CLI::App& command, std::string& index_url) {
-  command.add_option("--index-url", index_url, "A PEP 503 index of nightlies (default: PyTorch's)")
-      ->type_name("URL");
+  add_text(command, "--index-url", "URL", index_url,
+           "The PEP 503 package index to install nightly builds from (default: PyTorch's)");
 }
 
-void add_target_options(CLI::App& command, Call& call, TargetOptions& options) {
+void add_target_options(CLI::App& command, Invocation& invocation, TargetOptions& options) {
   add_list(command, "--with", options.with, "Install a package beside torch; may be repeated")
       ->type_name("PACKAGE");
-  add_list(command, "--with-requirements", options.requirement_files, "Or a file's packages")
+  add_list(command, "--with-requirements", options.requirement_files,
+           "Install the packages in a requirements file")
       ->type_name("FILE");
-  add_list(command, "--with-editable", options.projects, "Or a project of your own")
+  add_list(command, "--with-editable", options.projects,
+           "Install your own project in editable mode")
       ->type_name("FOLDER");
-  add_list(command, "--env", options.variables, "Set or pass on a variable; may be repeated")
+  add_list(command, "--env", options.variables,
+           "Set an environment variable for the target, or pass on your own value; may be repeated")
       ->type_name("NAME[=VALUE]");
   add_optional(command, "--timeout", options.timeout,
-               "For one run (default: the case's own, or 300)")
+               "Time limit for one run of the target (default: the case's own, or 300)")
       ->type_name("SECONDS");
   add_index_url(command, options.index_url);
-  call.take_trailing_command(command, options.command);
-}
-
-void add_cuda(CLI::App& command, std::string& cuda, const std::string& help) {
-  command.add_option("--cuda", cuda, help)->type_name("VERSION");
+  invocation.take_trailing_command(command, options.command);
 }
 
 void add_sampling_options(CLI::App& command, SamplingOptions& options) {
-  add_list(command, "--only", options.only, "Take this benchmark alone; may be repeated")
+  add_list(command, "--only", options.only, "Measure only this benchmark; may be repeated")
       ->type_name("NAME");
   add_optional(command, "--budget", options.budget,
-               "For one comparison (default: 60, or as long as 10 rounds take)")
+               "Time to spend on one comparison (default: 60, or as long as 10 rounds take)")
       ->type_name("SECONDS");
   add_optional(command, "--round-seconds", options.round_seconds,
-               "Of steps in each process; more shows rare stalls and slow leaks (default: 0.3)")
+               "Seconds to measure in each process. Raise it to catch rare stalls and slow leaks. "
+               "(default: 0.3)")
       ->type_name("SECONDS");
   add_optional(command, "--tolerance", options.tolerance,
-               "A change of a step's time that counts as none (default: 3)")
+               "Treat a change in a step's time of up to this percentage as no change (default: 3)")
       ->transform(
           [](const std::string& text) { return text.substr(0, text.find_last_not_of("% ") + 1); })
       ->type_name("PERCENT");
-  command.add_flag("--across-sources", options.across_sources,
-                   "Compare builds from different sources, such as conda-forge's and pip's");
+  command.add_flag(
+      "--across-sources", options.across_sources,
+      "Allow comparing builds from different sources, such as conda-forge's and pip's");
 }
 
 }  // namespace torchrepro::cli

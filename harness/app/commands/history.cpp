@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "commands/commands.hpp"
 #include "commands/flags.hpp"
@@ -23,7 +22,7 @@ struct HistoryOptions {
   std::string json;
 };
 
-// By name alone: the case may be gone, or have been measured in another checkout.
+// Selects by name alone, since the case may be gone or have been measured in another checkout.
 std::vector<Measurement> chosen_by(const HistoryOptions& options, std::vector<Measurement> all) {
   const auto keep = [&all](const std::string& what, const Strings& wanted, auto field) {
     if (wanted.empty()) return;
@@ -65,29 +64,28 @@ int run_history(HistoryOptions options) {
   const Terminal terminal({options.json});
   terminal.print(render_trends(trends, terminal.style()) +
                  (options.accept ? "\nAccepted " + count_of(accepted, "shift") + ".\n" : ""));
-  if (!options.json.empty()) {
-    deliver(options.json, dump_document({{"schema", kSchema}, {"trends", trends_to_json(trends)}}));
-  }
-  return std::any_of(trends.begin(), trends.end(), std::mem_fn(&Trend::is_up)) ? kExitRed : 0;
+  write_json(options.json, {{"schema", kSchema}, {"trends", trends_to_json(trends)}});
+  return std::ranges::any_of(trends, &Trend::is_up) ? kExitRed : 0;
 }
 
 }  // namespace
 
-void add_history_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<HistoryOptions>();
-  CLI::App& command =
-      *app.add_subcommand("history", "Show the lasting shifts in what bench has measured");
+void add_history_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<HistoryOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "history", "Show lasting changes in the measurements that `bench` has stored");
   command
       .add_option("target", options.target,
-                  "A case's or a file's name, or -- COMMAND (default: all)")
+                  "The name of a measured case or file, or -- COMMAND (default: all)")
       ->type_name("");
-  add_list(command, "--only", options.only, "Only this benchmark; may be repeated")
+  add_list(command, "--only", options.only, "Show only this benchmark; may be repeated")
       ->type_name("NAME");
-  command.add_flag("--accept", options.accept, "Make each shift that is shown the new baseline");
+  command.add_flag("--accept", options.accept,
+                   "Accept each level that is above its baseline as the new baseline");
   add_json(command, options.json);
   add_examples(command, {"history", "history strict_zip --accept"});
-  call.take_trailing_command(command, options.command);
-  act(command, call, options, run_history);
+  invocation.take_trailing_command(command, options.command);
+  set_action(command, invocation, options, run_history);
 }
 
 }  // namespace torchrepro::cli

@@ -58,7 +58,7 @@ std::string to_text(const Case& each, Style style) {
 }
 
 int run_list(const Project& project, ListOptions options) {
-  announce_keys(project, fill_in_targets(project, options.target));
+  print_used_keys(project, fill_in_targets(project, options.target));
   require_writable(options.json);
   Json cases = Json::array();
   Strings texts;
@@ -69,20 +69,17 @@ int run_list(const Project& project, ListOptions options) {
     cases.push_back(to_json(each));
     texts.push_back(to_text(each, Style::of(stdout)));
   }
-  if (options.json != "-") deliver("-", join(texts, "\n"));
-  if (!options.json.empty()) {
-    const Json defaults = {
-        {"torch", default_torch(project)}, {"ranks", project.ranks}, {"gpus", project.gpus}};
-    deliver(options.json,
-            dump_document({{"schema", kSchema}, {"cases", cases}, {"defaults", defaults}}));
-  }
+  if (options.json != "-") print_output(join(texts, "\n"));
+  const Json defaults = {
+      {"torch", default_torch(project)}, {"ranks", project.ranks}, {"gpus", project.gpus}};
+  write_json(options.json, {{"schema", kSchema}, {"cases", cases}, {"defaults", defaults}});
   return 0;
 }
 
 }  // namespace
 
-void add_list_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<ListOptions>();
+void add_list_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<ListOptions>();
   CLI::App& command = *app.add_subcommand("list", "List cases and their variants");
   command
       .add_option("target", options.target.targets,
@@ -91,7 +88,7 @@ void add_list_command(CLI::App& app, Call& call) {
   add_groups(command, options.target.groups, "all");
   add_json(command, options.json);
   add_examples(command, {"list", "list our_cases --json -"});
-  act_in_project(command, call, options, run_list);
+  set_project_action(command, invocation, options, run_list);
 }
 
 }  // namespace torchrepro::cli

@@ -44,7 +44,7 @@ std::string read_log(const std::string& file) {
       throw UsageError(problem.what());
     }
   }
-  // It would pass for a log that holds no known failure.
+  // A compressed file would otherwise look like a log with no known failure in it.
   for (const char* magic : {"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD", "\xFD\x37zXZ", "BZh9"}) {
     if (content.starts_with(magic))
       throw UsageError(name_of_log(file) + " is compressed; unpack it first");
@@ -68,11 +68,12 @@ std::vector<Case> known_cases(const Project& project, Strings folders) {
 }
 
 int run_match(const Project& project, const MatchOptions& options) {
-  // There is nothing to clean up, and a read from a pipe would outlast a signal that is only noted.
+  // Let signals end the process: there is nothing to clean up, and a read from a pipe would go on
+  // blocking after a signal that is only recorded.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
   if (options.logs.empty() && isatty(STDIN_FILENO) != 0)
     throw UsageError(
-        "give a log's file, or pipe one in; to paste one, write - and end with Ctrl-D");
+        "give a log file, or pipe a log in; to paste one, give - as the file and end with Ctrl-D");
   require_writable(options.json);
   const std::vector<Case> cases = known_cases(project, options.cases);
   const Terminal terminal({options.json});
@@ -98,13 +99,12 @@ int run_match(const Project& project, const MatchOptions& options) {
   }
   if (all_are_empty)
     throw UsageError("the log is empty; tracebacks go to standard error, so add 2>&1");
-  if (!options.json.empty())
-    deliver(options.json, dump_document({{"schema", kSchema}, {"matches", matches}}));
+  write_json(options.json, {{"schema", kSchema}, {"matches", matches}});
   if (texts.empty()) {
     terminal.print(
-        fmt::format("None of the {} has a signature that is in the log.\n"
-                    "If a script shows the failure, `torchrepro run SCRIPT --torch "
-                    "all` finds the versions that have it.\n",
+        fmt::format("None of the {} matches an error in the log.\n"
+                    "If a script shows the failure, `torchrepro run SCRIPT --torch all` finds the "
+                    "versions that have it.\n",
                     count_of(cases.size(), "known case")));
     return kExitNoMatch;
   }
@@ -114,11 +114,11 @@ int run_match(const Project& project, const MatchOptions& options) {
 
 }  // namespace
 
-void add_match_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<MatchOptions>();
+void add_match_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<MatchOptions>();
   CLI::App& command = *app.add_subcommand(
       "match", "Name the known cases whose error is in a log, with their versions and fixes");
-  command.add_option("log", options.logs, "Files; - is standard input (the default)")
+  command.add_option("log", options.logs, "Log files to search; - is standard input (the default)")
       ->type_name("");
   add_list(command, "--cases", options.cases, "Search your own cases too; may be repeated")
       ->type_name("FOLDER");
@@ -127,7 +127,7 @@ void add_match_command(CLI::App& app, Call& call) {
       "Examples:\n"
       "  torchrepro match train.log\n"
       "  torchrun --nproc-per-node 2 train.py 2>&1 | torchrepro match");
-  act_in_project(command, call, options, run_match);
+  set_project_action(command, invocation, options, run_match);
 }
 
 }  // namespace torchrepro::cli

@@ -16,12 +16,8 @@ struct MergeOptions {
 };
 
 int run_merge(const MergeOptions& options) {
-  for (const std::string& file : options.files) {
-    std::error_code absent;
-    if (fs::equivalent(file, options.output.json, absent) ||
-        fs::equivalent(file, options.output.junit, absent))
-      throw UsageError(file + " is both read and written; give the output another name");
-  }
+  require_not_an_input(options.output.json, options.files);
+  require_not_an_input(options.output.junit, options.files);
   options.output.require_writable();
   Reporters reporters;
   options.output.add_reporters(reporters);
@@ -31,16 +27,16 @@ int run_merge(const MergeOptions& options) {
 
 }  // namespace
 
-void add_merge_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<MergeOptions>();
-  CLI::App& command = *app.add_subcommand("merge", "Put the shards of a run together");
-  command.add_option("files", options.files, "What each `run --shard I/N --json FILE` wrote")
+void add_merge_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<MergeOptions>();
+  CLI::App& command = *app.add_subcommand("merge", "Combine the shards of a run into one result");
+  command.add_option("files", options.files, "The files written by `run --shard I/N --json FILE`")
       ->type_name("")
       ->required();
   add_json(command, options.output.json);
   add_junit(command, options.output.junit);
   add_examples(command, {"merge shard-*.json --junit junit.xml"});
-  act(command, call, options, run_merge);
+  set_action(command, invocation, options, run_merge);
 }
 
 }  // namespace torchrepro::cli

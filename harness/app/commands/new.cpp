@@ -15,10 +15,12 @@
 #include "options/values.hpp"
 #include "reporters/known_failure.hpp"
 #include "reporters/matrix_reporter.hpp"
+#include "reporters/progress_reporter.hpp"
 #include "run/run_matrix.hpp"
 #include "scaffold/case_files.hpp"
 #include "scaffold/edit_manifest.hpp"
 #include "scaffold/observed_failures.hpp"
+#include "util/interrupt.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -35,7 +37,7 @@ struct NewOptions {
   bool fill = false;
 };
 
-void say(const std::string& line) { deliver("-", printable(line) + "\n"); }
+void print_line(const std::string& line) { print_output(printable(line) + "\n"); }
 
 NewCaseSettings settings_for_new_case(const NewOptions& options) {
   const fs::path folder = options.folder;
@@ -45,7 +47,7 @@ NewCaseSettings settings_for_new_case(const NewOptions& options) {
                      shell_word(options.folder) + "`");
   }
   if (fs::exists(folder / kManifestName))
-    throw UsageError(options.folder + " is a case already; --fill writes its `fails` anew");
+    throw UsageError(options.folder + " is a case already; use --fill to rewrite its `fails`");
   if (fs::exists(fs::symlink_status(folder)) &&
       (!fs::is_directory(folder) || !fs::is_empty(folder)))
     throw UsageError(options.folder + " exists, and is not an empty folder");
@@ -63,7 +65,7 @@ NewCaseSettings settings_for_new_case(const NewOptions& options) {
   const size_t passed_over = settings.dependencies.left_out.size();
   for (const std::string& list : options.with) add_requirement_list(settings.dependencies, list);
   if (settings.dependencies.left_out.size() > passed_over)
-    throw UsageError("--with: torch is chosen by --torch");
+    throw UsageError("--with cannot install torch; choose its version with --torch");
   return settings;
 }
 
@@ -76,9 +78,9 @@ void write_case(const NewOptions& options) {
     throw UsageError(problem.what());
   }
   for (const auto& [file, content] : draft.files) write_file(settings.folder / file, content);
-  say(fmt::format("Wrote {}, with its program and a README.",
-                  (settings.folder / kManifestName).string()));
-  for (const std::string& note : draft.notes) say(note);
+  print_line(fmt::format("Wrote {}, with its program and a README.",
+                         (settings.folder / kManifestName).string()));
+  for (const std::string& note : draft.notes) print_line(note);
 }
 
 bool is_unexpected(const Result& result) {
@@ -94,7 +96,7 @@ bool was_tried(const ExpectedFailure& entry, const std::vector<Result>& results)
   });
 }
 
-// Returns whether the manifest now speaks for every one of the variant's cells.
+// Writes the variant's `fails`. Returns whether the manifest now describes all of its cells.
 bool fill_variant(const fs::path& file, const Variant& documented, const std::vector<Result>& all) {
   const std::string& variant = documented.name;
   std::vector<Result> results = all;
@@ -103,25 +105,25 @@ bool fill_variant(const fs::path& file, const Variant& documented, const std::ve
     return std::ranges::all_of(results, [](const Result& each) { return each.is_green(); });
   }
   if (variant == kFixed) {
-    say("`fixed` did not end as expected. A fix must pass, so nothing is written for it.");
+    print_line("`fixed` did not end as expected. A fix must pass, so nothing is written for it.");
     return false;
   }
   const Observed observed = observed_in(results);
-  for (const std::string& note : observed.notes) say(note);
+  for (const std::string& note : observed.notes) print_line(note);
   if (observed.lines.empty()) return false;
   if (!std::ranges::all_of(documented.fails,
                            [&](const auto& each) { return was_tried(each, results); })) {
-    say(fmt::format(
+    print_line(fmt::format(
         "\nMerge this into `{}` in {} yourself; it has entries for cells that did not run:\n{}",
         variant, file.string(), indent(join(observed.lines, "\n"), 2)));
     return false;
   }
   const std::optional<std::string> edited = with_fails(read_file(file), variant, observed.lines);
   if (edited) write_file(file, *edited);
-  say(fmt::format(
-      fmt::runtime(edited ? "\nWrote this for `{}` in {}:\n{}"
-                          : "\nPut this for `{}` in {} yourself; its layout cannot be edited:\n{}"),
-      variant, file.string(), indent(join(observed.lines, "\n"), 2)));
+  print_line(fmt::format(fmt::runtime(edited ? "\nWrote this for `{}` in {}:\n{}"
+                                             : "\nPut this for `{}` in {} yourself; the file's "
+                                               "layout cannot be edited automatically:\n{}"),
+                         variant, file.string(), indent(join(observed.lines, "\n"), 2)));
   return edited && observed.notes.empty();
 }
 
@@ -133,14 +135,15 @@ int fill_manifest(const Case& target, const TargetOptions& versions, const fs::p
   const Matrix matrix = run_locally(request, progress).matrix;
   throw_if_interrupted();
   const Style style = Style::of(stdout);
-  deliver("-", "\n" + render_matrix(matrix, style));
+  print_output("\n" + render_matrix(matrix, style));
   bool is_whole = true;
   for (const Variant& variant : target.variants)
     is_whole = fill_variant(file, variant, matrix.results) && is_whole;
   const int status = exit_status(matrix.results);
   if (status == kExitRed && is_whole) return 0;
-  if (status != 0) deliver("-", render_summary(matrix.results, style));
-  if (status == 0) say("\nEvery cell ended as the manifest expects, so it is left as it is.");
+  if (status != 0) print_output(render_summary(matrix.results, style));
+  if (status == 0)
+    print_line("\nEvery cell ended as the manifest expects, so it is left as it is.");
   return status;
 }
 
@@ -169,50 +172,56 @@ int run_new(const Project& project, NewOptions options) {
   const Case written = read_case(options.folder);
   const std::string target = shell_word(target_for(written));
   if (!options.fill && options.torch.empty()) {
-    if (!options.script) say("It is an example that runs: torchrepro run " + target);
-    say(fmt::format("To write down how {} fails: torchrepro new {} --fill --torch all",
-                    options.script ? "it" : "your own program", shell_word(options.folder)));
+    if (!options.script) print_line("It is an example that runs: torchrepro run " + target);
+    print_line(fmt::format("To write down how {} fails: torchrepro new {} --fill --torch all",
+                           options.script ? "it" : "your own program", shell_word(options.folder)));
     return 0;
   }
   const int status = fill_manifest(written, versions, file);
   if (status == 0) {
-    say(fmt::format("To check it: torchrepro run {} --torch {}", target,
-                    shell_word(without_credentials(join(versions.torch, ",")))));
+    print_line(fmt::format("To check it: torchrepro run {} --torch {}", target,
+                           shell_word(without_credentials(join(versions.torch, ",")))));
   }
   return status;
 }
 
 }  // namespace
 
-void add_new_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<NewOptions>();
-  CLI::App& command = *app.add_subcommand("new", "Write a case, and fill in how it fails");
-  command.add_option("name", options.folder, "The case's folder")->required()->type_name("");
+void add_new_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<NewOptions>();
+  CLI::App& command = *app.add_subcommand("new", "Create a case, and record how it fails");
+  command.add_option("name", options.folder, "The folder to create the case in")
+      ->required()
+      ->type_name("");
   CLI::Option* cpp =
       command.add_flag("--cpp", options.cpp, "Start from an example in C++, not Python");
   CLI::Option* from =
-      add_optional(command, "--from", options.script, "Or from a copy of this .py or .cpp file")
+      add_optional(command, "--from", options.script, "Start from a copy of this .py or .cpp file")
           ->type_name("FILE")
           ->excludes(cpp);
-  CLI::Option* ranks = add_list(command, "--ranks", options.ranks, "Its rank counts (default: 1)");
+  CLI::Option* ranks =
+      add_list(command, "--ranks", options.ranks, "The case's rank counts (default: 1)");
   CLI::Option* with =
-      add_list(command, "--with", options.with, "A package that it needs; may be repeated")
+      add_list(command, "--with", options.with, "A package that the case needs; may be repeated")
           ->type_name("PACKAGE");
   add_list(command, "--torch", options.torch,
-           "Run it on these, and write what was seen as `fails`. " + std::string(kTorchHelp));
+           "Run the case on these versions, and write its failures to `fails` in case.toml. " +
+               std::string(kTorchHelp));
   command
       .add_flag("--fill", options.fill,
-                "Do only that, for a case that exists (default --torch: " +
+                "Run an existing case and rewrite its `fails`, instead of creating a case (default "
+                "--torch: " +
                     std::string(config::kDefaultTorch) + ")")
       ->excludes(cpp, from, ranks, with);
-  add_optional(command, "--timeout", options.timeout, "Its limit for one cell (default: 300)")
+  add_optional(command, "--timeout", options.timeout,
+               "The case's time limit for one cell (default: 300)")
       ->type_name("SECONDS")
       ->excludes("--fill");
   add_index_url(command, options.index_url);
   add_examples(command, {"new our_cases/lost_gradient",
                          "new our_cases/lost_gradient --from repro.py --torch all",
                          "new our_cases/lost_gradient --fill --torch 2.8..2.14"});
-  act_in_project(command, call, options, run_new);
+  set_project_action(command, invocation, options, run_new);
 }
 
 }  // namespace torchrepro::cli

@@ -11,29 +11,29 @@
 
 namespace torchrepro::cli {
 
-void Call::take_trailing_command(const CLI::App& command, std::optional<Strings>& words) {
+void Invocation::take_trailing_command(const CLI::App& command, std::optional<Strings>& words) {
   const auto dashes = std::ranges::find(arguments, "--");
   if (dashes == arguments.end() || arguments.front() != command.get_name()) return;
   words = trailing_command = Strings(dashes + 1, arguments.end());
 }
 
-int parse_and_act(const Strings& arguments) {
+int parse_and_run(const Strings& arguments) {
   CLI::App app(
-      "Reproduces PyTorch failures on real torch versions, proves their fixes, tracks "
-      "performance, and bisects upgrades.",
+      "Reproduces PyTorch failures on real torch versions, proves their fixes, tracks performance, "
+      "and bisects upgrades.",
       "torchrepro");
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", std::string("torchrepro ") + config::kVersion,
                        "Print the version");
   add_examples(app, {"run", "upgrade --from 2.7 --to 2.14", "bisect repro.py --good 2.6 --bad 2.14",
                      "report --html site"});
-  Call call{.arguments = arguments};
+  Invocation invocation{.arguments = arguments};
   for (const auto add :
        {add_run_command, add_upgrade_command, add_match_command, add_bisect_command,
         add_bench_command, add_report_command, add_history_command, add_list_command,
         add_show_command, add_new_command, add_env_command, add_merge_command, add_doctor_command,
         add_resources_command, add_schema_command})
-    add(app, call);
+    add(app, invocation);
 
   Strings commands;
   for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
@@ -42,14 +42,15 @@ int parse_and_act(const Strings& arguments) {
                                  suggestion(arguments[0], commands)));
   }
   // CLI11 takes the words in reverse.
-  const auto unparsed = call.trailing_command ? std::ssize(*call.trailing_command) + 1 : 0;
+  const auto unparsed =
+      invocation.trailing_command ? std::ssize(*invocation.trailing_command) + 1 : 0;
   try {
     app.parse(Strings(arguments.rbegin() + unparsed, arguments.rend()));
   } catch (const CLI::ParseError& problem) {
     if (app.exit(problem) == 0) return 0;
     throw UsageError("");
   }
-  if (call.action) return call.action();
+  if (invocation.action) return invocation.action();
   std::cerr << app.help();
   return kExitUsage;
 }

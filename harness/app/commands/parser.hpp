@@ -1,4 +1,3 @@
-// The entry point of the command line.
 #pragma once
 
 #include "util/text.hpp"
@@ -7,6 +6,6 @@ namespace torchrepro::cli {
 
 // Parses the words that follow the program's name, and runs their command. Returns the exit status,
 // or throws UsageError or Error.
-int parse_and_act(const Strings& arguments);
+int parse_and_run(const Strings& arguments);
 
 }  // namespace torchrepro::cli

@@ -23,8 +23,8 @@ struct ReportOptions {
   Strings bisections;
 };
 
-// As the case is now: the store has neither its manifest nor its README.
-Json described(const fs::path& folder) {
+// Describes the case as it is now, because the store holds neither its manifest nor its README.
+Json describe_case(const fs::path& folder) {
   try {
     const Case target = read_case(folder);
     Json variants = Json::object();
@@ -48,11 +48,11 @@ Json cases_in(const Json& overview) {
     }
   }
   Json cases = Json::object();
-  for (const auto& [name, folder] : folders) cases[name] = described(folder);
+  for (const auto& [name, folder] : folders) cases[name] = describe_case(folder);
   return cases;
 }
 
-Json material_for(const ReportOptions& options) {
+Json report_input(const ReportOptions& options) {
   Store store(results_folder());
   Json material = overview_of(store, !options.last_run);
   material["cases"] = cases_in(material);
@@ -83,17 +83,13 @@ int run_report(const ReportOptions& options) {
     throw UsageError("nothing is stored in " + results_folder().string() +
                      "; run `torchrepro run` first, or set TORCHREPRO_RESULTS");
   }
-  for (const Strings& inputs : {options.against, options.bisections}) {
-    for (const std::string& file : inputs) {
-      if (std::error_code absent; fs::equivalent(file, options.markdown, absent))
-        throw UsageError(file + " is both read and written; give the output another name");
-    }
-  }
+  require_not_an_input(options.markdown, options.against);
+  require_not_an_input(options.markdown, options.bisections);
   require_writable(options.markdown);
 
-  // In a folder of its own, where no module of the user's can take part.
+  // Python runs in a temporary folder, so that it cannot import a module of the user's by accident.
   const TempFolder scratch;
-  write_file(scratch.path() / "material.json", dump_line(material_for(options)));
+  write_file(scratch.path() / "material.json", dump_line(report_input(options)));
   Command command{.arguments = {python_for_reports(), "-B", "-m", "torchrepro_reports",
                                 "material.json", "--cache", cache_folder() / "reports"},
                   .folder = scratch.path()};
@@ -110,7 +106,7 @@ int run_report(const ReportOptions& options) {
   if (made.status.code == kExitError) throw Error(trim(made.errors));
   if (!made.status.ok()) throw Error("the report's Python " + made.complaint());
   if (!options.markdown.empty())
-    deliver(options.markdown, read_file(scratch.path() / "summary.md"));
+    write_output(options.markdown, read_file(scratch.path() / "summary.md"));
   print_note(printable(made.errors));
   Terminal({options.markdown}).print(printable(made.output));
   return 0;
@@ -118,24 +114,23 @@ int run_report(const ReportOptions& options) {
 
 }  // namespace
 
-void add_report_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<ReportOptions>();
+void add_report_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<ReportOptions>();
   CLI::App& command = *app.add_subcommand(
       "report", "Write the stored results as a static site, or as a summary in Markdown");
-  command.add_option("--html", options.html, "Write the site here")->type_name("FOLDER");
-  command.add_option("--markdown", options.markdown, "Write the summary; - is standard output")
-      ->type_name("FILE");
-  command.add_flag("--last-run", options.last_run,
-                   "Leave out the cells that only earlier runs had");
+  add_text(command, "--html", "FOLDER", options.html, "Write the HTML site to this folder");
+  add_text(command, "--markdown", "FILE", options.markdown,
+           "Write the Markdown summary to this file; - is standard output");
+  command.add_flag("--last-run", options.last_run, "Show only the cells of the last run");
   add_list(command, "--against", options.against,
-           "Compare with what `run --json` wrote, not with the store's earlier runs; may be "
+           "Compare with this output of `run --json` instead of the stored earlier runs; may be "
            "repeated, newest first")
       ->type_name("FILE");
   add_list(command, "--bisection", options.bisections,
-           "Also show what `bisect --json` wrote; may be repeated")
+           "Also show this output of `bisect --json`; may be repeated")
       ->type_name("FILE");
   add_examples(command, {"report --html site", "report --markdown - --against main.json"});
-  act(command, call, options, run_report);
+  set_action(command, invocation, options, run_report);
 }
 
 }  // namespace torchrepro::cli

@@ -12,20 +12,21 @@ int run_resources(const std::string& destination) {
   require_writable(destination);
   const GpuSet gpus = find_gpus();
   if (gpus.count() == 0) print_note(printable("no GPU is listed: " + gpus.limit) + "\n");
-  deliver(destination, dump_document(ctest_resources(gpus)));
+  write_output(destination, dump_document(ctest_resources(gpus)));
   return 0;
 }
 
 }  // namespace
 
-void add_resources_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<std::string>();
+void add_resources_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<std::string>();
   options = "-";
   CLI::App& command =
       *app.add_subcommand("resources", "Write this machine's GPUs as a resource file for CTest");
-  command.add_option("file", options, "Default: standard output")->type_name("");
+  command.add_option("file", options, "The file to write (default: standard output)")
+      ->type_name("");
   add_examples(command, {"resources gpus.json"});
-  act(command, call, options, run_resources);
+  set_action(command, invocation, options, run_resources);
 }
 
 }  // namespace torchrepro::cli

@@ -11,6 +11,7 @@
 #include "options/project_defaults.hpp"
 #include "options/values.hpp"
 #include "reporters/matrix_reporter.hpp"
+#include "reporters/progress_reporter.hpp"
 #include "run/run_matrix.hpp"
 #include "run/runner.hpp"
 #include "run/slurm_task.hpp"
@@ -34,8 +35,8 @@ struct RunOptions {
   std::string executor = "local";
   SlurmOptions slurm;
   std::string cuda;
-  std::string task;   // In a Slurm task, this is the file of its array.
-  Strings arguments;  // This is the whole call, which each Slurm task repeats.
+  std::string task;   // In a Slurm task, this file describes the job array.
+  Strings arguments;  // This is the whole command line, which each Slurm task repeats.
 };
 
 std::string comma_separated(const std::vector<int>& counts) {
@@ -48,7 +49,8 @@ void fill_in_run_defaults(const Project& project, RunOptions& options) {
     options.target.torch = default_torch(project);
     if (!project.torch.empty()) keys.emplace_back("torch");
   }
-  // A count would start a script as torchrun does, and `git bisect` takes only one cell.
+  // The project's rank counts are for cases only, since they would start a script as torchrun
+  // does. --git-bisect ignores them too, since it runs only one cell.
   const bool takes_counts = !options.target.command && !options.git_bisect &&
                             std::ranges::none_of(options.target.targets, is_plain_file) &&
                             options.selection.ranks.empty() && options.selection.gpus.empty();
@@ -60,7 +62,7 @@ void fill_in_run_defaults(const Project& project, RunOptions& options) {
     options.selection.gpus = {comma_separated(project.gpus)};
     keys.emplace_back("gpus");
   }
-  announce_keys(project, keys);
+  print_used_keys(project, keys);
 }
 
 void refuse_conflicts(const RunOptions& options) {
@@ -77,13 +79,14 @@ void refuse_conflicts(const RunOptions& options) {
                           .empty(),
          "--partition, --account, --time, --sbatch and --cuda need --executor slurm");
   refuse(!is_local && options.execution.reuse,
-         "--reuse is not for Slurm, whose tasks see no store; the same command reattaches");
+         "--reuse cannot be used with --executor slurm. To resume an interrupted run, repeat the "
+         "command without --reuse.");
   refuse(options.git_bisect && (!is_local || options.shard),
-         "--git-bisect runs one cell, here: leave out --executor and --shard");
+         "--git-bisect runs one cell on this machine; leave out --executor and --shard");
   refuse(!is_local && options.shard,
          "--executor slurm divides the cells itself; leave out --shard");
   refuse(options.git_bisect && !options.selection.ranks.empty() && !options.selection.gpus.empty(),
-         "--git-bisect runs one cell: give --ranks or --gpus");
+         "--git-bisect runs one cell: give --ranks or --gpus, not both");
   for (const std::string& option : slurm.more)
     refuse(!option.starts_with('-'),
            "--sbatch takes one of sbatch's options, as in --sbatch=--mem=16G");
@@ -110,7 +113,8 @@ RunRequest request_of(const RunOptions& options) {
   if (!selection.gpus.empty()) {
     const bool is_submitting = options.executor == "slurm" && options.task.empty();
     GpuSet gpus = is_submitting ? gpus_of_the_cluster(options) : local_gpus(request.environments);
-    gpus.required = options.require_gpus || options.git_bisect;  // No commit may be skipped for it.
+    // A missing GPU must stop `git bisect`, which would otherwise skip every commit.
+    gpus.required = options.require_gpus || options.git_bisect;
     const Selection on_gpus{.variants = items_of(selection.variants, "--variant"),
                             .ranks = counts_of(selection.gpus, "--gpus"),
                             .gpus = request.use_gpus(gpus)};
@@ -131,7 +135,7 @@ int run_for_git(const RunOptions& options, const RunRequest& request) {
   FinishedRun run = run_locally(request, progress);
   const Result& result = run.matrix.results.front();
   const GitAnswer answer = answer_for_git(result, log_of(result), match_of(options.match));
-  run.problems.clear();  // A result that could not be stored still answers git.
+  run.problems.clear();  // git gets its answer even if the result could not be stored.
   Reporters documents;
   options.output.add_reporters(documents);
   options.output.terminal().print(printable("torchrepro: " + answer.reason + "\n"));
@@ -168,64 +172,67 @@ int run_targets(const Project& project, RunOptions options) {
 }
 
 void add_executor(CLI::App& command, RunOptions& options) {
-  command.add_option("--executor", options.executor, "Where cells run: local or slurm")
-      ->check(CLI::IsMember({"local", "slurm"}).description(""))
-      ->type_name("NAME");
+  add_text(command, "--executor", "NAME", options.executor, "Where to run cells: local or slurm")
+      ->check(CLI::IsMember({"local", "slurm"}).description(""));
   SlurmOptions& slurm = options.slurm;
-  command.add_option("--partition", slurm.partition, "With slurm: the partition")
-      ->type_name("NAME");
-  command.add_option("--account", slurm.account, "With slurm: the account")->type_name("NAME");
-  command.add_option("--time", slurm.time_limit, "With slurm: each task's limit, such as 30:00")
-      ->type_name("LIMIT");
+  add_text(command, "--partition", "NAME", slurm.partition,
+           "With slurm: the partition to submit to");
+  add_text(command, "--account", "NAME", slurm.account, "With slurm: the account to charge");
+  add_text(command, "--time", "LIMIT", slurm.time_limit,
+           "With slurm: each task's time limit, such as 30:00");
   add_list(command, "--sbatch", slurm.more,
-           "With slurm: one more option, as in --sbatch=--mem=16G; may be repeated")
+           "With slurm: pass an option to sbatch, as in --sbatch=--mem=16G; may be repeated")
       ->type_name("OPTION");
-  add_cuda(command, options.cuda,
-           "With slurm: the CUDA version of the nodes' driver, to install before submitting");
+  add_text(command, "--cuda", "VERSION", options.cuda,
+           "With slurm: the CUDA version of the nodes' driver, so that torch can be installed "
+           "before submitting");
   command.add_option("--task", options.task)->group("");
 }
 
 }  // namespace
 
-void add_run_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<RunOptions>();
-  options.arguments = call.arguments;
+void add_run_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<RunOptions>();
+  options.arguments = invocation.arguments;
   CLI::App& command =
       *app.add_subcommand("run", "Run cases, scripts or a command on torch versions");
   command.add_option("target", options.target.targets, std::string(kTargetHelp) + kWithoutATarget)
       ->type_name("");
-  add_groups(command, options.target.groups, "default, or all of a target");
-  add_list(
-      command, "--torch", options.target.torch,
-      std::string(kTorchHelp) + " (default: torchrepro.toml's, or " + config::kDefaultTorch + ")");
+  add_groups(command, options.target.groups, "`default`, or `all` if a target is given");
+  add_list(command, "--torch", options.target.torch,
+           "Torch versions to run on. " + std::string(kTorchHelp) +
+               " (default: torchrepro.toml's, or " + config::kDefaultTorch + ")");
   add_list(command, "--ranks", options.selection.ranks,
-           "CPU rank counts (default: each case's own, on the CPU and on the GPUs that there are)");
+           "Numbers of ranks to run on the CPU (default: each case's own counts, on the CPU and on "
+           "any available GPUs)");
   add_list(command, "--gpus", options.selection.gpus,
-           "GPU counts, for cells on CUDA with a rank on each");
+           "Numbers of GPUs to run on, with one rank per GPU");
   command.add_flag("--require-gpus", options.require_gpus,
-                   "Make it an error, and no skip, for a cell to lack its GPUs");
+                   "Report an error instead of skipping a cell that lacks its GPUs");
   add_list(command, "--variant", options.selection.variants, "Variants to run (default: all)");
   add_execution_options(command, options.execution);
   command.add_flag("--require-checks", options.execution.require_checks,
-                   "Make it an error for a cell to pass without a check");
-  add_target_options(command, call, options.target);
+                   "Report an error if a cell passes without making any check");
+  add_target_options(command, invocation, options.target);
   add_json(command, options.output.json);
   add_junit(command, options.output.junit);
   add_optional(command, "--shard", options.shard,
-               "Run only this part, for `merge`; I counts from 1")
+               "Run only part I of N, counting from 1; `merge` combines the parts")
       ->type_name("I/N");
   add_executor(command, options);
-  command.add_flag("--git-bisect", options.git_bisect, "Exit as `git bisect run` needs");
-  add_optional(command, "--match", options.match, "With it: the failure that makes a commit bad")
+  command.add_flag("--git-bisect", options.git_bisect,
+                   "Run one cell, and exit with the status that `git bisect run` expects");
+  add_optional(command, "--match", options.match,
+               "With --git-bisect: a commit is bad only if its failure matches this pattern")
       ->type_name("REGEX");
   command.add_flag("--find-fix", options.find_fix,
-                   "With it: the failure is old, and a pass is new");
+                   "With --git-bisect: find the commit that fixed the failure");
   add_examples(
       command,
       {"run strict_zip --torch 2.14 --ranks 2", "run --group regressions,libtorch --torch all",
        "run --gpus 1,2,4 --torch all --executor slurm --partition gpu", "run repro.py --torch all",
        "run --torch 2.8,2.14 --with pytest -- pytest tests/test_x.py"});
-  act_in_project(command, call, options, run_targets);
+  set_project_action(command, invocation, options, run_targets);
 }
 
 }  // namespace torchrepro::cli

@@ -8,23 +8,24 @@ namespace torchrepro::cli {
 namespace {
 
 int run_schema(const std::string& name) {
-  deliver("-", read_file(schemas_folder() / (name + ".schema.json")));
+  print_output(read_file(schemas_folder() / (name + ".schema.json")));
   return 0;
 }
 
 }  // namespace
 
-void add_schema_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<std::string>();
+void add_schema_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<std::string>();
   CLI::App& command = *app.add_subcommand("schema", "Print the JSON Schema of a file format");
   command
       .add_option("format", options,
-                  "case (case.toml), project (torchrepro.toml) or results (of run --json)")
+                  "The format: case (case.toml), project (torchrepro.toml) or results (the output "
+                  "of run --json)")
       ->check(CLI::IsMember({"case", "project", "results"}).description(""))
       ->required()
       ->type_name("");
   add_examples(command, {"schema case > case.schema.json"});
-  act(command, call, options, run_schema);
+  set_action(command, invocation, options, run_schema);
 }
 
 }  // namespace torchrepro::cli

@@ -31,7 +31,7 @@ bool ran_on(const Result& result, const std::string& torch) {
   if (torch.find_first_of("./:") == std::string::npos && !fs::exists(torch)) return false;
   const std::optional<Version> version = Version::parse(result.key.torch);
   const std::vector<TorchRequest> requests = parse_requests({torch});
-  return std::any_of(requests.begin(), requests.end(), [&](const TorchRequest& request) {
+  return std::ranges::any_of(requests, [&](const TorchRequest& request) {
     return names_id(request, result.environment.id) ||
            (!request.source && version && request.covers(*version));
   });
@@ -78,13 +78,12 @@ int run_show(const ShowOptions& options) {
                       style.paint(name_of(result.judgement.verdict), result.judgement.verdict),
                       result.environment.id, printable(result.key.title())});
     }
-    deliver("-",
-            align(rows) +
-                "\nChoose one with --cell, or with --variant, --torch, and --ranks or --gpus.\n");
+    print_output(align(rows) +
+                 "\nChoose one with --cell, or with --variant, --torch, and --ranks or --gpus.\n");
     return 0;
   }
   const StoredResult& cell = cells.front();
-  deliver("-", fmt::format("{}\ncell {} of run {}, {}\n\n{}{}",
+  print_output(fmt::format("{}\ncell {} of run {}, {}\n\n{}{}",
                            style.bold(printable(cell.result.key.title())), cell.result.id, cell.run,
                            cell.started, render_detail(cell.result),
                            render_logs(cell.result, results_folder(), options.lines)));
@@ -93,41 +92,34 @@ int run_show(const ShowOptions& options) {
 
 }  // namespace
 
-void add_show_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<ShowOptions>();
+void add_show_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<ShowOptions>();
   CLI::App& command = *app.add_subcommand(
       "show", "Show a cell's failure, its logs and the command that repeats it");
   CLI::Option* cell =
-      command.add_option("--cell", options.cell, "The number that run or show printed")
-          ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
-          ->type_name("N");
+      add_number(command, "--cell", options.cell, 1, std::numeric_limits<int>::max(),
+                 "The cell's number, as `run` or `show` printed it");
   command
       .add_option("target", options.target,
-                  "A case's name, a folder that holds a case or cases, or a file")
+                  "A case's name, a folder of one or more cases, or a file")
       ->type_name("")
       ->excludes(cell);
-  command.add_option("--variant", options.variant, "The variant")
-      ->type_name("NAME")
+  add_text(command, "--variant", "NAME", options.variant, "Select cells of this variant")
       ->excludes(cell);
-  command
-      .add_option("--torch", options.torch, "2.8, 2.8.0, pip:2.8, a path or an environment's id")
-      ->type_name("VERSION")
+  add_text(command, "--torch", "VERSION", options.torch,
+           "Select cells of this torch: 2.8, 2.8.0, pip:2.8, a path or an environment's id")
       ->excludes(cell);
-  CLI::Option* ranks = command.add_option("--ranks", options.ranks, "The rank count, on the CPU")
-                           ->check(CLI::Range(1, kMaxRanks).description(""))
-                           ->type_name("N")
+  CLI::Option* ranks = add_number(command, "--ranks", options.ranks, 1, kMaxRanks,
+                                  "Select cells with this many ranks on the CPU")
                            ->excludes(cell);
-  command.add_option("--gpus", options.gpus, "Or the GPU count")
-      ->check(CLI::Range(1, kMaxRanks).description(""))
-      ->type_name("N")
+  add_number(command, "--gpus", options.gpus, 1, kMaxRanks, "Select cells with this many GPUs")
       ->excludes(cell)
       ->excludes(ranks);
-  command.add_option("--lines", options.lines, "Of each log; 0 is all of it (default: 60)")
-      ->check(CLI::Range(0, 1'000'000).description(""))
-      ->type_name("N");
+  add_number(command, "--lines", options.lines, 0, 1'000'000,
+             "Lines to show from the end of each log; 0 shows all (default: 60)");
   add_examples(command, {"show strict_zip --variant broken --torch 2.14 --ranks 2",
                          "show --cell 12 --lines 0"});
-  act(command, call, options, run_show);
+  set_action(command, invocation, options, run_show);
 }
 
 }  // namespace torchrepro::cli

@@ -1,18 +1,16 @@
 // `torchrepro upgrade` lists what changes between two versions of torch.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 
 #include "catalog/catalog.hpp"
 #include "commands/commands.hpp"
 #include "commands/flags.hpp"
-#include "envs/parse_request.hpp"
 #include "impact/impact.hpp"
 #include "options/project_defaults.hpp"
 #include "options/values.hpp"
 #include "reporters/known_failure.hpp"
+#include "reporters/progress_reporter.hpp"
 #include "reporters/upgrade_reporter.hpp"
 
 namespace torchrepro::cli {
@@ -28,12 +26,6 @@ struct UpgradeOptions {
   bool no_catalogue = false;
 };
 
-void require_one_version(const char* flag, const std::string& text) {
-  const std::vector<TorchRequest> requests = parse_requests({text});
-  if (requests.size() != 1 || requests.front().is_range())
-    throw UsageError(fmt::format(R"({} takes one version, not "{}")", flag, text));
-}
-
 std::vector<Case> own_cases(const UpgradeOptions& options) {
   if (!options.target.targets.empty() || options.target.command) {
     TargetOptions own = options.target;
@@ -48,14 +40,17 @@ std::vector<Case> own_cases(const UpgradeOptions& options) {
                               !options.target.requirement_files.empty() ||
                               !options.target.projects.empty();
   if (is_for_targets || options.no_catalogue)
-    throw UsageError("--ranks, --with and --no-catalogue are for targets of your own; give one");
+    throw UsageError(
+        "--ranks, --with and --no-catalogue apply only to your own targets; name a target, or "
+        "leave them out");
   return {};
 }
 
 int run_upgrade_command(const Project& project, UpgradeOptions options) {
-  announce_keys(project, fill_in_targets(project, options.target));
-  require_one_version("--from", options.from);
-  require_one_version("--to", options.to);
+  print_used_keys(project, fill_in_targets(project, options.target));
+  // These refuse a list or a range.
+  one_torch_of("--from", options.from);
+  one_torch_of("--to", options.to);
   options.target.torch = {options.from, options.to};
   const std::vector<Case> own = own_cases(options);
   const UpgradeCases cases =
@@ -84,29 +79,33 @@ int run_upgrade_command(const Project& project, UpgradeOptions options) {
 
 }  // namespace
 
-void add_upgrade_command(CLI::App& app, Call& call) {
-  auto& options = call.make_options<UpgradeOptions>();
+void add_upgrade_command(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.make_options<UpgradeOptions>();
   CLI::App& command = *app.add_subcommand(
       "upgrade", "List what starts failing between two versions, and which workarounds can go");
   command
-      .add_option("target", options.target.targets,
-                  "Your own, to run beside the catalogue. " + std::string(kTargetHelp))
+      .add_option(
+          "target", options.target.targets,
+          "Your own targets, which run in addition to the catalogue. " + std::string(kTargetHelp))
       ->type_name("");
-  command.add_option("--from", options.from, "The torch that you have: a version or a path")
-      ->required()
-      ->type_name("VERSION");
-  command.add_option("--to", options.to, "The one that you want")->required()->type_name("VERSION");
-  add_groups(command, options.target.groups, "the catalogue's failures that need no other library");
+  add_text(command, "--from", "VERSION", options.from,
+           "The torch that you use now: a version or a path")
+      ->required();
+  add_text(command, "--to", "VERSION", options.to, "The torch to upgrade to: a version or a path")
+      ->required();
+  add_groups(command, options.target.groups,
+             "the catalogue's cases that document a failure and need no other library");
   command.add_flag("--no-catalogue", options.no_catalogue, "Run only your own targets")
       ->excludes("--group");
-  add_list(command, "--ranks", options.script_ranks, "Start your scripts with these rank counts");
+  add_list(command, "--ranks", options.script_ranks,
+           "Numbers of ranks to start your scripts or command with");
   add_execution_options(command, options.execution);
-  add_target_options(command, call, options.target);
+  add_target_options(command, invocation, options.target);
   add_json(command, options.output.json);
   add_junit(command, options.output.junit);
   add_examples(command, {"upgrade --from 2.7 --to 2.14",
                          "upgrade --from .venv --to 2.14 our_cases smoke_test.py"});
-  act_in_project(command, call, options, run_upgrade_command);
+  set_project_action(command, invocation, options, run_upgrade_command);
 }
 
 }  // namespace torchrepro::cli

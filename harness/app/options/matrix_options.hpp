@@ -1,4 +1,4 @@
-// The options of the commands that make a matrix. Each function throws UsageError.
+// Options of the commands that run a matrix. Each function throws UsageError for a wrong value.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@
 
 namespace torchrepro::cli {
 
-// Which of the targets' cells to run.
+// These options select which of the targets' cells run.
 struct SelectionOptions {
   Strings ranks;
   Strings gpus;
@@ -24,7 +24,6 @@ struct SelectionOptions {
   [[nodiscard]] std::vector<int> all_counts() const;
 };
 
-// How to run the cells.
 struct ExecutionOptions {
   std::optional<int> jobs;
   bool fresh = false;
@@ -33,7 +32,7 @@ struct ExecutionOptions {
   bool require_checks = false;
 };
 
-// Where to write the documents.
+// Each destination is a file, "-" for standard output, or empty if it was not asked for.
 struct OutputOptions {
   std::string json;
   std::string junit;
@@ -50,7 +49,7 @@ RunRequest run_request_for(std::vector<Case> cases, const TargetOptions& target,
                            const SelectionOptions& selection = {},
                            const ExecutionOptions& execution = {});
 
-// Adds CUDA cells for the GPUs that this machine has, at each case's own counts.
+// Adds CUDA cells for the GPUs that this machine has, at the rank counts that each case lists.
 void add_available_gpus(RunRequest& request);
 
 }  // namespace torchrepro::cli

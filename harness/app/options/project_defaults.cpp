@@ -23,10 +23,10 @@ Strings fill_in_targets(const Project& project, TargetOptions& options) {
   return {"cases"};
 }
 
-void announce_keys(const Project& project, const Strings& keys) {
+void print_used_keys(const Project& project, const Strings& keys) {
   if (keys.empty()) return;
   print_note(
-      printable(fmt::format("taking {} from {}; --no-project leaves it out\n", join(keys, ", "),
+      printable(fmt::format("taking {} from {}; --no-project ignores this file\n", join(keys, ", "),
                             project.file.lexically_proximate(fs::current_path()).string())));
 }
 

@@ -1,4 +1,4 @@
-// Fills in what a call leaves out from the project's torchrepro.toml.
+// Fills in what the command line leaves out, from the project's torchrepro.toml.
 #pragma once
 
 #include <string>
@@ -11,14 +11,14 @@ namespace torchrepro::cli {
 // Replaces the name of each of the project's cases by its folder, so it wins over the catalogue.
 void resolve_case_names(const Project& project, Strings& targets);
 
-// Resolves the names, or takes the project's cases if the call has no target. Returns the keys of
-// the file that it used.
+// Resolves the names, or takes the project's cases if no target was given. Returns the keys
+// of torchrepro.toml that it used.
 Strings fill_in_targets(const Project& project, TargetOptions& options);
 
-// Says which keys took part in the call, since the file may be several folders up.
-void announce_keys(const Project& project, const Strings& keys);
+// Prints which keys of torchrepro.toml were used, because that file may be several folders up.
+void print_used_keys(const Project& project, const Strings& keys);
 
-// Returns the versions for a call that names none.
+// Returns the torch versions to use when the command line names none.
 Strings default_torch(const Project& project);
 
 // Returns a folder's path from the current one, with a leading "./".

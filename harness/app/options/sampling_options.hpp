@@ -1,4 +1,4 @@
-// The options that say how `bench` and `bisect` measure.
+// These options control how `bench` and `bisect` measure benchmarks.
 #pragma once
 
 #include <optional>
@@ -12,11 +12,11 @@ struct SamplingOptions {
   Strings only;
   std::optional<double> budget;
   std::optional<double> round_seconds;
-  std::optional<double> tolerance;  // This is in per cent.
+  std::optional<double> tolerance;  // The tolerance is a percentage.
   bool across_sources = false;
 };
 
-// Throws UsageError.
+// Throws UsageError if a value is out of range.
 Sampling sampling_of(const SamplingOptions& options);
 
 }  // namespace torchrepro::cli

@@ -45,7 +45,7 @@ Variables passed_on(const Strings& assignments) {
   return variables;
 }
 
-// As `--good` and `--bad` take it.
+// Returns the name of a result's torch in the form that --good and --bad accept.
 std::string name_for_bisect(const Result& result) {
   const EnvironmentFacts& facts = result.environment;
   if (facts.source == "path") return facts.path;
@@ -59,11 +59,11 @@ std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>&
   if (options.command && options.command->empty()) throw UsageError("no command follows --");
   if (options.command && !options.targets.empty()) {
     throw UsageError(
-        "give a target or a command, not both; to pass arguments to a script, write "
-        "-- python SCRIPT ARG...");
+        "give a target or a command, not both; to pass arguments to a script, write -- python "
+        "SCRIPT ARG...");
   }
   if (options.command && !options.groups.empty())
-    throw UsageError("--group chooses among cases, and a command is none");
+    throw UsageError("--group selects cases, so it cannot be used with -- COMMAND");
   std::vector<Case> cases = options.command ? std::vector{command_target(*options.command)}
                                             : find_cases(options.targets, catalog_folder(),
                                                          items_of(options.groups, "--group"));

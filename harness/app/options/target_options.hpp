@@ -1,4 +1,4 @@
-// The options of every command that runs targets. Each function throws UsageError.
+// Options of every command that runs targets. Each function throws UsageError for a wrong value.
 #pragma once
 
 #include <optional>
@@ -32,12 +32,12 @@ EnvironmentSettings environment_settings_of(const TargetOptions& options);
 // Finds this machine's GPUs, for cells that get the variables in `environments`.
 GpuSet local_gpus(const EnvironmentSettings& environments);
 
-// Returns a call with these options and the words of `own`, for people to read or repeat. Addresses
-// lose their credentials.
+// Returns a command line with these options and the words of `own`, for people to read or repeat.
+// Credentials are removed from URLs.
 std::string command_line(const std::string& subcommand, const TargetOptions& options,
                          const Strings& own, const std::optional<std::string>& match = {});
 
-// Returns the call that bisects the one target of `options` between two of its results.
+// Returns the command line that bisects the one target of `options` between two of its results.
 std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
                            bool with_ranks);
 

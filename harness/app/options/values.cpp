@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "envs/environment_manager.hpp"
+#include "envs/parse_request.hpp"
 #include "types/case.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
@@ -44,8 +45,16 @@ double within(const char* flag, double value, double least, double most) {
 void check_timeout(std::optional<double> seconds) {
   const double timeout = seconds.value_or(1);
   if (const bool in_range = timeout > 0 && timeout <= kMaxTimeout; !in_range) {
-    throw UsageError(fmt::format("--timeout must be seconds, above 0 and at most {}", kMaxTimeout));
+    throw UsageError(
+        fmt::format("--timeout must be a number of seconds above 0 and at most {}", kMaxTimeout));
   }
+}
+
+TorchRequest one_torch_of(const char* flag, const std::string& text) {
+  const std::vector<TorchRequest> requests = parse_requests({text});
+  if (requests.size() != 1 || requests.front().is_range())
+    throw UsageError(fmt::format(R"({} takes one version or path, not "{}")", flag, text));
+  return requests.front();
 }
 
 std::optional<Pattern> match_of(const std::optional<std::string>& match) {
@@ -75,7 +84,7 @@ std::optional<Version> driver_of(const std::string& cuda) {
   if (cuda.empty()) return std::nullopt;
   if (!syntax.found_in(cuda)) {
     throw UsageError(fmt::format(
-        R"(--cuda: "{}" is no CUDA version; give the one that nvidia-smi shows, such as 12.8)",
+        R"(--cuda: "{}" is not a CUDA version; give the one that nvidia-smi shows, such as 12.8)",
         cuda));
   }
   return Version::parse(cuda);

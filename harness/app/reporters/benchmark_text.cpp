@@ -11,7 +11,7 @@
 namespace torchrepro {
 namespace {
 
-std::string render_obstacle(const BenchmarkRun& benchmark_run, Style style) {
+std::string render_unmeasured_side(const BenchmarkRun& benchmark_run, Style style) {
   const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
   const bool is_documented = side.judgement.verdict == Verdict::kReproduced;
   const std::string who =
@@ -19,21 +19,23 @@ std::string render_obstacle(const BenchmarkRun& benchmark_run, Style style) {
               (side.judgement.failure || side.judgement.verdict == Verdict::kSkipped)
           ? benchmark_run.labels()[*benchmark_run.obstacle] + ": "
           : "";
-  std::string text = fmt::format(
-      "  not measured; {}{}\n{}\n", printable(who),
-      style.paint(name_of(side.judgement.verdict), side.judgement.verdict),
-      printable(indent(is_documented ? "it fails here as documented, and only work that passes is "
-                                       "timed; `torchrepro list` says where it does"
-                                     : side.judgement.reason,
-                       4)));
+  std::string text =
+      fmt::format("  not measured; {}{}\n{}\n", printable(who),
+                  style.paint(name_of(side.judgement.verdict), side.judgement.verdict),
+                  printable(indent(
+                      is_documented ? "It fails on this version as documented, and only passing "
+                                      "runs are timed. `torchrepro list` shows which versions fail."
+                                    : side.judgement.reason,
+                      4)));
   if (side.judgement.verdict == Verdict::kRegressed && !side.reported.benchmarks.empty())
-    text += "    If it passes under `run`, its step may not be fit to be called many times.\n";
+    text +=
+        "    If it passes under `run`, its benchmark step may not be safe to call repeatedly.\n";
   if (benchmark_run.obstacle_cell != 0 && !is_documented)
     text += fmt::format("    torchrepro show --cell {}\n", benchmark_run.obstacle_cell);
   return text;
 }
 
-std::string why_none(const BenchmarkRun& benchmark_run) {
+std::string why_nothing_was_measured(const BenchmarkRun& benchmark_run) {
   Strings reached;
   for (const Result& side : benchmark_run.sides) {
     for (const std::string& name : side.reported.benchmarks) add_once(reached, "\"" + name + "\"");
@@ -42,7 +44,8 @@ std::string why_none(const BenchmarkRun& benchmark_run) {
     return "it has no benchmark; mark one step of the work, as in torchrepro.bench(\"step\", "
            "function)";
   }
-  return "no benchmark was chosen that every side reaches; it has " + join(reached, ", ");
+  return "No selected benchmark ran in every version or variant being compared. Found: " +
+         join(reached, ", ") + ". Check --only.";
 }
 
 Strings row_of(const Reading& reading, Style style) {
@@ -61,12 +64,12 @@ Strings row_of(const Reading& reading, Style style) {
                       : bound(estimate.low) + " to " + bound(estimate.high));
     return row;
   }
-  // The ratio of two counts or of two trifles would say less than they do themselves.
-  const bool is_trifling =
+  // A ratio of two counts, or of two negligible values, says less than the values themselves.
+  const bool is_negligible =
       std::max(reading.values.front(), reading.values.back()) < reading.measure->slack;
-  const bool shows_ratio = unit != Unit::kCount && !is_trifling;
+  const bool shows_ratio = unit != Unit::kCount && !is_negligible;
   const std::string instead =
-      is_trifling ? "both under " + quantity_text(reading.measure->slack, unit) : "";
+      is_negligible ? "both under " + quantity_text(reading.measure->slack, unit) : "";
   const Verdict colour = reading.change == Change::kUp ? Verdict::kRegressed : Verdict::kPassed;
   append(row, {shows_ratio ? ratio_text(estimate.value) : "",
                shows_ratio ? interval_text(estimate) : instead,
@@ -100,9 +103,9 @@ std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style)
   std::string text = style.bold(
       printable(benchmark_run.title() +
                 (labels.size() > 1 ? ": " + labels.back() + " against " + labels.front() : "")));
-  if (benchmark_run.obstacle) return text + "\n" + render_obstacle(benchmark_run, style);
+  if (benchmark_run.obstacle) return text + "\n" + render_unmeasured_side(benchmark_run, style);
   if (benchmark_run.comparisons.empty()) {
-    text += "\n  not measured; " + printable(why_none(benchmark_run)) + "\n";
+    text += "\n  not measured; " + printable(why_nothing_was_measured(benchmark_run)) + "\n";
   } else {
     text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(benchmark_run.rounds(), "round"),
                         benchmark_run.seconds, render_table(benchmark_run, style));
@@ -110,13 +113,13 @@ std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style)
         (labels.size() > 1 && !is_decided(benchmark_run.comparisons))) {
       text += benchmark_run.rounds() < kLeastSamples
                   ? fmt::format(
-                        "  An interval and a place in the history take {} rounds. Leave out "
-                        "--budget, or give it about {:.0f}.\n",
+                        "  At least {} rounds are needed to compute an interval and to add to the "
+                        "history. Leave out --budget, or raise it to about {:.0f}.\n",
                         kLeastSamples,
                         std::ceil(benchmark_run.seconds * 10 /
                                   static_cast<double>(benchmark_run.rounds() + 1)))
-                  : "  The time ran out first. Raise --budget or --tolerance, or quieten the "
-                    "machine.\n";
+                  : "  The time ran out before a verdict. Raise --budget or --tolerance, or reduce "
+                    "the machine's load.\n";
     }
   }
   for (const std::string& note : benchmark_run.notes) text += "  " + printable(note) + "\n";

@@ -5,7 +5,7 @@
 
 namespace torchrepro {
 
-// A table of its benchmarks, or why it has none.
+// Returns a table of the run's benchmarks, or the reason why none was measured.
 std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style);
 
 }  // namespace torchrepro

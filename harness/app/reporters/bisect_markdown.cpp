@@ -8,7 +8,7 @@
 namespace torchrepro {
 namespace {
 
-// Readers need not know the reporter's folders.
+// Removes the user's folder names, because the report is meant to be published.
 std::string without_own_folders(std::string text) {
   static const Pattern library(R"(/[^\s"'(]*/(site|dist)-packages/)");
   const auto shorten = [&text](const std::string& folder, const char* instead) {
@@ -51,8 +51,8 @@ std::string boundary_sections(const BisectResult& result) {
   std::string text;
   for (const Strings& fact : boundary_facts(result)) {
     const std::string& label = fact.front();
-    const bool is_users = label == "Failure" || label == "Value" || label == "Cost";
-    const std::string said = is_users ? markdown::code(fact.back()) : markdown::text(fact.back());
+    const bool is_code = label == "Failure" || label == "Value" || label == "Cost";
+    const std::string said = is_code ? markdown::code(fact.back()) : markdown::text(fact.back());
     text +=
         fmt::format("- **{}:** {}\n", label, label == "Compare" ? "<" + fact.back() + ">" : said);
   }

@@ -11,7 +11,7 @@
 namespace torchrepro {
 namespace {
 
-// The older side, then the newer.
+// Returns the results on both sides of the boundary, with the older torch first.
 std::pair<const Result*, const Result*> sides_of(const BisectResult& result) {
   const Result* good = &result.boundary->last_good.result;
   const Result* bad = &result.boundary->first_bad.result;
@@ -44,14 +44,14 @@ std::string differences_text(const BisectResult& result) {
   return parts.empty() ? "nothing: Python, numpy, MKL and CUDA are the same" : join(parts, ", ");
 }
 
-// Where the ends do not differ, "good" and "bad" would read as their names.
+// Without a boundary, the answers "good" and "bad" could be mistaken for --good and --bad.
 std::string outcome_of(const Probe& probe) {
   if (!probe.result.judgement.outcome) return "unusable";
   return probe.result.judgement.failure ? "fails" : "passes";
 }
 
 std::string flakiness_text(const Flakiness& flakiness) {
-  // Rounded down, so that it never reads as certain.
+  // The confidence is rounded down, so that it never shows as 100%.
   const double percent = std::min(std::floor(flakiness.confidence * 1000) / 10, 99.9);
   return fmt::format(
       "the bad end failed in {} of {} runs ({:.0f}%); the boundary has a confidence of {:.1f}%",

@@ -1,4 +1,4 @@
-// A bisection's answer: for the terminal, as a report to paste upstream, and as JSON.
+// Renders a bisection's result for the terminal, as Markdown to paste upstream, and as JSON.
 #pragma once
 
 #include "reporters/style.hpp"
@@ -8,11 +8,11 @@
 
 namespace torchrepro {
 
-// Shell lines.
+// The reports suggest these shell commands.
 struct NextSteps {
   std::string repeat;
   std::string sweep;
-  std::string git_step;  // "" if the failure cannot be told by `--match`
+  std::string git_step;  // This is empty if no --match pattern can identify the failure.
 };
 
 std::string render_bisect_result(const BisectResult& result, const NextSteps& steps,

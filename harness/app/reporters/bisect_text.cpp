@@ -2,6 +2,7 @@
 
 #include "reporters/bisect_phrases.hpp"
 #include "reporters/bisect_report.hpp"
+#include "reporters/output.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -61,9 +62,7 @@ std::string render_bisect_result(const BisectResult& result, const NextSteps& st
   }
   if (!result.boundary) return text;
   text += render_explanation(result.boundary->explanation, style);
-  const fs::path nearby = report.lexically_proximate(fs::current_path());
-  text += "\nReport: " + printable((nearby.string().starts_with("..") ? report : nearby).string()) +
-          "\n";
+  text += "\nReport: " + printable(path_to_show(report).string()) + "\n";
   if (const int64_t cell = result.boundary->first_bad.result.id; cell != 0) {
     text += fmt::format("Logs:   torchrepro show --cell {}\n", cell);
   }

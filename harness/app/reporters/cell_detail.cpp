@@ -20,7 +20,7 @@ std::string describe(const EnvironmentFacts& facts) {
   return facts.id + ": " + join(parts, ", ");
 }
 
-// The innermost frames. The log has them all.
+// Shows only the innermost frames, because the log has them all.
 std::string render_frames(const std::vector<Frame>& frames) {
   constexpr size_t kShown = 8;
   const size_t hidden = frames.size() > kShown ? frames.size() - kShown : 0;
@@ -44,7 +44,7 @@ std::string place_of(const Frame& frame) {
   return fmt::format("{} ({}:{})", function, fs::path(frame.file).filename().string(), frame.line);
 }
 
-// The innermost frame, and the case's own innermost if that is another.
+// Names the innermost frame, and also the innermost one in the case's folder if that differs.
 std::string place_of(const std::vector<Frame>& stack, const std::string& folder) {
   if (stack.empty()) return "a place that it did not report";
   const auto own = std::find_if(stack.rbegin(), stack.rend(), [&folder](const Frame& frame) {
@@ -62,7 +62,7 @@ std::string render_failure(const Failure& failure) {
     return text + indent(trim(failure.message), 2) + "\n" +
            render_stacks(failure.stack, failure.native_stack);
   for (const Exception& link : failure.chain) {
-    text += indent(fmt::format("{}{}: {}", &link == failure.chain.data() ? "" : "behind it, ",
+    text += indent(fmt::format("{}{}: {}", &link == failure.chain.data() ? "" : "preceded by ",
                                link.type, trim(link.message)),
                    2);
     text += "\n" + render_frames(link.frames);
@@ -135,7 +135,7 @@ std::string render_detail(const Result& result) {
 }
 
 std::string render_logs(const Result& result, const fs::path& results_folder, size_t lines) {
-  constexpr size_t kBytesALine = 1000;
+  constexpr size_t kBytesPerLine = 1000;
   std::string text;
   for (size_t rank = 0; rank < result.provenance.logs.size(); ++rank) {
     const fs::path file = results_folder / result.provenance.logs[rank];
@@ -144,10 +144,10 @@ std::string render_logs(const Result& result, const fs::path& results_folder, si
       text += "  (the file is gone)\n";
       continue;
     }
-    const std::string read = lines == 0 ? read_file(file) : read_tail(file, lines * kBytesALine);
+    const std::string read = lines == 0 ? read_file(file) : read_tail(file, lines * kBytesPerLine);
     const std::string shown = last_lines(read, lines);
     if (read.size() < fs::file_size(file) || trim(shown).size() < trim(read).size()) {
-      text += "  (only its end)\n";
+      text += "  (only the end is shown)\n";
     }
     text += shown.empty() ? "  (empty)\n" : indent(shown, 2) + "\n";
   }

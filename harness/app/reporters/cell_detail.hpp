@@ -1,4 +1,4 @@
-// One cell in full, as plain text that is safe in a terminal and in XML.
+// Describes one cell in full, as plain text that is safe in a terminal and in XML.
 #pragma once
 
 #include <string>
@@ -7,13 +7,13 @@
 
 namespace torchrepro {
 
-// The environment, the expectation, the root cause, and the command that repeats the cell.
+// Returns the environment, the expectation, the root cause, and the command that repeats the cell.
 std::string render_detail(const Result& result);
 
-// A line for each place where ranks were when they were stopped. `folder` is the case's.
+// Returns a line for each place at which ranks were stopped. `folder` is the case's folder.
 std::string render_waiting(const Failure& failure, const std::string& folder);
 
-// The last `lines` of each rank's log; 0 for all of it.
+// Returns the last `lines` lines of each rank's log, or the whole log if `lines` is 0.
 std::string render_logs(const Result& result, const fs::path& results_folder, size_t lines);
 
 }  // namespace torchrepro

@@ -37,7 +37,7 @@ std::string name_of(const BenchmarkRun& benchmark_run, const std::string& benchm
 }
 
 void add_rows(const std::string& name, const Rounds& rounds, int64_t steps, Json& rows) {
-  // A first side that met several others is there already.
+  // A first side that is compared with several others is exported only once.
   const auto is_there = [&name](const Json& row) { return row.at("name") == name; };
   if (std::any_of(rows.begin(), rows.end(), is_there)) return;
   const int family = rows.empty() ? 0 : rows.back().at("family_index").get<int>() + 1;
@@ -53,7 +53,7 @@ void add_rows(const std::string& name, const Rounds& rounds, int64_t steps, Json
                 {"threads", 1},
                 {"iterations", steps * std::ssize(round.turns)},
                 {"real_time", nanoseconds},
-                {"cpu_time", nanoseconds},  // not measured, and compare.py demands it
+                {"cpu_time", nanoseconds},  // compare.py requires it, but it is not measured.
                 {"time_unit", "ns"}};
     for (const Measure& measure : measures()) {
       if (measure.applies(round)) row[measure.name] = measure.of(round);

@@ -1,4 +1,4 @@
-// Samples in the JSON that Google Benchmark writes, and its compare.py reads.
+// Exports samples in Google Benchmark's JSON format, which its compare.py reads.
 #pragma once
 
 #include "types/benchmark_run.hpp"
@@ -6,7 +6,7 @@
 
 namespace torchrepro {
 
-// A document for each side's label. A round is a repetition, since turns are not independent.
+// Returns each side's label and document. A repetition is a round, as turns are not independent.
 std::vector<std::pair<std::string, Json>> to_google_benchmark(
     const std::vector<BenchmarkRun>& benchmark_runs);
 

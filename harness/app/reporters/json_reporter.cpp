@@ -33,7 +33,7 @@ void JsonReporter::run_finished(const FinishedRun& run) {
   Json document =
       run.shard ? shard_document(run.matrix.results, *run.shard) : matrix_document(run.matrix);
   if (more_fields_) document.update(more_fields_(run.matrix));
-  deliver(destination_, dump_document(document));
+  write_json(destination_, document);
 }
 
 }  // namespace torchrepro

@@ -4,7 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "reporters/progress_reporter.hpp"
+#include "types/reporter.hpp"
+#include "util/json.hpp"
 
 namespace torchrepro {
 

@@ -15,12 +15,12 @@ namespace torchrepro {
 namespace {
 
 constexpr size_t kLogLines = 50;
-constexpr size_t kMostBytes = 29'000'000;  // GitLab reads no file above 30 MB
+constexpr size_t kMostBytes = 29'000'000;  // GitLab reads no file above 30 MB.
 constexpr size_t kLongestText = 1U << 18U;
 constexpr size_t kLongestMessage = 1000;
 
-// Both ends: a failure's cause is at the top, and a log's at the bottom.
-std::string within(const std::string& text, size_t room) {
+// Keeps both ends, because the cause is at the top of a failure and at the bottom of a log.
+std::string cut_middle(const std::string& text, size_t room) {
   if (text.size() <= room) return text;
   return valid_utf8(text.substr(0, room / 2) + "\n(cut; `torchrepro show` has it all)\n" +
                     text.substr(text.size() - (room / 2)));
@@ -58,7 +58,7 @@ std::string test_name(const Result& result) {
                      count_of(result.key.ranks, "rank"));
 }
 
-// `room` is for each text. With none, there is only the verdict.
+// Each text is cut to `room` bytes. If `room` is 0, only the verdict is written.
 void add_test(pugi::xml_node suite, const std::string& name, const Result& result,
               const fs::path& results_folder, size_t room) {
   const std::string message = room == 0
@@ -82,12 +82,12 @@ void add_test(pugi::xml_node suite, const std::string& name, const Result& resul
     set(problem, "type", name_of(result.judgement.verdict));
     if (room == 0) return;
     set(problem, "message", message);
-    problem.text() = within(render_detail(result), room).c_str();
+    problem.text() = cut_middle(render_detail(result), room).c_str();
     test.append_child("system-out").text() =
-        within(render_logs(result, results_folder, kLogLines), room).c_str();
+        cut_middle(render_logs(result, results_folder, kLogLines), room).c_str();
   } else if (result.judgement.failure && room > 0) {
     test.append_child("system-out").text() =
-        within(printable("reproduced " + result.judgement.failure->summary()), room).c_str();
+        cut_middle(printable("reproduced " + result.judgement.failure->summary()), room).c_str();
   }
 }
 
@@ -131,7 +131,7 @@ std::string render_junit(const std::vector<Result>& results, const fs::path& res
 }
 
 void JunitReporter::run_finished(const FinishedRun& run) {
-  deliver(destination_, render_junit(run.matrix.results, results_folder()));
+  write_output(destination_, render_junit(run.matrix.results, results_folder()));
 }
 
 }  // namespace torchrepro

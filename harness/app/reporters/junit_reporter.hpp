@@ -1,3 +1,4 @@
+// Writes a run's results as JUnit XML.
 #pragma once
 
 #include <string>
@@ -8,8 +9,8 @@
 
 namespace torchrepro {
 
-// A suite for each case and a test for each cell. JUnit has no expected failure, so a
-// reproduced one is a pass.
+// Each case is a suite and each cell is a test. JUnit has no expected failures, so a reproduced
+// failure counts as a pass.
 std::string render_junit(const std::vector<Result>& results, const fs::path& results_folder);
 
 class JunitReporter : public Reporter {

@@ -4,17 +4,13 @@
 
 #include "catalog/fix_description.hpp"
 #include "host/locations.hpp"
+#include "reporters/output.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
 
-fs::path near_path(const fs::path& path) {
-  const fs::path relative = path.lexically_proximate(fs::current_path());
-  return relative.string().starts_with("..") ? path : relative;
-}
-
-// Each variant once, with all the versions on which it fails in this way.
+// Returns each variant once, with all the versions on which it fails in this way.
 std::vector<std::pair<const Variant*, Strings>> variants_of(const KnownFailure& known) {
   std::vector<std::pair<const Variant*, Strings>> variants;
   for (const KnownFailure::Entry& entry : known.entries) {
@@ -55,7 +51,7 @@ std::string render_fix(const Case& target) {
   } else {
     text = "  Fix: the case gives none\n";
   }
-  if (!remedy.readme.empty()) text += "  Read: " + near_path(remedy.readme).string() + "\n";
+  if (!remedy.readme.empty()) text += "  Read: " + path_to_show(remedy.readme).string() + "\n";
   for (const std::string& link : target.links) text += "  Link: " + link + "\n";
   return printable(text);
 }
@@ -97,10 +93,10 @@ Json known_to_json(const KnownFailure& known) {
 }
 
 std::string target_for(const Case& target) {
-  if (!target.traits.has_manifest) return near_path(target.source);
+  if (!target.traits.has_manifest) return path_to_show(target.source);
   std::error_code missing;
   if (fs::equivalent(target.folder.parent_path(), catalog_folder(), missing)) return target.name;
-  const fs::path path = near_path(target.folder);
+  const fs::path path = path_to_show(target.folder);
   return path.has_parent_path() || path == "." ? path : "." / path;
 }
 

@@ -17,7 +17,7 @@ std::string one_line(const std::string& content) {
   return replace_all(safe_to_show(content), "\n", " ");
 }
 
-// Longer than any run of backticks inside.
+// Returns a fence that is longer than any run of backticks in the content.
 std::string fence_for(const std::string& content, size_t least) {
   static const Pattern run("(`+)");
   for (const std::string& ticks : run.all_in(content)) least = std::max(least, ticks.size() + 1);

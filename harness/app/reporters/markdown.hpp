@@ -1,4 +1,4 @@
-// Puts any text into GitHub's Markdown so that it stays text.
+// Escapes arbitrary text for GitHub's Markdown, so that none of it is read as markup.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace torchrepro::markdown {
 
-// On one line.
+// These two replace line breaks with spaces.
 std::string text(const std::string& content);
 std::string code(const std::string& content);
 

@@ -53,8 +53,7 @@ std::vector<Strings> heading(std::span<const Result> first_row, Style style) {
   return {versions, sources};
 }
 
-// Groups cells, in order of first appearance, under the text that `key_of` gives; "" leaves one
-// out.
+// Groups cells by `key_of`, in order of first appearance. A cell with an empty key is left out.
 template <typename Key>
 std::vector<std::vector<size_t>> groups_of(const std::vector<Result>& results, Key key_of) {
   std::vector<std::vector<size_t>> groups;
@@ -84,10 +83,10 @@ std::string render_skipped(const std::vector<Result>& results) {
 }
 
 std::string render_red(const std::vector<Result>& results, Style style) {
-  // One cause, such as a version that cannot be installed, is told once.
+  // Cells that share a cause, such as a version that cannot be installed, are reported together.
   const auto by_cause = [](const Result& result) -> std::string {
     if (result.is_green()) return "";
-    // The sweep groups these.
+    // `render_sweeps` reports the ordinary failures of scripts and commands.
     if (result.key.is_plain() && result.judgement.failure &&
         result.judgement.verdict != Verdict::kError &&
         result.judgement.verdict != Verdict::kFlaky && result.judgement.failure->waiting.empty()) {
@@ -177,11 +176,9 @@ void MatrixReporter::run_finished(const FinishedRun& run) {
   const std::string summary = render_summary(run.matrix.results, style);
   if (run.shard) {
     const Json& shard = run.shard->description;
-    terminal_.print(
-        summary +
-        fmt::format(
-            "That is shard {}/{}; `torchrepro merge` makes the matrix from each one's --json.\n",
-            shard.at("index").dump(), shard.at("count").dump()));
+    terminal_.print(summary + fmt::format("That is shard {}/{}; `torchrepro merge` builds the "
+                                          "matrix from every shard's --json file.\n",
+                                          shard.at("index").dump(), shard.at("count").dump()));
     return;
   }
   terminal_.print("\n" + render_matrix(run.matrix, style) +

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "reporters/output.hpp"
-#include "reporters/progress_reporter.hpp"
 #include "reporters/sweep_report.hpp"
+#include "types/reporter.hpp"
 
 namespace torchrepro {
 

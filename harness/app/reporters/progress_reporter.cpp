@@ -25,7 +25,7 @@ ProgressReporter::ProgressReporter() {
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
       redraw();
-      never_.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
+      ticker_sleep_.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
     }
   });
 }

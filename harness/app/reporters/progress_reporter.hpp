@@ -1,4 +1,4 @@
-// Progress on standard error: one line that is redrawn on a terminal, plain lines in a log.
+// Shows progress on standard error: one redrawn line on a terminal, and plain lines in a log.
 #pragma once
 
 #include <condition_variable>
@@ -31,7 +31,7 @@ class ProgressReporter : public Reporter {
   void clear();
 
  private:
-  // With the mutex held.
+  // The caller must hold the mutex.
   void print_line(const std::string& line);
   void redraw();
 
@@ -39,7 +39,7 @@ class ProgressReporter : public Reporter {
   Style style_ = Style::of(stderr);
   double start_ = monotonic_seconds();
   std::mutex mutex_;
-  std::condition_variable_any never_;
+  std::condition_variable_any ticker_sleep_;
   Strings activities_;
   size_t total_ = 0;
   size_t done_ = 0;

@@ -44,13 +44,13 @@ TEST(Matrix, RankCountsShareARowOnlyWhereTheyAgree) {
                                   "  broken  8      ERROR  ERROR\n\n"));
 }
 
-TEST(Matrix, ColourMovesNoColumn) {
+TEST(Matrix, ColourDoesNotChangeTheAlignment) {
   const std::string coloured = render_matrix(two_columns(), {.colour = true});
   EXPECT_THAT(coloured, HasSubstr("\x1b["));
   EXPECT_EQ(printable(coloured), render_matrix(two_columns(), {}));
 }
 
-TEST(Summary, TellsEachCauseOnceAndPointsAtTheCell) {
+TEST(Summary, ReportsEachCauseOnceAndNamesTheCell) {
   EXPECT_THAT(render_summary(two_columns().results, {}),
               AllOf(HasSubstr("regressed: zip broken, torch 2.14.1, cpu, 1 rank\n  <why> & so"),
                     HasSubstr("show --cell 2\n"), HasSubstr("8 ranks, and 1 more cell\n"),
@@ -58,7 +58,7 @@ TEST(Summary, TellsEachCauseOnceAndPointsAtTheCell) {
                     HasSubstr("8 cells: 2 passed, 2 reproduced, 1 skipped, 1 regressed, 2 error")));
 }
 
-TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
+TEST(Junit, CountsVerdictsAndEscapesText) {
   const std::string xml = render_junit(two_columns().results, "results");
   EXPECT_EQ(printable(xml), xml);
   pugi::xml_document document;
@@ -75,7 +75,7 @@ TEST(Junit, CountsVerdictsAndKeepsTextAsText) {
   EXPECT_STREQ(failure.attribute("message").value(), "<why> & so\uFFFD");
 }
 
-TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
+TEST(Junit, StaysUnderGitLabsSizeLimitWithUniqueTestNames) {
   Result red = two_columns().at(0, 1);
   red.provenance.command = "first " + std::string(20'000, '<') + " last";
   const std::string xml = render_junit(std::vector(500, red), "results");
@@ -91,7 +91,7 @@ TEST(Junit, FitsGitLabWithEveryTestUnderANameOfItsOwn) {
   EXPECT_EQ(names.size(), 500U);
 }
 
-TEST(Reporters, AFileThatCannotBeWrittenCostsNoOtherReporter) {
+TEST(Reporters, AnUnwritableFileDoesNotStopTheOtherReporters) {
   const TempFolder folder;
   Reporters reporters;
   reporters.add(std::make_unique<JsonReporter>("/dev/full"));
@@ -102,7 +102,7 @@ TEST(Reporters, AFileThatCannotBeWrittenCostsNoOtherReporter) {
   EXPECT_THAT(read_file(folder.path() / "junit.xml"), HasSubstr("<testsuites"));
 }
 
-// The reports' Python escaper is held to the same file.
+// The reports' Python escaper must pass the same examples.
 TEST(Markdown, EscapesTextAsTheSharedExamplesSay) {
   const Json examples =
       Json::parse(read_file(fs::path(config::kRoot) / "tests/markdown_escapes.json"));
@@ -114,7 +114,7 @@ TEST(Markdown, EscapesTextAsTheSharedExamplesSay) {
   }
 }
 
-TEST(Markdown, TextStaysText) {
+TEST(Markdown, EscapesMarkupAndLengthensFences) {
   EXPECT_EQ(markdown::code("`a``"), "``` `a`` ```");
   EXPECT_EQ(markdown::block("", "```\n\x1b[31m# out"), "````\n```\n# out\n````\n");
 }

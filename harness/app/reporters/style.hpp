@@ -1,4 +1,4 @@
-// Colour and columns for a terminal.
+// Colours text and aligns columns for a terminal.
 #pragma once
 
 #include <cstdio>
@@ -14,7 +14,7 @@ bool is_terminal(std::FILE* stream);
 struct Style {
   bool colour = false;
 
-  // Coloured on a terminal, unless NO_COLOR is set.
+  // Turns colour on if the stream is a terminal, unless NO_COLOR is set.
   static Style of(std::FILE* stream);
 
   [[nodiscard]] std::string paint(const std::string& text, Verdict verdict) const;

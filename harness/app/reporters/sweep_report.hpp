@@ -1,4 +1,4 @@
-// The failures and transitions of plain targets, for `run` to print and to write.
+// Renders how a script or command fails across versions, for the terminal and as JSON.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 namespace torchrepro {
 
-// The command that bisects between two results. It may be empty.
+// Returns the command that bisects between two results. An empty function means no hints.
 using BisectHint = std::function<std::string(const Result& good, const Result& bad)>;
 
 std::string render_sweeps(const std::vector<Sweep>& sweeps, const std::vector<Result>& results,

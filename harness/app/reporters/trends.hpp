@@ -1,4 +1,4 @@
-// The history of benchmarks, for people and as JSON.
+// Renders the history of benchmarks, for the terminal and as JSON.
 #pragma once
 
 #include "compare/history.hpp"
@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-// Each series with its step's time, and any other measure that has shifted.
+// Shows each series with the time of its step, and any other measure that has shifted.
 std::string render_trends(const std::vector<Trend>& trends, Style style);
 
 Json trends_to_json(const std::vector<Trend>& trends);

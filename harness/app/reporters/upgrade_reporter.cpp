@@ -29,7 +29,7 @@ struct UpgradeReport {
   std::vector<Impact> impacts;
 };
 
-// A cell that was skipped before its torch was supplied knows only what was asked for.
+// Prefers a cell with an environment: one skipped before the install has only the requested name.
 std::string name_of_side(const Matrix& matrix, size_t column) {
   for (size_t row = 0; row < matrix.rows(); ++row) {
     const Result& result = matrix.at(row, column);
@@ -41,7 +41,7 @@ std::string name_of_side(const Matrix& matrix, size_t column) {
   return matrix.at(0, column).key.torch;
 }
 
-// What is new on the new version, or else its result as a whole.
+// Returns the failures that started or changed on the new torch, or else its whole result.
 std::vector<Result> failures_of(const UpgradeReport& report, const Impact& impact) {
   const size_t row = impact.variants.front().rows.front();
   FailureChanges changes = failure_changes(report.before(row), report.after(row));
@@ -49,8 +49,8 @@ std::vector<Result> failures_of(const UpgradeReport& report, const Impact& impac
   return changes.started.empty() ? std::vector{report.after(row)} : changes.started;
 }
 
-// The cases that document what a target, or another case, failed with unexpectedly.
-std::vector<KnownFailure> lookalikes_of(const UpgradeReport& report, const Impact& impact) {
+// Returns the other cases that document the failure which this target met unexpectedly.
+std::vector<KnownFailure> matching_cases(const UpgradeReport& report, const Impact& impact) {
   const Result& after = report.after(impact.variants.front().rows.front());
   if (after.judgement.verdict == Verdict::kReproduced) return {};
   std::vector<KnownFailure> found;
@@ -113,7 +113,7 @@ class UpgradeText {
     }
   }
 
-  // "`broken` has a fixed signature (2, 4 ranks)".
+  // Returns a text such as "`broken` has a fixed signature (ranks: 2, 4)".
   [[nodiscard]] std::string subject(const Case& target, const VariantImpact& variant) const {
     std::map<std::string, std::vector<int>> counts;
     for (const size_t row : variant.rows)
@@ -130,7 +130,7 @@ class UpgradeText {
     return trim(name + (places.empty() ? "" : " (" + join(places, "; ") + ")"));
   }
 
-  static std::string ending(const Result& each, const std::string& version) {
+  static std::string outcome_line(const Result& each, const std::string& version) {
     std::string what = "passes";
     if (each.judgement.failure)
       what = (each.judgement.failure->test.empty() ? "" : each.judgement.failure->test + ": ") +
@@ -141,13 +141,14 @@ class UpgradeText {
     return fmt::format("  On {}: {}\n", version, printable(what));
   }
 
-  [[nodiscard]] std::string new_endings(const Impact& impact) const {
+  [[nodiscard]] std::string new_outcome_lines(const Impact& impact) const {
     constexpr size_t kMost = 20;
     const Result& after = report_->after(impact.variants.front().rows.front());
-    if (impact.effect == Effect::kNotCompared) return ending(after, new_);
+    if (impact.effect == Effect::kNotCompared) return outcome_line(after, new_);
     const std::vector<Result> failures = failures_of(*report_, impact);
     std::string text;
-    for (size_t i = 0; i < std::min(failures.size(), kMost); ++i) text += ending(failures[i], new_);
+    for (size_t i = 0; i < std::min(failures.size(), kMost); ++i)
+      text += outcome_line(failures[i], new_);
     if (failures.size() > kMost) text += fmt::format("  And {} more.\n", failures.size() - kMost);
     return text;
   }
@@ -155,7 +156,7 @@ class UpgradeText {
   [[nodiscard]] std::string proof(const FixProof& fix) const {
     if (!fix.on_new) return fmt::format("  `fixed` was NOT seen to pass on {}.\n", new_);
     if (!fix.on_old)
-      return fmt::format("  `fixed` passed on {}, but was not seen to on {}.\n", new_, old_);
+      return fmt::format("  `fixed` passed on {}, but was not seen to pass on {}.\n", new_, old_);
     return "  `fixed` passed on both versions, so it can go in before the upgrade.\n";
   }
 
@@ -165,8 +166,8 @@ class UpgradeText {
       return (target.variant_named(kFixed) != nullptr ? proof(impact.fix) : "") +
              render_fix(target);
     std::string text = target.traits.has_manifest ? "  The case does not document this.\n" : "";
-    for (const KnownFailure& known : lookalikes_of(*report_, impact)) {
-      text += "  It has the signature of " + heading_of(*known.target, style_) + "\n" +
+    for (const KnownFailure& known : matching_cases(*report_, impact)) {
+      text += "  It matches the known failure " + heading_of(*known.target, style_) + "\n" +
               render_fix(*known.target);
     }
     const size_t row = impact.variants.front().rows.front();
@@ -183,13 +184,13 @@ class UpgradeText {
     const size_t row = first.rows.front();
     std::string text = heading_of(target, style_) + "\n";
     const bool is_as_documented = is_documented(*report_, impact);
-    const bool needs_no_words = impact.effect == Effect::kUnaffected ||
-                                (impact.effect == Effect::kStillFails && is_as_documented);
-    if (needs_no_words) return text;
+    const bool needs_no_detail = impact.effect == Effect::kUnaffected ||
+                                 (impact.effect == Effect::kStillFails && is_as_documented);
+    if (needs_no_detail) return text;
     if (const std::string who = subject(target, first); !who.empty())
       text += printable("  " + who + "\n");
-    if (impact.effect != Effect::kStartsFailing) text += ending(report_->before(row), old_);
-    text += new_endings(impact);
+    if (impact.effect != Effect::kStartsFailing) text += outcome_line(report_->before(row), old_);
+    text += new_outcome_lines(impact);
     Strings others;
     for (const VariantImpact& each : impact.variants) others.push_back("`" + each.variant + "`");
     others.erase(others.begin());
@@ -220,7 +221,7 @@ Json to_json(const UpgradeReport& report, const Impact& impact) {
     variants.push_back({{"name", variant.variant}, {"cells", cells}});
   }
   Json known = Json::array();
-  for (const KnownFailure& each : lookalikes_of(report, impact))
+  for (const KnownFailure& each : matching_cases(report, impact))
     known.push_back(known_to_json(each));
   Strings tests;
   for (const Result& each : failures_of(report, impact)) {

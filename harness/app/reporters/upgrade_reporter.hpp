@@ -1,9 +1,9 @@
-// What `upgrade` prints, and the field that it adds to the JSON document.
+// Renders the text that `upgrade` prints, and the field that it adds to the JSON document.
 #pragma once
 
 #include "reporters/output.hpp"
-#include "reporters/progress_reporter.hpp"
 #include "reporters/sweep_report.hpp"
+#include "types/reporter.hpp"
 #include "upgrade/upgrade.hpp"
 
 namespace torchrepro {
