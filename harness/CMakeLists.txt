@@ -42,7 +42,7 @@ add_layer(system
   PUBLIC torchrepro_core
   PRIVATE helper_protocols PkgConfig::sqlite tomlplusplus::tomlplusplus)
 add_layer(workflows PUBLIC torchrepro_system PRIVATE helper_protocols)
-add_layer(app PUBLIC torchrepro_workflows pugixml::pugixml PRIVATE CLI11::CLI11)
+add_layer(app PUBLIC torchrepro_workflows CLI11::CLI11 pugixml::pugixml)
 
 target_include_directories(torchrepro_system PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/generated")
 

@@ -25,7 +25,7 @@ bool is_for_git(const Strings& arguments) {
 
 void note_refusal(const Strings& arguments) {
   try {
-    note_refused_call(arguments);
+    record_refused_command(arguments);
   } catch (const std::exception& problem) {
     print_error(std::string("warning: ") + problem.what());
   }

@@ -129,7 +129,7 @@ TEST_F(CommandLine, CtestSelectsCasesAndAWhollySkippedOneFailsTheGate) {
   Command ctest = command({"-L", "strict_zip", "-R", "ranks-[24]", "--output-junit", "ctest.xml"});
   ctest.arguments[0] = TORCHREPRO_CTEST;
   const Captured tests = capture(ctest);
-  EXPECT_TRUE(tests.status.ok()) << tests.complaint();
+  EXPECT_TRUE(tests.status.ok()) << tests.describe_failure();
   EXPECT_THAT(tests.output, AllOf(HasSubstr("out of 2"), HasSubstr("ranks-4 (Skipped)")));
 
   const Captured gate =

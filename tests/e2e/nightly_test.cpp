@@ -51,7 +51,7 @@ assert not hasattr(torch, "broken"), "<b>broken</b>"
 TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
   offer_nightly(1);
   const Captured first = gpu_night();
-  ASSERT_TRUE(first.status.ok()) << first.complaint();
+  ASSERT_TRUE(first.status.ok()) << first.describe_failure();
   EXPECT_THAT(summary(),
               AllOf(HasSubstr(": green"), HasSubstr("2 passed"), HasSubstr("sums are right")));
 
@@ -67,7 +67,7 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
 
   set_variable("STAND_IN_GPUS", "1");
   const Captured red = gpu_night();
-  EXPECT_EQ(red.status.code, 1) << red.complaint();
+  EXPECT_EQ(red.status.code, 1) << red.describe_failure();
   EXPECT_THAT(summary(), AllOf(HasSubstr("Turned red: 1"), HasSubstr(R"(\<b\>broken)")));
   EXPECT_THAT(first_line(read_file(home() / "site/bisection-1.md")),
               AllOf(HasSubstr("dev20260102"), HasSubstr("dev20260103")));
@@ -84,7 +84,7 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
 TEST_F(Nightly, OnTheCpuItNeedsNoGpuAndANightOfSkipsIsNotGreen) {
   set_variable("STAND_IN_GPUS", "dead");
   const Captured green = night({"--cpu"});
-  EXPECT_TRUE(green.status.ok()) << green.complaint();
+  EXPECT_TRUE(green.status.ok()) << green.describe_failure();
   EXPECT_EQ(night({"--cpu", "--", "--ranks", "2"}).status.code, 3);
   for (const Strings& wrong : {Strings{"--gpus", "many"},
                                {"--cpu", "--gpus", "1"},

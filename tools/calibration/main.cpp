@@ -35,9 +35,9 @@ fs::path work_folder() { return fs::path(config::kRoot) / "tools/calibration/wor
 
 // Names the folder of results, so that those of another build or machine are never resumed.
 std::string stamp() {
-  return fingerprint(
-             {machine_fingerprint(), digest_of_all({beside_the_harness("torchrepro"),
-                                                    fixtures_folder() / "python", work_folder()})})
+  return fingerprint({machine_fingerprint(),
+                      hash_file_contents({beside_the_harness("torchrepro"),
+                                          fixtures_folder() / "python", work_folder()})})
       .substr(0, 12);
 }
 
@@ -67,7 +67,7 @@ Json comparison(const Trial& trial, int number, const fs::path& folder) {
   const double began = monotonic_seconds();
   const Captured captured = capture(command);
   if (captured.status.signal != 0 || !contains(std::vector{0, 1, 4}, captured.status.code))
-    throw Error("bench " + captured.complaint());
+    throw Error("bench " + captured.describe_failure());
   Json json = Json::parse(captured.output).at("comparisons").at(0);
   json["wall_seconds"] = monotonic_seconds() - began;
   write_file(file, dump_line(json));

@@ -94,7 +94,8 @@ class Benchmark {
   static double seconds_of(const Command& command) {
     const double began = monotonic_seconds();
     const Captured ran = capture(command);
-    if (!ran.status.ok()) throw Error(last_lines(ran.output, 40) + "\nit " + ran.complaint());
+    if (!ran.status.ok())
+      throw Error(last_lines(ran.output, 40) + "\nit " + ran.describe_failure());
     return monotonic_seconds() - began;
   }
 

@@ -87,7 +87,7 @@ void store_newest(Runner& runner, Measured& measured) {
     for (const Measurement& each : all) {
       if (contains(series, each.series)) measured.history.push_back(each);
     }
-    if (!all.empty() && contains(series, all.back().series) && starts_afresh(all)) {
+    if (!all.empty() && contains(series, all.back().series) && starts_new_series(all)) {
       benchmark_run.notes.emplace_back(
           "This begins a new history: the source, its settings or the machine have changed.");
     }
@@ -105,7 +105,7 @@ Measured measure(const BenchOptions& options) {
                                    : options.target.torch);
   EnvironmentSettings environments = environment_settings_of(options.target);
   Sampling sampling = sampling_of(options.sampling);
-  sampling.least_rounds = options.rounds;
+  sampling.min_rounds = options.rounds;
   sampling.fresh = options.fresh;
   pair_up(cases, std::vector<PreparedEnvironment>(1), pairing);  // This refuses an unknown variant.
   require_writable(options.json);
@@ -122,7 +122,8 @@ Measured measure(const BenchOptions& options) {
       progress, environments,
       {.executor = {.timeout = options.target.timeout, .passed_on = environments.passed_on}});
   const std::vector<ResolvedTorch> choices =
-      lacks_gpus ? as_asked(requests) : choices_for(options, requests, local.environments);
+      lacks_gpus ? unresolved_columns(requests)
+                 : choices_for(options, requests, local.environments);
   std::vector<PreparedEnvironment> torches;
   torches.reserve(choices.size());
   for (const ResolvedTorch& choice : choices)

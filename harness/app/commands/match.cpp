@@ -62,7 +62,7 @@ std::vector<Case> known_cases(const Project& project, Strings folders) {
   for (Case& own : find_cases(folders, catalog_folder())) {
     if (!own.traits.has_manifest)
       throw UsageError("--cases takes cases or folders of them; " + own.name + " has no manifest");
-    if (!holds_case(cases, own)) cases.push_back(std::move(own));
+    if (!contains_case(cases, own)) cases.push_back(std::move(own));
   }
   return cases;
 }

@@ -104,7 +104,7 @@ int run_report(const ReportOptions& options) {
   const Captured made = capture(command);
   if (made.status.code == kExitUsage) throw UsageError(trim(made.errors));
   if (made.status.code == kExitError) throw Error(trim(made.errors));
-  if (!made.status.ok()) throw Error("the report's Python " + made.complaint());
+  if (!made.status.ok()) throw Error("the report's Python " + made.describe_failure());
   if (!options.markdown.empty())
     write_output(options.markdown, read_file(scratch.path() / "summary.md"));
   print_note(printable(made.errors));

@@ -164,7 +164,7 @@ int run_targets(const Project& project, RunOptions options) {
   reporters.add(std::make_unique<ProgressReporter>());
   options.output.add_reporters(reporters);
   reporters.add(std::make_unique<MatrixReporter>(options.output.terminal(), hint));
-  options.slurm.most_at_once = options.execution.jobs;
+  options.slurm.max_running_tasks = options.execution.jobs;
   const FinishedRun run = options.executor == "slurm"
                               ? run_on_slurm(request, options.slurm, options.arguments, reporters)
                               : run_locally(request, reporters);

@@ -63,7 +63,7 @@ int run_upgrade_command(const Project& project, UpgradeOptions options) {
     const auto target = std::ranges::find_if(cases.to_run, [&bad](const Case& each) {
       return each.name == bad.key.case_name && each.folder == bad.key.folder;
     });
-    TargetOptions same = holds_case(own, *target) ? options.target : TargetOptions();
+    TargetOptions same = contains_case(own, *target) ? options.target : TargetOptions();
     if (target->language != Language::kCommand) same.targets = {target_for(*target)};
     return bisect_command(same, good, bad, !bad.key.is_plain() || !options.script_ranks.empty());
   };

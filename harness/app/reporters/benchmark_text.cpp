@@ -12,12 +12,12 @@ namespace torchrepro {
 namespace {
 
 std::string render_unmeasured_side(const BenchmarkRun& benchmark_run, Style style) {
-  const Result& side = benchmark_run.sides[*benchmark_run.obstacle];
+  const Result& side = benchmark_run.sides[*benchmark_run.failed_side];
   const bool is_documented = side.judgement.verdict == Verdict::kReproduced;
   const std::string who =
       benchmark_run.sides.size() > 1 &&
               (side.judgement.failure || side.judgement.verdict == Verdict::kSkipped)
-          ? benchmark_run.labels()[*benchmark_run.obstacle] + ": "
+          ? benchmark_run.labels()[*benchmark_run.failed_side] + ": "
           : "";
   std::string text =
       fmt::format("  not measured; {}{}\n{}\n", printable(who),
@@ -30,8 +30,8 @@ std::string render_unmeasured_side(const BenchmarkRun& benchmark_run, Style styl
   if (side.judgement.verdict == Verdict::kRegressed && !side.reported.benchmarks.empty())
     text +=
         "    If it passes under `run`, its benchmark step may not be safe to call repeatedly.\n";
-  if (benchmark_run.obstacle_cell != 0 && !is_documented)
-    text += fmt::format("    torchrepro show --cell {}\n", benchmark_run.obstacle_cell);
+  if (benchmark_run.failed_cell_id != 0 && !is_documented)
+    text += fmt::format("    torchrepro show --cell {}\n", benchmark_run.failed_cell_id);
   return text;
 }
 
@@ -66,10 +66,10 @@ Strings row_of(const Reading& reading, Style style) {
   }
   // A ratio of two counts, or of two negligible values, says less than the values themselves.
   const bool is_negligible =
-      std::max(reading.values.front(), reading.values.back()) < reading.measure->slack;
+      std::max(reading.values.front(), reading.values.back()) < reading.measure->absolute_tolerance;
   const bool shows_ratio = unit != Unit::kCount && !is_negligible;
   const std::string instead =
-      is_negligible ? "both under " + quantity_text(reading.measure->slack, unit) : "";
+      is_negligible ? "both under " + quantity_text(reading.measure->absolute_tolerance, unit) : "";
   const Verdict colour = reading.change == Change::kUp ? Verdict::kRegressed : Verdict::kPassed;
   append(row, {shows_ratio ? ratio_text(estimate.value) : "",
                shows_ratio ? interval_text(estimate) : instead,
@@ -103,19 +103,19 @@ std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style)
   std::string text = style.bold(
       printable(benchmark_run.title() +
                 (labels.size() > 1 ? ": " + labels.back() + " against " + labels.front() : "")));
-  if (benchmark_run.obstacle) return text + "\n" + render_unmeasured_side(benchmark_run, style);
+  if (benchmark_run.failed_side) return text + "\n" + render_unmeasured_side(benchmark_run, style);
   if (benchmark_run.comparisons.empty()) {
     text += "\n  not measured; " + printable(why_nothing_was_measured(benchmark_run)) + "\n";
   } else {
     text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(benchmark_run.rounds(), "round"),
                         benchmark_run.seconds, render_table(benchmark_run, style));
-    if (benchmark_run.rounds() < kLeastSamples ||
+    if (benchmark_run.rounds() < kMinSamples ||
         (labels.size() > 1 && !is_decided(benchmark_run.comparisons))) {
-      text += benchmark_run.rounds() < kLeastSamples
+      text += benchmark_run.rounds() < kMinSamples
                   ? fmt::format(
                         "  At least {} rounds are needed to compute an interval and to add to the "
                         "history. Leave out --budget, or raise it to about {:.0f}.\n",
-                        kLeastSamples,
+                        kMinSamples,
                         std::ceil(benchmark_run.seconds * 10 /
                                   static_cast<double>(benchmark_run.rounds() + 1)))
                   : "  The time ran out before a verdict. Raise --budget or --tolerance, or reduce "

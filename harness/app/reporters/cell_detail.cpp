@@ -14,7 +14,7 @@ namespace {
 
 std::string describe(const EnvironmentFacts& facts) {
   Strings parts = {"torch " + facts.version};
-  for (const auto& [name, version] : facts.companions()) {
+  for (const auto& [name, version] : facts.component_versions()) {
     if (!version.empty()) parts.push_back(fmt::format("{} {}", name, version));
   }
   return facts.id + ": " + join(parts, ", ");

@@ -17,11 +17,12 @@ Json matrix_document(const Matrix& matrix) {
 
 // A shard's document holds its logs too, because `merge` may run on another machine.
 Json shard_document(const std::vector<Result>& results, const ShardPart& shard) {
-  std::vector<PortableResult> pieces;
-  pieces.reserve(results.size());
+  std::vector<PortableResult> portables;
+  portables.reserve(results.size());
   for (const Result& result : results)
-    pieces.push_back(make_portable(shard.places[pieces.size()], result, results_folder()));
-  Json document = part_to_json(pieces, results_folder());
+    portables.push_back(
+        make_portable(shard.cell_indexes[portables.size()], result, results_folder()));
+  Json document = part_to_json(portables, results_folder());
   document["sweeps"] = Json::array();
   document["shard"] = shard.description;
   return document;

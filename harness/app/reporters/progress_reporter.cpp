@@ -59,7 +59,7 @@ void ProgressReporter::run_started(size_t cells) {
   total_ = cells;
 }
 
-void ProgressReporter::cell_finished(size_t /*place*/, const Result& result) {
+void ProgressReporter::cell_finished(size_t /*cell_index*/, const Result& result) {
   const std::scoped_lock lock(mutex_);
   ++done_;
   red_ += result.is_green() ? 0 : 1;

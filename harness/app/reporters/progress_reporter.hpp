@@ -24,7 +24,7 @@ class ProgressReporter : public Reporter {
   void note(const std::string& line) override;
 
   void run_started(size_t cells) override;
-  void cell_finished(size_t place, const Result& result) override;
+  void cell_finished(size_t cell_index, const Result& result) override;
   void run_finished(const FinishedRun& /*run*/) override { clear(); }
 
   // Removes the line that is redrawn. Call this before printing anything else.

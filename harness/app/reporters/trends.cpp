@@ -33,7 +33,7 @@ std::string render_trend(const Trend& trend, Style style) {
                   trend.is_up ? style.paint(state, Verdict::kRegressed) : state);
   if (trend.is_up) text += " of " + level_text(trend, trend.levels[trend.baseline]);
   if (trend.is_too_short())
-    text += fmt::format(" before {} measurements", kLeastFirstLevel + kLeastLevel);
+    text += fmt::format(" before {} measurements", kMinFirstLevelLength + kMinLevelLength);
   text += "\n";
   for (size_t i = 1; i < trend.levels.size(); ++i) {
     const Level& before = trend.levels[i - 1];

@@ -24,8 +24,8 @@ Estimate estimate_mean(const Numbers& samples, double alpha) {
   const auto n = static_cast<double>(samples.size());
   double squares = 0;
   for (const double sample : samples) squares += (sample - centre) * (sample - centre);
-  double radius = samples.size() < kLeastSamples ? std::numeric_limits<double>::infinity()
-                                                 : radius_in_deviations(n, alpha);
+  double radius = samples.size() < kMinSamples ? std::numeric_limits<double>::infinity()
+                                               : radius_in_deviations(n, alpha);
   if (std::isfinite(radius)) radius *= std::sqrt(squares / n);
   return {.value = centre, .low = centre - radius, .high = centre + radius};
 }

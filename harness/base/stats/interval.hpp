@@ -8,7 +8,7 @@
 namespace torchrepro {
 
 // Fewer samples than this can agree by luck, and then look free of noise.
-constexpr std::size_t kLeastSamples = 5;
+constexpr std::size_t kMinSamples = 5;
 
 struct Estimate {
   double value = 0;

@@ -16,7 +16,7 @@ struct Window {
 };
 
 constexpr std::array<Window, 4> kWindows = {
-    {{.length = kLeastLevel, .outliers = 0, .deviations = 3},
+    {{.length = kMinLevelLength, .outliers = 0, .deviations = 3},
      {.length = 6, .outliers = 1, .deviations = 1.7},
      {.length = 12, .outliers = 2, .deviations = 0.8},
      {.length = 24, .outliers = 5, .deviations = 0.4}}};
@@ -44,7 +44,8 @@ class Scan {
   // Returns where a new level begins, if the points up to `end` shift from the level at `begin`.
   [[nodiscard]] std::optional<size_t> shift_in(size_t begin, size_t end) const {
     for (const Window& window : kWindows) {
-      if (end - begin < window.length + (begin == 0 ? kLeastFirstLevel : kLeastLevel)) break;
+      if (end - begin < window.length + (begin == 0 ? kMinFirstLevelLength : kMinLevelLength))
+        break;
       const size_t split = end - window.length;
       const double old_level = median(part(*history_, begin, split));
       Numbers recent = part(*history_, split, end);
@@ -66,10 +67,10 @@ class Scan {
 
   // Returns the split that puts points nearest to their levels. A spike weighs as any other point.
   [[nodiscard]] size_t best_split(size_t begin, size_t end, double before, double after) const {
-    size_t best = end - kLeastLevel;
+    size_t best = end - kMinLevelLength;
     double gain = 0;
     double best_gain = 0;
-    for (size_t split = best; split-- > begin + kLeastLevel;) {
+    for (size_t split = best; split-- > begin + kMinLevelLength;) {
       const double point = (*history_)[split];
       gain += std::abs(point - before) - std::abs(point - after);
       if (gain > best_gain) {
@@ -101,7 +102,7 @@ std::vector<Level> levels_in(const Numbers& history, const Tolerated& tolerated)
     return Level{.begin = begin, .end = end, .value = median(part(history, begin, end))};
   };
   if (history.empty()) return {};
-  if (history.size() < kLeastFirstLevel + kLeastLevel) return {level(0, history.size())};
+  if (history.size() < kMinFirstLevelLength + kMinLevelLength) return {level(0, history.size())};
 
   const Scan scan(history, tolerated);
   std::vector<Level> levels;

@@ -8,8 +8,8 @@
 
 namespace torchrepro {
 
-constexpr size_t kLeastFirstLevel = 4;
-constexpr size_t kLeastLevel = 3;  // A shorter stretch is a spike, not a level.
+constexpr size_t kMinFirstLevelLength = 4;
+constexpr size_t kMinLevelLength = 3;  // A shorter stretch is a spike, not a level.
 
 struct Level {
   size_t begin = 0;

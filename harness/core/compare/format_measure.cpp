@@ -43,7 +43,7 @@ std::string interval_text(const Estimate& logarithm) {
   return rounded_by(std::floor, logarithm.low) + " to " + rounded_by(std::ceil, logarithm.high);
 }
 
-std::string contrast_text(const std::string& benchmark, const Reading& reading) {
+std::string comparison_text(const std::string& benchmark, const Reading& reading) {
   const Unit unit = reading.measure->unit;
   return fmt::format("{} {}: {} times ({}), {} against {}", benchmark, reading.measure->name,
                      ratio_text(reading.estimate.value().value), interval_text(*reading.estimate),

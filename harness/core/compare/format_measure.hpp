@@ -13,6 +13,6 @@ std::string ratio_text(double logarithm);
 std::string interval_text(const Estimate& logarithm);
 
 // Returns text such as "step time: 1.052 times (1.031 to 1.074), 4.33 ms against 4.12 ms".
-std::string contrast_text(const std::string& benchmark, const Reading& reading);
+std::string comparison_text(const std::string& benchmark, const Reading& reading);
 
 }  // namespace torchrepro

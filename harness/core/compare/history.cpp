@@ -79,7 +79,7 @@ std::vector<Measurement> measurements_of(const BenchmarkRun& run) {
   return measurements;
 }
 
-bool starts_afresh(const std::vector<Measurement>& measurements) {
+bool starts_new_series(const std::vector<Measurement>& measurements) {
   const Measurement& last = measurements.back();
   bool is_known = false;
   for (const Measurement& each : measurements) {

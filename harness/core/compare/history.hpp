@@ -10,7 +10,7 @@ namespace torchrepro {
 std::vector<Measurement> measurements_of(const BenchmarkRun& run);
 
 // Whether the last measurement starts a new series, although its cell was measured before.
-bool starts_afresh(const std::vector<Measurement>& measurements);
+bool starts_new_series(const std::vector<Measurement>& measurements);
 
 // One measure of one series.
 struct Trend {
@@ -20,7 +20,9 @@ struct Trend {
   size_t baseline = 0;  // This is the index of the lowest level since the last acceptance.
   bool is_up = false;   // The newest level lies above the baseline.
 
-  [[nodiscard]] bool is_too_short() const { return points.size() < kLeastFirstLevel + kLeastLevel; }
+  [[nodiscard]] bool is_too_short() const {
+    return points.size() < kMinFirstLevelLength + kMinLevelLength;
+  }
 
   // Converts a logarithm to the measure's unit, or to a ratio.
   [[nodiscard]] double value_of(double logarithm) const;

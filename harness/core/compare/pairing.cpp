@@ -49,11 +49,11 @@ std::vector<std::vector<Cell>> pair_up(const std::vector<Case>& cases,
       std::vector<Cell> cells;
       for (const PreparedEnvironment& torch : environments) {
         for (const Variant* variant : variants) {
-          cells.push_back(moved_to({.target = share(target),
-                                    .variant = share(*variant),
-                                    .gpus = pairing.gpus,
-                                    .ranks = ranks},
-                                   share(torch)));
+          cells.push_back(with_environment({.target = share(target),
+                                            .variant = share(*variant),
+                                            .gpus = pairing.gpus,
+                                            .ranks = ranks},
+                                           share(torch)));
         }
         if (variants.size() > 1) add_against_first(std::exchange(cells, {}), runs);
       }

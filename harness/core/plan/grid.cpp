@@ -39,14 +39,14 @@ std::string Grid::identity(const std::function<Strings(const Case&)>& sources_of
 std::vector<CellIndexes> Grid::bundles() const {
   std::map<std::tuple<size_t, int, int>, CellIndexes> by_key;
   int target_number = 0;
-  for (size_t place = 0; place < cells.size(); ++place) {
-    const Cell& cell = cells[place];
-    if (place > 0 && !cell.target->is_same_as(*cells[place - 1].target)) ++target_number;
-    by_key[{cell.column, target_number, cell.ranks}].push_back(place);
+  for (size_t cell_index = 0; cell_index < cells.size(); ++cell_index) {
+    const Cell& cell = cells[cell_index];
+    if (cell_index > 0 && !cell.target->is_same_as(*cells[cell_index - 1].target)) ++target_number;
+    by_key[{cell.column, target_number, cell.ranks}].push_back(cell_index);
   }
   std::vector<CellIndexes> all;
   all.reserve(by_key.size());
-  for (auto& [key, places] : by_key) all.push_back(std::move(places));
+  for (auto& [key, cell_indexes] : by_key) all.push_back(std::move(cell_indexes));
   return all;
 }
 
@@ -59,7 +59,7 @@ std::vector<int> Grid::shard_of_each(int count) const {
   for (const CellIndexes& bundle : bundles()) {
     const size_t weight = bundle.size() * cells[bundle.front()].ranks;
     const size_t shard = ((2 * before) + weight) * count / std::max<size_t>(2 * total, 1);
-    for (const size_t place : bundle) shards[place] = static_cast<int>(shard) + 1;
+    for (const size_t cell_index : bundle) shards[cell_index] = static_cast<int>(shard) + 1;
     before += weight;
   }
   return shards;

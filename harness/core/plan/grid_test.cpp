@@ -18,10 +18,10 @@ TEST(Grid, ShardsAreEvenKeepVariantsTogetherAndInstallFewVersions) {
     std::map<int, int> ranks;
     std::map<int, std::set<size_t>> columns;
     for (const CellIndexes& bundle : grid.bundles()) {
-      for (const size_t place : bundle) {
-        EXPECT_EQ(shards[place], shards[bundle.front()]);
-        ranks[shards[place]] += grid.cells[place].ranks;
-        columns[shards[place]].insert(grid.cells[place].column);
+      for (const size_t cell_index : bundle) {
+        EXPECT_EQ(shards[cell_index], shards[bundle.front()]);
+        ranks[shards[cell_index]] += grid.cells[cell_index].ranks;
+        columns[shards[cell_index]].insert(grid.cells[cell_index].column);
       }
     }
     ASSERT_EQ(ranks.size(), count);

@@ -79,7 +79,7 @@ void decide(Cell& cell) {
     cell.skip_reason = "only C++ can run on a bare LibTorch";
     return;
   }
-  if (cell.gpus != nullptr && lacks_gpus(cell, why_unfit(environment, *cell.gpus))) return;
+  if (cell.gpus != nullptr && lacks_gpus(cell, why_incompatible(environment, *cell.gpus))) return;
   for (const Unsupported& entry : variant.unsupported) {
     if (!entry.when.holds(environment.version, cell.device(), cell.ranks)) continue;
     cell.skip_reason = entry.reason;
@@ -118,7 +118,7 @@ std::vector<Cell> plan(const std::vector<Case>& cases,
       for (const int ranks : counts_for(target, variant, selection)) {
         row.ranks = ranks;
         for (row.column = 0; row.column < columns.size(); ++row.column)
-          cells.push_back(moved_to(row, columns[row.column]));
+          cells.push_back(with_environment(row, columns[row.column]));
         require_few_enough(cells);
       }
     }
@@ -156,7 +156,7 @@ int fewest_ranks(const Case& target, const Variant& variant) {
   return by_preference.begin()->second;
 }
 
-Cell moved_to(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch) {
+Cell with_environment(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch) {
   Cell moved{.target = cell.target,
              .variant = cell.variant,
              .torch = std::move(torch),

@@ -30,6 +30,6 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection);
 int fewest_ranks(const Case& target, const Variant& variant);
 
 // Returns the same cell on another environment, with its expectations decided again.
-Cell moved_to(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch);
+Cell with_environment(const Cell& cell, std::shared_ptr<const PreparedEnvironment> torch);
 
 }  // namespace torchrepro

@@ -59,7 +59,7 @@ std::string describe_driver(const GpuSet& gpus) {
                      gpus.models().empty() ? "" : " and " + gpus.models());
 }
 
-std::string why_unfit(const Environment& environment, const GpuSet& gpus) {
+std::string why_incompatible(const Environment& environment, const GpuSet& gpus) {
   const std::string torch = "torch " + environment.facts.version;
   if (!environment.has_cuda) return torch + " is not a CUDA build";
   if (const auto cuda = Version::parse(environment.facts.cuda); cuda && !driver_runs(*cuda, gpus)) {

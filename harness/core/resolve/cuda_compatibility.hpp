@@ -21,7 +21,7 @@ std::optional<std::string> best_build(const Strings& builds, const GpuSet& gpus)
 std::string describe_driver(const GpuSet& gpus);
 
 // Returns the reason why an installed torch cannot run on the GPUs, or "" if it can.
-std::string why_unfit(const Environment& environment, const GpuSet& gpus);
+std::string why_incompatible(const Environment& environment, const GpuSet& gpus);
 
 // Returns the same columns, changed to ask for CUDA builds, which come from pip.
 std::vector<ResolvedTorch> for_gpus(std::vector<ResolvedTorch> choices);

@@ -27,12 +27,13 @@ TEST(CudaCompatibility, AnInstalledTorchIsCheckedAgainstTheDriverAndItsArchitect
   Environment torch{.facts = {.version = "2.11.0+cu130", .cuda = "13.0"},
                     .has_cuda = true,
                     .cuda_architectures = {"sm_80", "sm_90a"}};
-  EXPECT_EQ(why_unfit(torch, machine("13.0", 89)), "");
-  EXPECT_THAT(why_unfit(torch, machine("12.9", 90)), HasSubstr("needs a driver for CUDA 13"));
-  EXPECT_THAT(why_unfit(torch, machine("13.0", 75)), HasSubstr("no code for X (sm_75)"));
-  EXPECT_THAT(why_unfit(torch, machine("13.0", 100)), HasSubstr("no code"));
+  EXPECT_EQ(why_incompatible(torch, machine("13.0", 89)), "");
+  EXPECT_THAT(why_incompatible(torch, machine("12.9", 90)),
+              HasSubstr("needs a driver for CUDA 13"));
+  EXPECT_THAT(why_incompatible(torch, machine("13.0", 75)), HasSubstr("no code for X (sm_75)"));
+  EXPECT_THAT(why_incompatible(torch, machine("13.0", 100)), HasSubstr("no code"));
   torch.cuda_architectures.emplace_back("compute_90");
-  EXPECT_EQ(why_unfit(torch, machine("13.0", 100)), "");
+  EXPECT_EQ(why_incompatible(torch, machine("13.0", 100)), "");
 }
 
 TEST(CudaCompatibility, PipSaysWhichBuildsThereAre) {

@@ -138,7 +138,7 @@ std::vector<ResolvedTorch> resolve_minors(const TorchRequest& request,
 
 }  // namespace
 
-std::vector<ResolvedTorch> as_asked(const std::vector<TorchRequest>& requests) {
+std::vector<ResolvedTorch> unresolved_columns(const std::vector<TorchRequest>& requests) {
   Strings labels;
   for (const TorchRequest& request : requests) add_once(labels, request.text);
   std::vector<ResolvedTorch> choices;

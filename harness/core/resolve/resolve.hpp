@@ -30,7 +30,7 @@ class VersionIndex {
 std::vector<ResolvedTorch> resolve(const TorchRequest& request, VersionIndex& version_index);
 
 // Returns columns that only have the requests' text as labels, for a matrix where no cell can run.
-std::vector<ResolvedTorch> as_asked(const std::vector<TorchRequest>& requests);
+std::vector<ResolvedTorch> unresolved_columns(const std::vector<TorchRequest>& requests);
 
 TorchRequest every_nightly();
 

@@ -24,7 +24,7 @@ class Candidates {
 
   // Returns the candidates of the first stage: the ends, and between them each minor release, or
   // whatever the limits name. Between two nightlies, the candidates are nightlies.
-  [[nodiscard]] const Choices& first_line() const { return line_; }
+  [[nodiscard]] const Choices& first_stage() const { return line_; }
   [[nodiscard]] bool good_is_newer() const { return good_is_newer_; }
 
   Choices patches_between(const Version& older, const Version& newer);

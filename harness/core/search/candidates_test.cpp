@@ -27,7 +27,7 @@ struct Stages : testing::Test, FakeVersionIndex {
 
 TEST_F(Stages, MinorReleasesComeFirstAndThenTheirPatches) {
   Candidates all = between("2.7.0", "2.11");
-  EXPECT_EQ(names(all.first_line()),
+  EXPECT_EQ(names(all.first_stage()),
             "conda:2.7.0 conda:2.7.1 pip:2.8.1 pip:2.9.0 conda:2.10.0 pip:2.11.0");
   EXPECT_FALSE(all.good_is_newer());
   EXPECT_EQ(names(all.patches_between(v("2.7.1"), v("2.8.1"))), "conda:2.8.0");
@@ -39,29 +39,30 @@ TEST_F(Stages, MinorReleasesComeFirstAndThenTheirPatches) {
 TEST_F(Stages, AListIsAllThatIsTriedAndNeedsNoNetwork) {
   present[Source::kConda] = versions("2.6.0 2.7.1 2.8.0 2.10.0");
   Candidates listed = between("2.7", "2.10", "2.10.0,2.6.0,2.8.0,2.7.1");
-  EXPECT_EQ(names(listed.first_line()), "conda:2.7.1 conda:2.8.0 conda:2.10.0");
+  EXPECT_EQ(names(listed.first_stage()), "conda:2.7.1 conda:2.8.0 conda:2.10.0");
   EXPECT_THAT(listed.patches_between(v("2.7.1"), v("2.10.0")), IsEmpty());
   EXPECT_THAT(listed.releases_between(v("2.10.0"), v("2.12.1")), ElementsAre("2.11", "2.12.0"));
   EXPECT_EQ(questions, 0);
 }
 
 TEST_F(Stages, OneSourceIsKeptTo) {
-  EXPECT_EQ(names(between("conda:2.7", "conda:2.10").first_line()),
+  EXPECT_EQ(names(between("conda:2.7", "conda:2.10").first_stage()),
             "conda:2.7.1 conda:2.8.0 conda:2.10.0");
-  EXPECT_EQ(names(between("2.7", "2.9", "pip:all").first_line()), "pip:2.7.1 pip:2.8.1 pip:2.9.0");
+  EXPECT_EQ(names(between("2.7", "2.9", "pip:all").first_stage()), "pip:2.7.1 pip:2.8.1 pip:2.9.0");
 }
 
 TEST_F(Stages, AnOwnBuildTakesItsPlaceByVersion) {
-  EXPECT_EQ(names(between("2.7", "/").first_line()), "conda:2.7.1 pip:2.8.1 path:/");
+  EXPECT_EQ(names(between("2.7", "/").first_stage()), "conda:2.7.1 pip:2.8.1 path:/");
 }
 
 TEST_F(Stages, AMissedNightMovesAnEndOutwardsAndAnExpiredOneInwards) {
   const Candidates missed = between("nightly:2026-01-02", "nightly:2026-01-03");
-  EXPECT_EQ(names(missed.first_line()), "nightly:2.11.0.dev20260101 nightly:2.11.0.dev20260104");
+  EXPECT_EQ(names(missed.first_stage()), "nightly:2.11.0.dev20260101 nightly:2.11.0.dev20260104");
   EXPECT_THAT(missed.warnings().at(0), HasSubstr("nightly:2026-01-02 is not available"));
-  EXPECT_EQ(between("nightly:2026-01-02", "2.11").first_line().front().label, "2.11.0.dev20260101");
-  EXPECT_EQ(between("nightly:2026-01-02", "2.10").first_line().back().label, "2.11.0.dev20260104");
-  EXPECT_EQ(between("nightly:2025-06-01", "nightly:latest").first_line().size(), 3U);
+  EXPECT_EQ(between("nightly:2026-01-02", "2.11").first_stage().front().label,
+            "2.11.0.dev20260101");
+  EXPECT_EQ(between("nightly:2026-01-02", "2.10").first_stage().back().label, "2.11.0.dev20260104");
+  EXPECT_EQ(between("nightly:2025-06-01", "nightly:latest").first_stage().size(), 3U);
 }
 
 TEST_F(Stages, EndsThatCannotBeSearchedAreRefused) {
@@ -85,7 +86,7 @@ TEST_F(Stages, ABoundaryBetweenSourcesIsConfirmedOrConfounded) {
     Candidates candidates = between("2.10", "2.11", limits);
     const Confirmation plan =
         plan_confirmation(mixed.last_good.result, mixed.first_bad.result, candidates, {});
-    EXPECT_EQ(plan.twins.empty() ? "" : names({plan.twins[0].choice}),
+    EXPECT_EQ(plan.builds.empty() ? "" : names({plan.builds[0].choice}),
               builds_answer ? "pip:2.10.0" : "");
     BoundaryReport boundary = mixed;
     conclude_confirmation(plan,
@@ -106,16 +107,16 @@ TEST_F(Stages, ABoundaryBetweenSourcesIsConfirmedOrConfounded) {
 TEST_F(Stages, PythonIsHeldConstantWhereBuildsAllow) {
   Candidates candidates = between("2.8.0", "2.10.0");
   const auto builds_with = [&](const Strings& shared) {
-    Strings twins;
+    Strings builds;
     for (const ConfirmationBuild& build :
          plan_confirmation(side("2.8.0", "conda", "3.12.1").result,
                            side("2.10.0", "conda", "3.11.9").result, candidates,
                            [&](const Version&, const Version&) { return shared; })
-             .twins) {
-      twins.push_back(build.choice.label + " " + build.choice.python + " " +
-                      name_of(build.expected));
+             .builds) {
+      builds.push_back(build.choice.label + " " + build.choice.python + " " +
+                       name_of(build.expected));
     }
-    return twins;
+    return builds;
   };
   EXPECT_THAT(builds_with({"3.13", "3.11"}), ElementsAre("2.8.0 3.11 good"));
   EXPECT_THAT(builds_with({"3.13"}), ElementsAre("2.8.0 3.13 good", "2.10.0 3.13 bad"));

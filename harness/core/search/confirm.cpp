@@ -23,7 +23,7 @@ Confirmation on_one_source(const Result& good, const Result& bad, Candidates& ca
     const bool moves_good = bad.environment.source == name_of(source);
     if (const auto build =
             candidates.same_release_from(version_of(moves_good ? good : bad), source)) {
-      return {.twins = {{.choice = *build, .expected = moves_good ? Answer::kGood : Answer::kBad}},
+      return {.builds = {{.choice = *build, .expected = moves_good ? Answer::kGood : Answer::kBad}},
               .setting = name_of(source) + " builds"};
     }
   }
@@ -38,11 +38,11 @@ Confirmation on_one_python(const Result& good, const Result& bad, const Strings&
   Confirmation plan{.setting = "Python " + python};
   for (const auto& [side, answer] : {std::pair(&good, Answer::kGood), {&bad, Answer::kBad}}) {
     if (python_of(*side) == python) continue;
-    plan.twins.push_back({.choice = {.label = side->key.torch,
-                                     .source = Source::kConda,
-                                     .version = version_of(*side),
-                                     .python = python},
-                          .expected = answer});
+    plan.builds.push_back({.choice = {.label = side->key.torch,
+                                      .source = Source::kConda,
+                                      .version = version_of(*side),
+                                      .python = python},
+                           .expected = answer});
   }
   return plan;
 }
@@ -53,9 +53,9 @@ std::vector<Difference> differences_between(const EnvironmentFacts& good,
                                             const EnvironmentFacts& bad) {
   std::vector<Difference> differences = {
       {.name = "source", .good = good.source, .bad = bad.source}};
-  for (const auto& [name, version] : good.companions())
+  for (const auto& [name, version] : good.component_versions())
     differences.push_back({.name = name, .good = version});
-  for (const auto& [name, version] : bad.companions()) {
+  for (const auto& [name, version] : bad.component_versions()) {
     const auto same = std::ranges::find(differences, name, &Difference::name);
     (same != differences.end() ? *same : differences.emplace_back(Difference{.name = name})).bad =
         version;
@@ -83,11 +83,11 @@ void conclude_confirmation(const Confirmation& plan, const std::vector<Probe>& p
     const std::string& torch = probes[i].result.key.torch;
     if (answer == Answer::kUnusable) {
       why_unconfirmed = fmt::format("with {}, {} is unusable", plan.setting, torch);
-    } else if (answer != plan.twins[i].expected) {
+    } else if (answer != plan.builds[i].expected) {
       boundary.confounded = fmt::format(
           "with {}, {} is {} and not {}. The build makes a difference, so a change in torch may "
           "not be the cause.",
-          plan.setting, torch, name_of(answer), name_of(plan.twins[i].expected));
+          plan.setting, torch, name_of(answer), name_of(plan.builds[i].expected));
       return;
     }
   }

@@ -18,7 +18,7 @@ struct ConfirmationBuild {
 };
 
 struct Confirmation {
-  std::vector<ConfirmationBuild> twins;
+  std::vector<ConfirmationBuild> builds;
   std::string setting;  // The two sides then share this, such as "pip builds" or "Python 3.11".
 };
 

@@ -23,7 +23,7 @@ class CostChange {
   [[nodiscard]] Answer answer(const std::vector<Comparison>& comparisons) const;
 
   // Whether the rise is known well enough for halfway to lie clearly below the bad end.
-  [[nodiscard]] bool is_well_known() const { return rise_.low > 0.7 * rise_.value; }
+  [[nodiscard]] bool is_precise() const { return rise_.low > 0.7 * rise_.value; }
 
   // Returns the fraction of the rise between the ends that a reading of any two versions shows.
   [[nodiscard]] double share_of(const Reading& reading) const;

@@ -21,17 +21,17 @@ Boundary boundary_in(const std::vector<std::optional<Answer>>& answers) {
 
 }  // namespace
 
-Search::Answers Search::answers_along(const Line& line) const {
-  Answers answers(line.size());
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (counts_.contains(line[i])) answers[i] = counts_.at(line[i]).answer();
+Search::Answers Search::answers_along(const CandidateOrder& order) const {
+  Answers answers(order.size());
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (counts_.contains(order[i])) answers[i] = counts_.at(order[i]).answer();
   }
   return answers;
 }
 
 // Halves the longest untried stretch. Unusable versions tend to be consecutive, so stepping
 // outwards from one would try them all even if the boundary is elsewhere.
-std::optional<size_t> Search::pick(const Line& line, const Answers& answers) const {
+std::optional<size_t> Search::pick(const CandidateOrder& order, const Answers& answers) const {
   const Boundary boundary = boundary_in(answers);
   size_t from = 0;
   size_t to = 0;
@@ -44,7 +44,7 @@ std::optional<size_t> Search::pick(const Line& line, const Answers& answers) con
   // Any place that leaves at most this many gaps on each side needs no more probes than the middle.
   const size_t reach = std::bit_ceil(to - from) / 2;
   const auto rank = [&](size_t place) {
-    return std::pair(runner_->cost(line[place]), std::max(place - from, to - place));
+    return std::pair(runner_->cost(order[place]), std::max(place - from, to - place));
   };
   size_t best = to - reach;
   for (size_t place = best + 1; place <= from + reach; ++place) {
@@ -53,18 +53,18 @@ std::optional<size_t> Search::pick(const Line& line, const Answers& answers) con
   return best;
 }
 
-std::optional<size_t> Search::first_pick(const Line& line) const {
-  const std::optional<size_t> place = pick(line, Answers(line.size()));
-  return place ? std::optional(line[*place]) : std::nullopt;
+std::optional<size_t> Search::first_pick(const CandidateOrder& order) const {
+  const std::optional<size_t> place = pick(order, Answers(order.size()));
+  return place ? std::optional(order[*place]) : std::nullopt;
 }
 
-void Search::announce(const Line& line, Answers answers, size_t place) {
-  Line next;
+void Search::announce(const CandidateOrder& order, Answers answers, size_t place) {
+  CandidateOrder next;
   for (const Answer answer : {Answer::kGood, Answer::kBad}) {
     answers[place] = answer;
-    if (const std::optional<size_t> then = pick(line, answers)) next.push_back(line[*then]);
+    if (const std::optional<size_t> then = pick(order, answers)) next.push_back(order[*then]);
   }
-  runner_->expect(line[place], next);
+  runner_->expect(order[place], next);
 }
 
 FailureCounts Search::evidence() const {
@@ -117,37 +117,38 @@ void Search::measure(size_t bad_end) {
   runner_->answered(bad_end, tally);
 }
 
-double Search::confidence(const Line& line, size_t last_good) const {
+double Search::confidence(const CandidateOrder& order, size_t last_good) const {
   std::vector<int> passes;
   for (size_t place = last_good + 1; place-- > 0;) {
-    passes.push_back(counts_.contains(line[place]) ? counts_.at(line[place]).passes : 0);
+    passes.push_back(counts_.contains(order[place]) ? counts_.at(order[place]).passes : 0);
   }
   return confidence_in(evidence(), passes);
 }
 
 // A bad answer is certain, so the boundary is wrong only if the last good version was lucky.
-bool Search::is_settled(const Line& line, size_t last_good) const {
-  const int passes = counts_.at(line[last_good]).passes;
+bool Search::is_settled(const CandidateOrder& order, size_t last_good) const {
+  const int passes = counts_.at(order[last_good]).passes;
   if (retry_policy_.repeat > 0 || passes >= kMostPasses) return true;
   return passes >= kSteadyRuns &&
-         (!is_flaky() || confidence(line, last_good) >= retry_policy_.confidence);
+         (!is_flaky() || confidence(order, last_good) >= retry_policy_.confidence);
 }
 
-Boundary Search::narrow(const Line& line) {
+Boundary Search::narrow(const CandidateOrder& order) {
   while (true) {
-    measure(line.back());  // This runs more if the failure has turned out to be flaky.
-    if (!counts_.contains(line.front())) probe(line.front(), passes_to_trust());
-    const Answers answers = answers_along(line);
-    if (const std::optional<size_t> place = pick(line, answers)) {
-      announce(line, answers, *place);
-      probe(line[*place], passes_to_trust());
+    measure(order.back());  // This runs more if the failure has turned out to be flaky.
+    if (!counts_.contains(order.front())) probe(order.front(), passes_to_trust());
+    const Answers answers = answers_along(order);
+    if (const std::optional<size_t> place = pick(order, answers)) {
+      announce(order, answers, *place);
+      probe(order[*place], passes_to_trust());
       continue;
     }
     const Boundary boundary = boundary_in(answers);
-    if (!boundary.last_good || is_settled(line, *boundary.last_good)) return boundary;
-    const size_t last_good = line[*boundary.last_good];
+    if (!boundary.last_good || is_settled(order, *boundary.last_good)) return boundary;
+    const size_t last_good = order[*boundary.last_good];
     runner_->expect(last_good, {});
-    while (counts_[last_good].answer() == Answer::kGood && !is_settled(line, *boundary.last_good)) {
+    while (counts_[last_good].answer() == Answer::kGood &&
+           !is_settled(order, *boundary.last_good)) {
       run_once(last_good);
     }
     runner_->answered(last_good, counts_[last_good]);

@@ -13,7 +13,7 @@
 namespace torchrepro {
 
 // Candidates in order, from the good end to the bad one.
-using Line = std::vector<size_t>;
+using CandidateOrder = std::vector<size_t>;
 
 class ProbeRunner {
  public:
@@ -29,7 +29,7 @@ class ProbeRunner {
   virtual int cost(size_t candidate) = 0;
 
   // Announces that `now` is about to be probed, and then one of `next`.
-  virtual void expect(size_t now, const Line& next) = 0;
+  virtual void expect(size_t now, const CandidateOrder& next) = 0;
 
   virtual void answered(size_t candidate, const ProbeCounts& tally) = 0;
 };
@@ -46,7 +46,7 @@ struct RetryPolicy {
   double confidence = 0.99;
 };
 
-// A boundary, as indexes into a Line.
+// A boundary, as indexes into a CandidateOrder.
 struct Boundary {
   std::optional<size_t> last_good;
   size_t first_bad = 0;
@@ -59,29 +59,30 @@ class Search {
 
   // Finds the boundary. The bad end must be known to fail sooner or later. Every candidate between
   // the two returned places is unusable. A later call with more candidates probes none twice.
-  Boundary narrow(const Line& line);
+  Boundary narrow(const CandidateOrder& order);
 
   // Returns what `narrow` would probe first, if the ends turn out to be good and bad.
-  [[nodiscard]] std::optional<size_t> first_pick(const Line& line) const;
+  [[nodiscard]] std::optional<size_t> first_pick(const CandidateOrder& order) const;
 
   // Turns repeats off, for answers that carry their own confidence.
   void trust_one_run() { retry_policy_.repeat = 1; }
 
-  // Probes one candidate outside any line.
+  // Probes one candidate outside any search.
   Answer check(size_t candidate);
 
   [[nodiscard]] bool is_flaky() const { return evidence().passes > 0; }
-  [[nodiscard]] double confidence(const Line& line, size_t last_good) const;
+  [[nodiscard]] double confidence(const CandidateOrder& order, size_t last_good) const;
 
  private:
   using Answers = std::vector<std::optional<Answer>>;
 
-  [[nodiscard]] Answers answers_along(const Line& line) const;
-  [[nodiscard]] std::optional<size_t> pick(const Line& line, const Answers& answers) const;
+  [[nodiscard]] Answers answers_along(const CandidateOrder& order) const;
+  [[nodiscard]] std::optional<size_t> pick(const CandidateOrder& order,
+                                           const Answers& answers) const;
   [[nodiscard]] FailureCounts evidence() const;
   [[nodiscard]] int passes_to_trust() const;
-  [[nodiscard]] bool is_settled(const Line& line, size_t last_good) const;
-  void announce(const Line& line, Answers answers, size_t place);
+  [[nodiscard]] bool is_settled(const CandidateOrder& order, size_t last_good) const;
+  void announce(const CandidateOrder& order, Answers answers, size_t place);
   void run_once(size_t candidate);
   void probe(size_t candidate, int passes);
   void measure(size_t bad_end);

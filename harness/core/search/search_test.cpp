@@ -15,8 +15,8 @@ namespace {
 
 struct History : ProbeRunner {
   History(size_t length, size_t first_bad_one, unsigned seed)
-      : first_bad(first_bad_one), line(length), random(seed) {
-    std::iota(line.begin(), line.end(), 0);
+      : first_bad(first_bad_one), candidates(length), random(seed) {
+    std::iota(candidates.begin(), candidates.end(), 0);
     for (size_t i = 0; i < length; ++i) costs.push_back(static_cast<int>(random() % 4));
   }
 
@@ -29,25 +29,25 @@ struct History : ProbeRunner {
   }
   int runs_so_far(size_t /*candidate*/) override { return 0; }
   int cost(size_t candidate) override { return costs[candidate]; }
-  void expect(size_t now, const Line& next) override { foreseen.try_emplace(now, next); }
+  void expect(size_t now, const CandidateOrder& next) override { foreseen.try_emplace(now, next); }
   void answered(size_t /*candidate*/, const ProbeCounts& /*tally*/) override {}
 
   size_t first_bad;
   double rate = 1;
-  Line line;
+  CandidateOrder candidates;
   std::mt19937 random;
   std::vector<int> costs;
   std::set<size_t> unusable;
   std::map<size_t, int> runs;
-  Line order;
-  std::map<size_t, Line> foreseen;
+  CandidateOrder order;
+  std::map<size_t, CandidateOrder> foreseen;
 };
 
 TEST(Search, FindsEveryBoundaryWithinTheBudgetWhateverIsCheap) {
   for (size_t length = 2; length <= 70; ++length) {
     for (size_t first_bad = 1; first_bad < length; ++first_bad) {
       History history(length, first_bad, (length * 100) + first_bad);
-      const Boundary found = Search(history, {}).narrow(history.line);
+      const Boundary found = Search(history, {}).narrow(history.candidates);
       ASSERT_EQ(found.last_good, first_bad - 1);
       ASSERT_EQ(found.first_bad, first_bad);
       ASSERT_LE(history.order.size(), std::bit_width(length - 1) + 2) << length;
@@ -59,8 +59,8 @@ TEST(Search, EachProbeWasForeseenDuringTheOneBefore) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     History history(40, 1 + (seed % 39), seed);
     Search search(history, {});
-    const std::optional<size_t> first = search.first_pick(history.line);
-    search.narrow(history.line);
+    const std::optional<size_t> first = search.first_pick(history.candidates);
+    search.narrow(history.candidates);
     EXPECT_EQ(history.order.at(2), first);
     for (size_t i = 3; i < history.order.size(); ++i) {
       ASSERT_THAT(history.foreseen.at(history.order[i - 1]), testing::Contains(history.order[i]));
@@ -71,7 +71,7 @@ TEST(Search, EachProbeWasForeseenDuringTheOneBefore) {
 TEST(Search, AnInstallIsAvoidedWhereThatCostsNoProbe) {
   History history(7, 6, 0);
   history.costs = {1, 1, 1, 3, 1, 1, 1};
-  Search(history, {}).narrow(history.line);
+  Search(history, {}).narrow(history.candidates);
   EXPECT_THAT(history.order, ElementsAre(6, 0, 2, 4, 5));
 }
 
@@ -88,7 +88,7 @@ TEST(Search, StepsRoundUnusableVersionsToTheTightestBoundary) {
     for (size_t i = 0; i < history.first_bad; ++i) {
       if (!history.unusable.contains(i)) tightest.last_good = i;
     }
-    const Boundary found = Search(history, {}).narrow(history.line);
+    const Boundary found = Search(history, {}).narrow(history.candidates);
     ASSERT_EQ(found.last_good, tightest.last_good) << seed;
     ASSERT_EQ(found.first_bad, tightest.first_bad) << seed;
   }
@@ -97,7 +97,7 @@ TEST(Search, StepsRoundUnusableVersionsToTheTightestBoundary) {
 TEST(Search, AnUnusableStretchAwayFromTheBoundaryIsNotWalked) {
   History history(101, 5, 0);
   for (size_t i = 30; i < 70; ++i) history.unusable.insert(i);
-  EXPECT_EQ(Search(history, {}).narrow(history.line).first_bad, 5U);
+  EXPECT_EQ(Search(history, {}).narrow(history.candidates).first_bad, 5U);
   EXPECT_LT(history.order.size(), 16U);
 }
 
@@ -123,10 +123,10 @@ Score score_at(double rate, RetryPolicy retry_policy) {
     history.rate = rate;
     if (const size_t gap = 1 + (seed % 23); gap + 1 < history.first_bad) history.unusable = {gap};
     Search search(history, retry_policy);
-    const Boundary found = search.narrow(history.line);
+    const Boundary found = search.narrow(history.candidates);
     score.wrong += found.first_bad != history.first_bad ? 1 : 0;
     if (!search.is_flaky()) continue;
-    const double confidence = search.confidence(history.line, found.last_good.value());
+    const double confidence = search.confidence(history.candidates, found.last_good.value());
     if (retry_policy.repeat == 0 && history.runs.at(*found.last_good) < kMostPasses) {
       EXPECT_GE(confidence, retry_policy.confidence);
     }
@@ -151,7 +151,8 @@ TEST(Search, AGoodEndThatWasOnlyLuckyGivesNoBoundary) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     History history(6, 0, seed);
     history.rate = 0.3;
-    EXPECT_FALSE(Search(history, {.confidence = 0.9999}).narrow(history.line).last_good) << seed;
+    EXPECT_FALSE(Search(history, {.confidence = 0.9999}).narrow(history.candidates).last_good)
+        << seed;
   }
 }
 

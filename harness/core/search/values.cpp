@@ -39,7 +39,7 @@ std::string without_the_incidental(std::string text, const EnvironmentFacts& fac
   for (const std::string& own : {facts.version, release, facts.git}) {
     text = replace_all(std::move(text), own, "…");
   }
-  for (const auto& [name, version] : facts.companions()) {
+  for (const auto& [name, version] : facts.component_versions()) {
     // A version with only one dot could be an ordinary number, so it is kept.
     if (std::ranges::count(version, '.') > 1) text = replace_all(std::move(text), version, "…");
   }
@@ -174,7 +174,7 @@ std::string ValueChange::describe_change(const Values& values) const {
   return come != nullptr ? quoted(*come) + " is new" : "";
 }
 
-bool ValueChange::is_as_at_bad_end(const Values& values) const {
+bool ValueChange::matches_bad_end(const Values& values) const {
   const Lookup these(values);
   const Lookup end(bad_);
   return std::ranges::all_of(watched_,

@@ -42,7 +42,7 @@ class ValueChange {
   // Returns in one line how `values` differs from the good end's, or "" if it does not.
   [[nodiscard]] std::string describe_change(const Values& values) const;
 
-  [[nodiscard]] bool is_as_at_bad_end(const Values& values) const;
+  [[nodiscard]] bool matches_bad_end(const Values& values) const;
 
  private:
   struct Position {

@@ -31,7 +31,7 @@ struct ExitReport {
   int32_t wait_status = 0;
   int32_t write_error = 0;  // This is errno if some output could not be written.
   int64_t peak_bytes = 0;
-  bool left_others = false;  // Descendants were still running, and were killed.
+  bool left_processes = false;  // Descendants were still running, and were killed.
 };
 
 inline bool send_all(int socket, const void* data, size_t size) {

@@ -107,7 +107,7 @@ ExitReport watch(const Supervised& supervised, const StartRequest& request) {
     report.wait_status = reap(supervised.pid, &usage);
     report.peak_bytes = usage.ru_maxrss * 1024;
   }
-  report.left_others = kill_descendants();
+  report.left_processes = kill_descendants();
   report.write_error = output.finish();
   return report;
 }

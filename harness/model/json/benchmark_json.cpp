@@ -74,8 +74,8 @@ Json benchmark_runs_to_json(const std::vector<BenchmarkRun>& runs) {
       json[run.sides.size() > 1 ? "comparisons" : "measurements"].push_back(
           benchmark_to_json(run, i));
     }
-    if (run.obstacle)
-      json["obstacles"].push_back(Json::parse(result_to_json(run.sides[*run.obstacle])));
+    if (run.failed_side)
+      json["obstacles"].push_back(Json::parse(result_to_json(run.sides[*run.failed_side])));
     for (const std::string& note : run.notes) json["notes"].push_back(run.title() + ": " + note);
   }
   return json;

@@ -37,8 +37,8 @@ int exit_status(const std::vector<BenchmarkRun>& runs) {
   bool is_red = false;
   bool lacks_a_benchmark = false;
   for (const BenchmarkRun& run : runs) {
-    if (run.obstacle) {
-      failed_verdicts.push_back(run.sides[*run.obstacle].judgement.verdict);
+    if (run.failed_side) {
+      failed_verdicts.push_back(run.sides[*run.failed_side].judgement.verdict);
       is_red = is_red || !is_green(failed_verdicts.back());
     } else if (run.sides.front().key.is_plain() && run.comparisons.empty()) {
       lacks_a_benchmark = true;  // This is an error only for a plain target. A case may have none.

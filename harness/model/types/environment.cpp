@@ -9,7 +9,7 @@ std::string name_of(Source source) {
   return kNames.at(static_cast<size_t>(source));
 }
 
-std::vector<std::pair<std::string, std::string>> EnvironmentFacts::companions() const {
+std::vector<std::pair<std::string, std::string>> EnvironmentFacts::component_versions() const {
   std::vector<std::pair<std::string, std::string>> all = {
       {"Python", python}, {"numpy", numpy}, {"MKL", mkl}, {"CUDA", cuda}, {"NCCL", nccl}};
   for (const auto& [name, package_version] : packages) {

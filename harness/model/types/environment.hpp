@@ -29,7 +29,7 @@ struct EnvironmentFacts {
   Variables packages;  // This has the version of each package that was added for a target.
 
   // Returns Python, numpy, MKL, CUDA, NCCL and the packages, each with its version or "".
-  [[nodiscard]] std::vector<std::pair<std::string, std::string>> companions() const;
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> component_versions() const;
 };
 
 // An installed torch that has been inspected.

@@ -21,7 +21,7 @@ bool always(const Round& /*round*/) { return true; }
 }  // namespace
 
 double Measure::tolerated(double value, double least_fraction) const {
-  return std::log1p(std::max({least_fraction, tolerance, slack / value}));
+  return std::log1p(std::max({least_fraction, tolerance, absolute_tolerance / value}));
 }
 
 const std::array<Measure, 8>& measures() {
@@ -41,7 +41,7 @@ const std::array<Measure, 8>& measures() {
         .of = field<&Round::compile_seconds>,
         .applies = has<&Round::compiles>,
         .tolerance = 0.2,
-        .slack = 0.25,
+        .absolute_tolerance = 0.25,
         .offset = 1e-3},
        {.name = "recompiles",
         .unit = Unit::kCount,
@@ -53,14 +53,14 @@ const std::array<Measure, 8>& measures() {
         .of = field<&Round::memory>,
         .applies = always,
         .tolerance = 0.1,
-        .slack = 32e6,
+        .absolute_tolerance = 32e6,
         .offset = 1e6},
        {.name = "retained_memory",
         .unit = Unit::kBytes,
         .of = field<&Round::retained>,
         .applies = always,
         .tolerance = 0.1,
-        .slack = 8e6,
+        .absolute_tolerance = 8e6,
         .offset = 1e6},
        // The tolerance is wide because releases differ by 100 MB in what they import.
        {.name = "peak_memory",
@@ -68,14 +68,14 @@ const std::array<Measure, 8>& measures() {
         .of = field<&Round::peak>,
         .applies = has<&Round::peak>,
         .tolerance = 0.1,
-        .slack = 256e6,
+        .absolute_tolerance = 256e6,
         .offset = 1},
        {.name = "device_memory",
         .unit = Unit::kBytes,
         .of = field<&Round::device_memory>,
         .applies = has<&Round::device_memory>,
         .tolerance = 0.05,
-        .slack = 1e6,
+        .absolute_tolerance = 1e6,
         .offset = 1}}};
   return kAll;
 }

@@ -83,7 +83,7 @@ struct ProcessReport {
   std::string last_output;
   std::string output_before_crash;  // These are its last lines, without faulthandler's.
   double peak_bytes = 0;
-  bool left_others = false;     // It left processes behind, which were killed.
+  bool left_processes = false;  // It left processes behind, which were killed.
   bool memory_ran_out = false;  // The kernel's OOM killer ended some process while this one ran.
 };
 

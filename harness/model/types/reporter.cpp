@@ -21,8 +21,8 @@ void Reporters::run_started(size_t cells) {
   for (const auto& reporter : reporters_) reporter->run_started(cells);
 }
 
-void Reporters::cell_finished(size_t place, const Result& result) {
-  for (const auto& reporter : reporters_) reporter->cell_finished(place, result);
+void Reporters::cell_finished(size_t cell_index, const Result& result) {
+  for (const auto& reporter : reporters_) reporter->cell_finished(cell_index, result);
 }
 
 void Reporters::run_finished(const FinishedRun& run) {

@@ -10,8 +10,8 @@ namespace torchrepro {
 
 // Which part of the whole run a shard holds.
 struct ShardPart {
-  Json description;    // This is the "shard" field of the JSON document.
-  CellIndexes places;  // This has the index in the whole run of each result.
+  Json description;          // This is the "shard" field of the JSON document.
+  CellIndexes cell_indexes;  // This has the index in the whole run of each result.
 };
 
 struct FinishedRun {
@@ -29,7 +29,7 @@ class Reporter : public Status {
   void note(const std::string& /*line*/) override {}
 
   virtual void run_started(size_t /*cells*/) {}
-  virtual void cell_finished(size_t /*place*/, const Result& /*result*/) {}
+  virtual void cell_finished(size_t /*cell_index*/, const Result& /*result*/) {}
   virtual void run_finished(const FinishedRun& /*run*/) {}
 };
 
@@ -42,7 +42,7 @@ class Reporters : public Reporter {
   void ended(const std::string& activity) override;
   void note(const std::string& line) override;
   void run_started(size_t cells) override;
-  void cell_finished(size_t place, const Result& result) override;
+  void cell_finished(size_t cell_index, const Result& result) override;
 
   // A reporter that fails does not stop the others. Afterwards this throws one Error that lists
   // those failures and the run's own problems, if there are any.

@@ -129,7 +129,7 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
   return cases;
 }
 
-bool holds_case(const std::vector<Case>& cases, const Case& wanted) {
+bool contains_case(const std::vector<Case>& cases, const Case& wanted) {
   return std::ranges::any_of(cases, [&wanted](const Case& each) {
     return each.traits.has_manifest == wanted.traits.has_manifest &&
            (each.traits.has_manifest || each.name == wanted.name) &&

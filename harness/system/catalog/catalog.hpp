@@ -17,6 +17,6 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
 std::vector<fs::path> case_folders_in(const fs::path& root);
 
 // Returns whether `wanted` is one of `cases`, even if it was found by another path.
-bool holds_case(const std::vector<Case>& cases, const Case& wanted);
+bool contains_case(const std::vector<Case>& cases, const Case& wanted);
 
 }  // namespace torchrepro

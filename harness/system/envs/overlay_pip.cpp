@@ -195,7 +195,7 @@ class Installer {
   [[noreturn]] void fail(const Requirements& wanted, const Captured& attempt) const {
     throw Error(fmt::format("cannot install {} beside torch {}: pip {}",
                             shortened(without_credentials(join(lines_for(wanted), ", ")), 200),
-                            torch_version_, attempt.complaint()));
+                            torch_version_, attempt.describe_failure()));
   }
 
   Strings pip_;

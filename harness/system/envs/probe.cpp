@@ -28,11 +28,11 @@ Answer run_probe(const fs::path& interpreter, const std::string& source, Variabl
   const Captured captured =
       capture({.arguments = {interpreter, script, answer_file}, .variables = variables}, 600);
   if (!captured.status.ok()) {
-    if (is_full(scratch.path())) {
+    if (is_disk_full(scratch.path())) {
       throw Error("the disk that holds " + scratch.path().parent_path().string() + " is full");
     }
     throw ImportFailure("cannot import torch with " + interpreter.string() + ": it " +
-                        captured.complaint());
+                        captured.describe_failure());
   }
   Answer answer = Answer::parse(read_tail(answer_file, 1U << 20U), nullptr, false);
   if (!answer.is_object()) throw Error(interpreter.string() + " is not a Python interpreter");
@@ -46,7 +46,7 @@ std::string stamp_for(const fs::path& interpreter, const Answer& answer) {
   if (magic != "\177ELF" || !answer.contains("contents")) return "";
   Strings contents = answer.at("contents");
   contents.push_back(interpreter);
-  return stamp_of_all(contents);
+  return hash_file_metadata(contents);
 }
 
 Answer cached_probe(const fs::path& interpreter, const Variables& variables,
@@ -106,7 +106,7 @@ Environment read_libtorch(const fs::path& folder) {
           .torch_folder = folder,
           .cxx11_abi = abi != "0",
           .has_cuda = fs::exists(folder / "lib/libtorch_cuda.so"),
-          .stamp = stamp_of_all({folder})};
+          .stamp = hash_file_metadata({folder})};
 }
 
 Environment identify(const fs::path& path, const Variables& variables, const fs::path& cache) {

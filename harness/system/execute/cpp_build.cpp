@@ -36,7 +36,7 @@ std::string run_compiler(const Strings& arguments) {
   const Captured captured = capture(command);
   if (captured.status.ok()) return captured.output;
   if (captured.status.code != 1 || machine_fault.found_in(captured.errors)) {
-    throw Error("the C++ compiler " + captured.complaint());
+    throw Error("the C++ compiler " + captured.describe_failure());
   }
   throw Rejected(valid_utf8(captured.errors), arguments);
 }

@@ -45,7 +45,7 @@ Timeouts timeouts_for(const Cell& cell, const Attempt& attempt, const ExecutorSe
 void record_machine_problems(const Cell& cell, const std::vector<fs::path>& written_to,
                              Observation& observation) {
   for (const fs::path& folder : written_to) {
-    if (is_full(folder)) observation.full_disk = folder.parent_path();
+    if (is_disk_full(folder)) observation.full_disk = folder.parent_path();
   }
   for (const fs::path& path : {cell.environment().torch_folder, written_to.front().parent_path(),
                                fs::path(cpp_compiler())}) {
@@ -59,7 +59,7 @@ bool ended_cleanly(const Observation& observation) {
          std::all_of(observation.ranks.begin(), observation.ranks.end(),
                      [](const RankReport& rank) {
                        return rank.process.exit && rank.process.exit->signal == 0 &&
-                              !rank.process.left_others && !rank.process.memory_ran_out;
+                              !rank.process.left_processes && !rank.process.memory_ran_out;
                      });
 }
 

@@ -49,7 +49,7 @@ void Rank::poll() {
   struct stat channel{};
   if (fstat(channel_file_.get(), &channel) != 0 || channel.st_nlink == 0 || !fs::exists(channel_)) {
     throw Error(fmt::format("a rank could not report through {}: {}", channel_.string(),
-                            is_full(channel_.parent_path())
+                            is_disk_full(channel_.parent_path())
                                 ? "No space left on device"
                                 : "the disk is full, or the case closed or removed that file"));
   }
@@ -72,7 +72,7 @@ RankReport Rank::final_report() {
   errno = exit_details.write_error;
   if (errno != 0) throw_errno("write " + streams_.log.string());
   report_.process.peak_bytes = exit_details.peak_bytes;
-  report_.process.left_others = exit_details.left_others;
+  report_.process.left_processes = exit_details.left_processes;
   report_.process.memory_ran_out = oom_kill_count() > earlier_oom_kills_;
 
   const std::string stacks = read_tail(stack_, kMiB);

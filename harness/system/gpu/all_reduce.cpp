@@ -47,7 +47,7 @@ Diagnosis check_all_reduce(const GpuSet& gpus, int count) {
               .remedy = kHowToBuild};
     return {.subject = kSubject,
             .health = Health::kError,
-            .finding = "gpu-check " + ran.complaint(),
+            .finding = "gpu-check " + ran.describe_failure(),
             .remedy = kWhereToLook};
   } catch (const Error& problem) {
     throw_if_interrupted();

@@ -87,11 +87,11 @@ std::string sum_over(const Strings& paths, Hash hash) {
 
 }  // namespace
 
-std::string stamp_of_all(const Strings& paths) {
+std::string hash_file_metadata(const Strings& paths) {
   return sum_over(paths, [](const std::string&, const struct stat& file) { return stamp(file); });
 }
 
-std::string digest_of_all(const Strings& paths) {
+std::string hash_file_contents(const Strings& paths) {
   return sum_over(paths, [](const std::string& path, const struct stat& file) -> uint64_t {
     constexpr off_t kMaxBytesToRead = 4U << 20U;
     const uint64_t metadata_hash = stamp(file) + nanoseconds(file.st_ctim);

@@ -7,11 +7,11 @@
 namespace torchrepro {
 
 // Hashes each file's name, size, time and inode. This is fast enough for a whole environment.
-std::string stamp_of_all(const Strings& paths);
+std::string hash_file_metadata(const Strings& paths);
 
 // Hashes each file's name and content, so that a checkout or a `touch` changes nothing. A file that
 // is unreadable or larger than 4 MiB is hashed by its metadata.
-std::string digest_of_all(const Strings& paths);
+std::string hash_file_contents(const Strings& paths);
 
 // Returns the current time in nanoseconds, on the clock that file timestamps use.
 int64_t file_clock();

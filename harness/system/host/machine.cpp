@@ -66,7 +66,7 @@ int64_t oom_kill_count() {
   return static_cast<int64_t>(number_after("/proc/vmstat", "oom_kill ", 0));
 }
 
-bool is_full(const fs::path& folder) {
+bool is_disk_full(const fs::path& folder) {
   constexpr uint64_t kMinFreeBytes = 256U << 10U;
   struct statvfs disk{};
   if (statvfs(folder.c_str(), &disk) != 0) return false;

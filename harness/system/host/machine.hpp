@@ -18,7 +18,7 @@ double usable_bytes();
 int64_t oom_kill_count();
 
 // Returns whether the disk that holds `folder` has almost no space or inodes left.
-bool is_full(const fs::path& folder);
+bool is_disk_full(const fs::path& folder);
 
 // Returns the processor's instruction sets, as the kernel lists them.
 std::string processor_features();

@@ -122,7 +122,7 @@ bool Child::receive_exit_report() {
   status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
                                 : ExitStatus{.code = WEXITSTATUS(status)};
   exit_details_ = {.peak_bytes = static_cast<double>(report.peak_bytes),
-                   .left_others = report.left_others,
+                   .left_processes = report.left_processes,
                    .write_error = report.write_error};
   return true;
 }

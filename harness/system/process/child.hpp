@@ -32,8 +32,8 @@ class ChildLost : public Error {
 // The supervisor reports these facts along with a child's exit status.
 struct ExitDetails {
   double peak_bytes = 0;
-  bool left_others = false;  // Descendants were still running, and were killed.
-  int write_error = 0;       // This is errno if some output could not be written.
+  bool left_processes = false;  // Descendants were still running, and were killed.
+  int write_error = 0;          // This is errno if some output could not be written.
 };
 
 class Child {

@@ -8,7 +8,7 @@
 
 namespace torchrepro {
 
-std::string Captured::complaint() const {
+std::string Captured::describe_failure() const {
   const std::string said = last_lines(trim(errors).empty() ? output : errors, 12);
   return status.describe() + (said.empty() ? "" : ":\n" + indent(said, 2));
 }
@@ -33,7 +33,7 @@ std::string output_of(const Command& command, const std::string& purpose, double
   if (!captured.status.ok()) {
     throw Error(fmt::format("cannot {}: {} {}", purpose,
                             fs::path(command.arguments[0]).filename().string(),
-                            captured.complaint()));
+                            captured.describe_failure()));
   }
   return captured.output;
 }

@@ -24,7 +24,7 @@ struct Captured {
   std::string errors;
 
   // Describes how the command ended and what it printed last, for an error message.
-  [[nodiscard]] std::string complaint() const;
+  [[nodiscard]] std::string describe_failure() const;
 };
 
 // Runs the command. Throws Error if it cannot start or takes longer than `timeout` seconds.

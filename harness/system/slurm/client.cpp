@@ -45,9 +45,10 @@ std::string submit_array(const ArrayRequest& request, const SlurmOptions& option
   add_option(arguments, "job-name", request.name);
   add_option(arguments, "chdir", fs::current_path());
   add_option(arguments, "output", replace_all(request.output, "%", "%%") + "%a.out");
-  add_option(arguments, "array",
-             fmt::format("0-{}{}", request.tasks - 1,
-                         options.most_at_once ? fmt::format("%{}", *options.most_at_once) : ""));
+  add_option(
+      arguments, "array",
+      fmt::format("0-{}{}", request.tasks - 1,
+                  options.max_running_tasks ? fmt::format("%{}", *options.max_running_tasks) : ""));
   arguments.push_back(request.script);
 
   const Uninterrupted uninterrupted;

@@ -15,8 +15,8 @@ struct SlurmOptions {
   std::string partition;
   std::string account;
   std::string time_limit;
-  Strings more;                     // These are extra arguments for sbatch.
-  std::optional<int> most_at_once;  // This limits each array's running tasks.
+  Strings more;                          // These are extra arguments for sbatch.
+  std::optional<int> max_running_tasks;  // This limits each array's running tasks.
 };
 
 struct ArrayRequest {

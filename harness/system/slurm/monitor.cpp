@@ -158,7 +158,7 @@ bool SlurmMonitor::collect(TaskId task) {
         fmt::format("warning: {} is damaged: {}", file.string(), problem.what()));
   }
   for (PortableResult& result : results) {
-    if (wanted_.erase(result.place) > 0) settings_.on_result(std::move(result));
+    if (wanted_.erase(result.cell_index) > 0) settings_.on_result(std::move(result));
   }
   return true;
 }

@@ -55,7 +55,7 @@ BenchmarkStore::BenchmarkStore(Store& store) : database_(&store.database()) {
 }
 
 Strings BenchmarkStore::add(int64_t run, const BenchmarkRun& benchmark_run, Purpose purpose) {
-  const bool is_history = purpose == Purpose::kHistory && benchmark_run.rounds() >= kLeastSamples;
+  const bool is_history = purpose == Purpose::kHistory && benchmark_run.rounds() >= kMinSamples;
   Strings series;
 
   for (const Measurement& each : measurements_of(benchmark_run)) {

@@ -10,13 +10,14 @@
 namespace torchrepro {
 
 struct PortableResult {
-  size_t place = 0;  // This is the cell's index in the whole run.
+  size_t cell_index = 0;  // This is the cell's index in the whole run.
   Result result;
   Strings logs;  // This holds the text of each log.
 };
 
 // Reads the result's logs from under `results_folder`.
-PortableResult make_portable(size_t place, const Result& result, const fs::path& results_folder);
+PortableResult make_portable(size_t cell_index, const Result& result,
+                             const fs::path& results_folder);
 
 // Returns a run's JSON document, with the cells' indexes and the logs under "part".
 Json part_to_json(const std::vector<PortableResult>& portables, const fs::path& results_folder);

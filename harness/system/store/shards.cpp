@@ -42,25 +42,25 @@ class Merger {
     if (const auto [other, added] = files_.emplace(shard.index, file); !added)
       throw UsageError(
           fmt::format("{} and {} are both shard {}", other->second, file, shard.text()));
-    std::vector<PortableResult> pieces = portable_results_in(document);
-    if (std::cmp_not_equal(pieces.size(),
+    std::vector<PortableResult> results = portable_results_in(document);
+    if (std::cmp_not_equal(results.size(),
                            std::count(shard_of_cell_.begin(), shard_of_cell_.end(), shard.index)))
       throw Error("it does not hold all of its cells");
-    for (PortableResult& portable : pieces) {
-      const size_t place = portable.place;
-      if (place >= shard_of_cell_.size() || shard_of_cell_[place] != shard.index)
+    for (PortableResult& portable : results) {
+      const size_t cell_index = portable.cell_index;
+      if (cell_index >= shard_of_cell_.size() || shard_of_cell_[cell_index] != shard.index)
         throw Error("it holds a cell of another shard");
       const auto name_of_cell = [](const Result& cell) {
         return std::tie(cell.key.case_name, cell.key.variant, cell.key.device, cell.key.ranks);
       };
-      if (name_of_cell(portable.result) != name_of_cell(merged_.pieces[place].result))
+      if (name_of_cell(portable.result) != name_of_cell(merged_.results[cell_index].result))
         throw Error("it holds a cell that the run does not have");
-      require_one_torch(file, place % merged_.columns, portable.result);
-      merged_.pieces[place] = std::move(portable);
+      require_one_torch(file, cell_index % merged_.columns, portable.result);
+      merged_.results[cell_index] = std::move(portable);
     }
   }
 
-  Merged result() && {
+  MergedShards result() && {
     for (int index = 1; index <= count_; ++index) {
       if (!files_.contains(index))
         merged_.missing.push_back(Shard{.index = index, .count = count_}.text());
@@ -75,8 +75,8 @@ class Merger {
     merged_.columns = about.at("columns");
     for (const Json& cell : about.at("cells")) {
       shard_of_cell_.push_back(cell.at("shard"));
-      merged_.pieces.push_back(
-          {.place = merged_.pieces.size(),
+      merged_.results.push_back(
+          {.cell_index = merged_.results.size(),
            .result = {.key = {.case_name = cell.at("case"),
                               .variant = cell.at("variant"),
                               .torch = cell.at("torch"),
@@ -111,7 +111,7 @@ class Merger {
   std::map<int, std::string> files_;
   // For each column, this holds the first file that had it, and that file's torch.
   std::map<size_t, std::pair<std::string, std::string>> torches_;
-  Merged merged_;
+  MergedShards merged_;
 };
 
 }  // namespace
@@ -157,7 +157,7 @@ void remove_earlier_shard(const fs::path& file) {
     fs::remove(file, ignored);
 }
 
-Merged merge_shards(const Strings& files) {
+MergedShards merge_shards(const Strings& files) {
   Merger merger;
   for (const std::string& file : files) {
     const Json document = read_shard(file);

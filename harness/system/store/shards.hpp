@@ -22,14 +22,14 @@ Json describe_shard(Shard shard, const Grid& grid, size_t columns);
 // Removes an earlier run's shard file, so that it is not merged if this shard is refused or killed.
 void remove_earlier_shard(const fs::path& file);
 
-struct Merged {
+struct MergedShards {
   // Every cell has one. It is an `error` if the cell's shard is missing.
-  std::vector<PortableResult> pieces;
+  std::vector<PortableResult> results;
   size_t columns = 0;
   Strings missing;  // These are the missing shards, such as "2/4".
 };
 
 // Throws UsageError for a file that is not a shard, belongs to another run, or repeats a shard.
-Merged merge_shards(const Strings& files);
+MergedShards merge_shards(const Strings& files);
 
 }  // namespace torchrepro

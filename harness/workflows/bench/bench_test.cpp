@@ -114,7 +114,7 @@ TEST(Comparison, TheWorstResultDecidesTheExitStatus) {
                         .comparisons = {{.readings = {{.change = time}, {.change = memory}}}}};
   };
   const auto stopped = [](Verdict verdict) {
-    return BenchmarkRun{.sides = {{.judgement = {.verdict = verdict}}}, .obstacle = 0};
+    return BenchmarkRun{.sides = {{.judgement = {.verdict = verdict}}}, .failed_side = 0};
   };
   const BenchmarkRun open = benchmark_run(Change::kInconclusive, Change::kSame);
   EXPECT_EQ(exit_status({open}), 4);
@@ -268,7 +268,7 @@ TEST(Cost, ARoughEstimateOfTheRiseDoesNotPutHalfwayBeyondTheBadEnd) {
   };
   const CostChange rough =
       CostChange::between(rise({.value = 0.1, .low = 0.02, .high = 0.18}), "").value();
-  EXPECT_FALSE(rough.is_well_known());
+  EXPECT_FALSE(rough.is_precise());
   EXPECT_EQ(rough.answer(rise({.value = 0.04, .low = 0.035, .high = 0.045})), Answer::kBad);
 }
 

@@ -51,11 +51,11 @@ class Sampler {
                                                        cells.back().environment().interpreter;
     if (cells.front().can_fork() && is_one_torch && !sampling_->fresh) restart_interpreter();
     // As in `run`, a forked cell with a red verdict is tried again in new processes.
-    if (!plan_all_steps() && warm_ && !result_->sides[*result_->obstacle].is_green()) {
+    if (!plan_all_steps() && warm_ && !result_->sides[*result_->failed_side].is_green()) {
       warm_.reset();
       plan_all_steps();
     }
-    if (!result_->obstacle && !plans_.empty()) take_rounds(began);
+    if (!result_->failed_side && !plans_.empty()) take_rounds(began);
     result_->seconds = monotonic_seconds() - began;
     result_->source = source_fingerprint(cells, passed_on(), warm_ != nullptr);
   }
@@ -89,19 +89,20 @@ class Sampler {
   // benchmarks, and returns an error message or "".
   template <typename Drive>
   bool run_sides(Drive drive) {
-    result_->obstacle.reset();
+    result_->failed_side.reset();
     const Variables variables = round_variables();
     for (Side& side : sides_) side.start(warm_.get(), keeps_kernels_, variables);
     const std::string problem = drive();
     for (Side& side : sides_) side.server().release();
     for (size_t i = 0; i < sides_.size(); ++i) {
       const Result& side = result_->sides[i] = sides_[i].finish();
-      const bool is_worse = !result_->obstacle || result_->sides[*result_->obstacle].is_green();
-      if (side.judgement.outcome != Outcome::kPassed && is_worse) result_->obstacle = i;
+      const bool is_worse =
+          !result_->failed_side || result_->sides[*result_->failed_side].is_green();
+      if (side.judgement.outcome != Outcome::kPassed && is_worse) result_->failed_side = i;
     }
     throw_if_interrupted();
-    if (!result_->obstacle && !problem.empty()) throw Error(problem);
-    return !result_->obstacle;
+    if (!result_->failed_side && !problem.empty()) throw Error(problem);
+    return !result_->failed_side;
   }
 
   static std::string unfinished_benchmark_error(const std::string& benchmark) {
@@ -183,13 +184,13 @@ class Sampler {
     }
     const double deadline = began + sampling_->budget.value_or(kDefaultBudgetSeconds);
     const size_t min_rounds =
-        sampling_->budget ? 0 : std::max(kDefaultMinRounds, sampling_->least_rounds);
+        sampling_->budget ? 0 : std::max(kDefaultMinRounds, sampling_->min_rounds);
     for (double longest = 0; true;) {
       const double round_began = monotonic_seconds();
       if (!run_sides([this] { return measure_round(); })) break;
       result_->comparisons = compare(result_->samples, sampling_->rules);
       const size_t rounds = result_->rounds();
-      if (rounds >= sampling_->least_rounds && sampling_->is_enough(result_->comparisons)) return;
+      if (rounds >= sampling_->min_rounds && sampling_->is_enough(result_->comparisons)) return;
       longest = std::max(longest, monotonic_seconds() - round_began);
       const bool restarts = warm_ && should_restart_interpreter(rounds);
       const double next_ends = monotonic_seconds() + longest + (restarts ? warm_->seconds() : 0);
@@ -221,22 +222,22 @@ BenchmarkRun sample(const std::vector<Cell>& cells, const Sampling& sampling, Ru
   for (const Cell& cell : cells) {
     ready.push_back(runner.with_dependencies(cell));
     result.sides.push_back(judge(ready.back(), {}));
-    if (!ready.back().runs() && (!result.obstacle || !ready.back().error.empty()))
-      result.obstacle = ready.size() - 1;
+    if (!ready.back().runs() && (!result.failed_side || !ready.back().error.empty()))
+      result.failed_side = ready.size() - 1;
   }
 
   try {
-    if (!result.obstacle) Sampler(sampling, runner, status, result).run(ready);
+    if (!result.failed_side) Sampler(sampling, runner, status, result).run(ready);
   } catch (const Error& problem) {
     throw_if_interrupted();
-    result = {.sides = result.sides, .obstacle = 0};
+    result = {.sides = result.sides, .failed_side = 0};
     result.sides.front() = judge(ready.front(), {.error = problem.what()});
   }
   const std::string& gpu = result.sides.front().provenance.gpus.model;
   result.machine = machine_name(gpu);
   result.machine_fingerprint = machine_fingerprint(gpu);
-  if (result.obstacle && result.sides[*result.obstacle].judgement.failure)
-    result.obstacle_cell = runner.store().add(runner.run_id(), result.sides[*result.obstacle]);
+  if (result.failed_side && result.sides[*result.failed_side].judgement.failure)
+    result.failed_cell_id = runner.store().add(runner.run_id(), result.sides[*result.failed_side]);
   return result;
 }
 

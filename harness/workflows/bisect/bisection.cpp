@@ -29,8 +29,8 @@ class Bisection {
 
   BisectResult run() {
     result_.seeks_fix = candidates_.good_is_newer();
-    insert(candidates_.first_line(), 0, "minor");
-    stages_[line_.front()] = stages_[line_.back()] = "end";
+    insert(candidates_.first_stage(), 0, "minor");
+    stages_[order_.front()] = stages_[order_.back()] = "end";
     if (check_ends()) {
       const Boundary boundary = search_every_stage();
       prober_.stop_prefetching();
@@ -38,7 +38,8 @@ class Bisection {
       if (boundary.last_good) {
         describe(*boundary.last_good, boundary.first_bad);
       } else {
-        explain_missing_good(probe_of(line_.front()), probe_of(line_[boundary.first_bad]), result_);
+        explain_missing_good(probe_of(order_.front()), probe_of(order_[boundary.first_bad]),
+                             result_);
       }
     }
     append(result_.notes, candidates_.warnings());
@@ -53,28 +54,28 @@ class Bisection {
     return std::nullopt;
   }
 
-  // Inserts the new candidates into the line, at or after `place`. Returns whether any was new.
+  // Inserts the new candidates into the order, at or after `place`. Returns whether any was new.
   bool insert(Choices choices, size_t place, const char* stage) {
     if (result_.seeks_fix) std::ranges::reverse(choices);
-    const size_t before = line_.size();
+    const size_t before = order_.size();
     for (const ResolvedTorch& choice : choices) {
       if (cost_prober_ && excludes_source_of(choice)) continue;
       const size_t candidate = prober_.add(choice);
-      if (contains(line_, candidate)) continue;
+      if (contains(order_, candidate)) continue;
       versions_[candidate] = choice.version;
       stages_[candidate] = choice.source == Source::kNightly ? "nightly" : stage;
       // The gap may already hold unusable candidates, so keep the versions in order.
-      while (place < line_.size() &&
-             (versions_[line_[place]] < choice.version) != result_.seeks_fix)
+      while (place < order_.size() &&
+             (versions_[order_[place]] < choice.version) != result_.seeks_fix)
         ++place;
-      line_.insert(line_.begin() + static_cast<std::ptrdiff_t>(place++), candidate);
+      order_.insert(order_.begin() + static_cast<std::ptrdiff_t>(place++), candidate);
     }
-    return line_.size() > before;
+    return order_.size() > before;
   }
 
   // Only builds from the good end's source are timed. This adds a note if `choice` is not one.
   bool excludes_source_of(const ResolvedTorch& choice) {
-    if (settings_->across_sources || choice.source == prober_.choice(line_.front()).source)
+    if (settings_->across_sources || choice.source == prober_.choice(order_.front()).source)
       return false;
     add_once(result_.notes,
              "Builds from different sources were not timed against each other; --across-sources "
@@ -86,8 +87,8 @@ class Bisection {
     const bool only_cost = settings_->measure != "auto" && settings_->measure != "none";
     if (only_cost) {
       if (!settings_->across_sources)
-        require_one_source(prober_.choice(line_.front()), prober_.choice(line_.back()));
-      for (const size_t end : {line_.back(), line_.front()}) prober_.sample(end, 0);
+        require_one_source(prober_.choice(order_.front()), prober_.choice(order_.back()));
+      for (const size_t end : {order_.back(), order_.front()}) prober_.sample(end, 0);
     } else if (const Ends ends = examine(); ends.kind == Ends::Kind::kDiffer) {
       return true;
     } else if (ends.kind != Ends::Kind::kBothPass || !may_measure()) {
@@ -103,20 +104,20 @@ class Bisection {
 
   bool may_measure() {
     if (settings_->measure == "none" || settings_->criterion.match ||
-        prober_.sample(line_.back(), 0).result.reported.benchmarks.empty())
+        prober_.sample(order_.back(), 0).result.reported.benchmarks.empty())
       return false;
-    return !excludes_source_of(prober_.choice(line_.back()));
+    return !excludes_source_of(prober_.choice(order_.back()));
   }
 
   bool check_costs(const std::string& measure) {
     prober_.stop_prefetching();
     prober_.judge_by({});
     result_.is_cost = true;
-    cost_prober_.emplace(*context_, prober_, settings_->sampling, line_.front(), line_.back());
+    cost_prober_.emplace(*context_, prober_, settings_->sampling, order_.front(), order_.back());
     if (!cost_prober_->check_ends(measure, result_)) return false;
     prober_.measure_with(std::bind_front(&CostProber::cost_of, &*cost_prober_));
     search_.trust_one_run();
-    std::erase_if(line_, [this](size_t each) { return excludes_source_of(prober_.choice(each)); });
+    std::erase_if(order_, [this](size_t each) { return excludes_source_of(prober_.choice(each)); });
     return true;
   }
 
@@ -127,17 +128,18 @@ class Bisection {
 
   // Runs both ends, to find out whether they differ by a failure or by a changed value.
   Ends examine() {
-    Line next = {line_.front()};
-    if (const std::optional<size_t> first = search_.first_pick(line_)) next.push_back(*first);
-    prober_.expect(line_.back(), next);
+    CandidateOrder next = {order_.front()};
+    if (const std::optional<size_t> first = search_.first_pick(order_)) next.push_back(*first);
+    prober_.expect(order_.back(), next);
     const auto runs_of = [this](size_t end) {
       return [this, end](int number) -> const Sample& { return prober_.sample(end, number); };
     };
-    Ends ends = examine_ends(runs_of(line_.front()), runs_of(line_.back()), settings_->criterion);
+    Ends ends = examine_ends(runs_of(order_.front()), runs_of(order_.back()), settings_->criterion);
     prober_.judge_by(ends.criterion);
     result_.is_value = ends.criterion.change.has_value();
     if (ends.kind == Ends::Kind::kDiffer) {
-      result_.signature = ends.criterion.reason(prober_.sample_showing(line_.back(), Answer::kBad));
+      result_.signature =
+          ends.criterion.reason(prober_.sample_showing(order_.back(), Answer::kBad));
       if (ends.criterion.signature) result_.pattern = ends.criterion.signature->as_pattern();
       if (ends.criterion.match) result_.pattern = ends.criterion.match->source();
     }
@@ -145,17 +147,17 @@ class Bisection {
   }
 
   [[nodiscard]] std::pair<Version, Version> span_of(size_t a, size_t b) const {
-    return std::minmax(versions_.at(line_[a]), versions_.at(line_[b]));
+    return std::minmax(versions_.at(order_[a]), versions_.at(order_[b]));
   }
 
   // A flaky failure can move the boundary out of the range that a stage has refined, so the stages
   // repeat until none of them adds a candidate.
   Boundary search_every_stage() {
-    const bool ends_in_a_nightly = prober_.choice(line_.front()).source == Source::kNightly ||
-                                   prober_.choice(line_.back()).source == Source::kNightly;
+    const bool ends_in_a_nightly = prober_.choice(order_.front()).source == Source::kNightly ||
+                                   prober_.choice(order_.back()).source == Source::kNightly;
     const bool nightlies = settings_->nightlies || (ends_in_a_nightly && settings_->limits.empty());
     while (true) {
-      const Boundary boundary = search_.narrow(line_);
+      const Boundary boundary = search_.narrow(order_);
       const size_t from = boundary.last_good.value_or(0);
       const auto [older, newer] = span_of(from, boundary.first_bad);
       if (insert(candidates_.patches_between(older, newer), from + 1, "patch")) continue;
@@ -183,8 +185,8 @@ class Bisection {
   }
 
   void describe(size_t good_place, size_t bad_place) {
-    const size_t good = line_[good_place];
-    const size_t bad = line_[bad_place];
+    const size_t good = order_[good_place];
+    const size_t bad = order_[bad_place];
     BoundaryReport& boundary = result_.boundary.emplace(
         BoundaryReport{.last_good = probe_of(good), .first_bad = probe_of(bad)});
     const EnvironmentFacts& good_facts = boundary.last_good.result.environment;
@@ -203,13 +205,13 @@ class Bisection {
       });
     }
     if (search_.is_flaky()) {
-      const ProbeCounts end = probe_of(line_.back()).tally;
+      const ProbeCounts end = probe_of(order_.back()).tally;
       boundary.flakiness = {.failures = end.failures,
                             .runs = end.runs(),
-                            .confidence = search_.confidence(line_, good_place)};
+                            .confidence = search_.confidence(order_, good_place)};
     }
     const Criterion& criterion = prober_.criterion();
-    if (criterion.change && !criterion.change->is_as_at_bad_end(
+    if (criterion.change && !criterion.change->matches_bad_end(
                                 criterion.values_of(prober_.sample_showing(bad, Answer::kBad)))) {
       result_.notes.push_back(
           "The value changes again before the bad end. To find where, search again with --good " +
@@ -231,7 +233,7 @@ class Bisection {
                                  return context_->manager->conda_pythons_for(a, b);
                                });
     }
-    for (const ConfirmationBuild& build : plan.twins) {
+    for (const ConfirmationBuild& build : plan.builds) {
       context_->status->note(fmt::format("confirming the boundary with {}", plan.setting));
       const size_t candidate = prober_.add(build.choice);
       stages_[candidate] = "confirm";
@@ -275,7 +277,7 @@ class Bisection {
   Search search_;
   Candidates candidates_;
   std::optional<CostProber> cost_prober_;
-  Line line_;
+  CandidateOrder order_;
   std::map<size_t, Version> versions_;
   std::map<size_t, std::string> stages_;
   BisectResult result_;

@@ -26,7 +26,7 @@ std::string why_no_rise(const BenchmarkRun& ends, const std::string& measure) {
   const std::vector<Comparison> comparisons = only_measure(ends.comparisons, measure);
   for (const Comparison& comparison : comparisons) {
     for (const Reading& reading : comparison.readings) {
-      table += "\n  " + contrast_text(comparison.benchmark, reading) + ": " + reading.verdict();
+      table += "\n  " + comparison_text(comparison.benchmark, reading) + ": " + reading.verdict();
       has_fallen = has_fallen || reading.change == Change::kDown;
     }
   }
@@ -53,14 +53,14 @@ BenchmarkRun CostProber::measure(size_t base, size_t other, const Sampling& samp
 }
 
 std::string CostProber::reason_in(const BenchmarkRun& run) const {
-  if (run.obstacle) {
-    const Result& side = run.sides[*run.obstacle];
+  if (run.failed_side) {
+    const Result& side = run.sides[*run.failed_side];
     return fmt::format(
         "{} did not pass while it was measured: {}", side.key.torch,
         side.judgement.failure ? side.judgement.failure->summary() : side.judgement.reason);
   }
   const Reading* reading = change_->reading_in(run.comparisons);
-  return reading != nullptr ? contrast_text(change_->benchmark(), *reading)
+  return reading != nullptr ? comparison_text(change_->benchmark(), *reading)
                             : "it has nothing to compare in " + change_->benchmark();
 }
 
@@ -68,8 +68,7 @@ bool CostProber::check_ends(const std::string& measure_name, BisectResult& resul
   Sampling sampling = sampling_;
   sampling.is_enough = [&](const std::vector<Comparison>& comparisons) {
     const std::optional<CostChange> change = CostChange::between(comparisons, measure_name);
-    return is_decided(only_measure(comparisons, measure_name)) &&
-           (!change || change->is_well_known());
+    return is_decided(only_measure(comparisons, measure_name)) && (!change || change->is_precise());
   };
   const BenchmarkRun ends = measure(good_, bad_, sampling);
   change_ = CostChange::between(ends.comparisons, measure_name);
@@ -80,9 +79,9 @@ bool CostProber::check_ends(const std::string& measure_name, BisectResult& resul
     for (const Samples& samples : ends.samples) {
       if (samples.benchmark == change_->benchmark()) sampling_.step_seconds = samples.step_seconds;
     }
-  } else if (ends.obstacle) {
+  } else if (ends.failed_side) {
     result.problem = "The ends could not be compared: " + reason_in(ends);
-    result.is_error = ends.sides[*ends.obstacle].judgement.verdict == Verdict::kError;
+    result.is_error = ends.sides[*ends.failed_side].judgement.verdict == Verdict::kError;
   } else {
     result.problem = why_no_rise(ends, measure_name);
   }

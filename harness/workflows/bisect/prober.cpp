@@ -63,8 +63,8 @@ const PreparedEnvironment& Prober::prepared(size_t candidate) {
 
 Cell Prober::cell_on(size_t candidate) {
   const std::vector<PreparedEnvironment> any_torch(1);
-  return moved_to(plan(*context_.target, any_torch, context_.selection).front(),
-                  share(prepared(candidate)));
+  return with_environment(plan(*context_.target, any_torch, context_.selection).front(),
+                          share(prepared(candidate)));
 }
 
 const Sample& Prober::sample(size_t candidate, int number) {
@@ -115,7 +115,7 @@ int Prober::cost(size_t candidate) {
   return wanted.source == Source::kConda ? 2 : 3;
 }
 
-void Prober::expect(size_t now, const Line& next) {
+void Prober::expect(size_t now, const CandidateOrder& next) {
   std::vector<ResolvedTorch> choices;
   for (const size_t candidate : next) {
     if (samples(candidate).empty()) choices.push_back(choice(candidate));

@@ -50,7 +50,7 @@ class Prober : public ProbeRunner {
   // Returns the candidate's first run that has this answer, or else its first run.
   [[nodiscard]] const Sample& sample_showing(size_t candidate, Answer answer) const;
 
-  [[nodiscard]] const Line& in_order_run() const { return in_order_run_; }
+  [[nodiscard]] const CandidateOrder& in_order_run() const { return in_order_run_; }
 
   // Cancels the background installs, and starts no more in this bisection.
   void stop_prefetching();
@@ -63,7 +63,7 @@ class Prober : public ProbeRunner {
   Answer run(size_t candidate, int number) override;
   int runs_so_far(size_t candidate) override { return static_cast<int>(samples(candidate).size()); }
   int cost(size_t candidate) override;
-  void expect(size_t now, const Line& next) override;
+  void expect(size_t now, const CandidateOrder& next) override;
   void answered(size_t candidate, const ProbeCounts& tally) override;
 
  private:
@@ -79,7 +79,7 @@ class Prober : public ProbeRunner {
   BisectContext context_;
   Prefetcher prefetcher_;
   std::deque<Entry> entries_;
-  Line in_order_run_;
+  CandidateOrder in_order_run_;
   Criterion criterion_;
   std::function<Cost(size_t)> cost_of_;
 };

@@ -90,7 +90,7 @@ Diagnosis check_disk(const DiskNeed& need) {
     const fs::path trial = existing / fmt::format(".torchrepro-doctor-{}", getpid());
     write_file(trial, "trial");
     fs::remove(trial);
-    if (is_full(existing)) throw Error(need.folder.string() + " is on a full disk");
+    if (is_disk_full(existing)) throw Error(need.folder.string() + " is on a full disk");
     free = static_cast<double>(fs::space(existing).available) / 1e9;
     return fmt::format("{:.1f} GB free in {}", free, need.folder.string());
   });

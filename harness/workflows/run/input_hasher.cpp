@@ -36,19 +36,19 @@ Strings modules_in(const Strings& paths) {
 }  // namespace
 
 InputHasher::InputHasher(const RunSettings& settings) : settings_(&settings), began_(file_clock()) {
-  common_ =
-      fingerprint({stamp_of_all({"/proc/self/exe", beside_the_harness(supervisor::kProgramName),
-                                 cpp_compiler()}),
-                   digest_of_all({fixtures_folder()}),
-                   fingerprint_of_variables(settings.executor.passed_on), processor_features(),
-                   fmt::format("{} {}", settings.executor.timeout.value_or(0),
-                               settings.judge_options.require_checks)});
+  common_ = fingerprint(
+      {hash_file_metadata(
+           {"/proc/self/exe", beside_the_harness(supervisor::kProgramName), cpp_compiler()}),
+       hash_file_contents({fixtures_folder()}),
+       fingerprint_of_variables(settings.executor.passed_on), processor_features(),
+       fmt::format("{} {}", settings.executor.timeout.value_or(0),
+                   settings.judge_options.require_checks)});
 }
 
 std::string InputHasher::first_digest_of(const Strings& files, bool expand_folders) {
   const std::scoped_lock lock(mutex_);
   const auto [digest, added] = digests_.try_emplace(files);
-  if (added) digest->second = digest_of_all(expand_folders ? modules_in(files) : files);
+  if (added) digest->second = hash_file_contents(expand_folders ? modules_in(files) : files);
   return digest->second;
 }
 
@@ -90,7 +90,7 @@ void InputHasher::add_fingerprint(const Cell& cell, Result& result) {
   result.provenance.inputs.files.assign(others.begin(), others.end());
   const std::string hash = fingerprint_of(cell, result.provenance.inputs.files);
   Strings all = files_of(cell);
-  const bool is_unchanged = digest_of_all(all) == first_digest_of(all);
+  const bool is_unchanged = hash_file_contents(all) == first_digest_of(all);
   append(all, modules_in(result.provenance.inputs.files));
   all.push_back(fixtures_folder());
   if (is_unchanged && !changed_since(all, began_)) result.provenance.inputs.fingerprint = hash;

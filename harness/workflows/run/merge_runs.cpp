@@ -5,22 +5,22 @@
 namespace torchrepro {
 
 FinishedRun merge_runs(const Strings& shard_files, Reporter& reporter) {
-  Merged merged = merge_shards(shard_files);
+  MergedShards merged = merge_shards(shard_files);
   Store store(results_folder());
   const int64_t run_id = store.begin_run();
   // A missing shard leaves the run unfinished and is an error, even if it had no cells.
-  store.plan_matrix(run_id, merged.pieces.size() + (merged.missing.empty() ? 0 : 1));
+  store.plan_matrix(run_id, merged.results.size() + (merged.missing.empty() ? 0 : 1));
   FinishedRun run{.matrix = {.columns = merged.columns}};
   if (!merged.missing.empty())
     run.problems.push_back("no file was given for shard " + join(merged.missing, ", "));
 
-  reporter.run_started(merged.pieces.size());
-  for (PortableResult& piece : merged.pieces) {
-    const size_t place = piece.place;
+  reporter.run_started(merged.results.size());
+  for (PortableResult& portable : merged.results) {
+    const size_t cell_index = portable.cell_index;
     Result& result =
-        run.matrix.results.emplace_back(unpack(std::move(piece), results_folder(), run_id));
+        run.matrix.results.emplace_back(unpack(std::move(portable), results_folder(), run_id));
     result.id = store.add(run_id, result);
-    reporter.cell_finished(place, result);
+    reporter.cell_finished(cell_index, result);
   }
   reporter.run_finished(run);
   return run;

@@ -8,7 +8,7 @@
 
 namespace torchrepro {
 
-void note_refused_call(const Strings& arguments) {
+void record_refused_command(const Strings& arguments) {
   const auto makes_no_matrix = [](const std::string& word) {
     return contains(Strings{"--shard", "--task", "--git-bisect"}, word.substr(0, word.find('=')));
   };

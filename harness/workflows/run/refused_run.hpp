@@ -7,6 +7,6 @@ namespace torchrepro {
 
 // Stores an unfinished run if the command would have made a matrix. It creates no store unless
 // TORCHREPRO_BATCH is set. Throws Error.
-void note_refused_call(const Strings& arguments);
+void record_refused_command(const Strings& arguments);
 
 }  // namespace torchrepro

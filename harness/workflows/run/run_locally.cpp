@@ -14,17 +14,18 @@ FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const Col
 
   const Shard shard = request.shard.value_or(Shard());
   const std::vector<int> shards = grid.shard_of_each(shard.count);
-  CellIndexes places;
-  for (size_t place = 0; place < shards.size(); ++place) {
-    if (shards[place] == shard.index) places.push_back(place);
+  CellIndexes cell_indexes;
+  for (size_t cell_index = 0; cell_index < shards.size(); ++cell_index) {
+    if (shards[cell_index] == shard.index) cell_indexes.push_back(cell_index);
   }
   FinishedRun run{.matrix = {.columns = columns.size()}};
   if (request.shard)
-    run.shard = {.description = describe_shard(shard, grid, columns.size()), .places = places};
-  if (request.is_in_reports) local.runner.plan_matrix(places.size());
+    run.shard = {.description = describe_shard(shard, grid, columns.size()),
+                 .cell_indexes = cell_indexes};
+  if (request.is_in_reports) local.runner.plan_matrix(cell_indexes.size());
 
-  reporter.run_started(places.size());
-  run.matrix.results = local.runner.run(grid, places, reporter);
+  reporter.run_started(cell_indexes.size());
+  run.matrix.results = local.runner.run(grid, cell_indexes, reporter);
   run.problems = local.runner.problems();
   reporter.run_finished(run);
   return run;

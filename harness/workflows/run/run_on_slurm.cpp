@@ -51,7 +51,7 @@ std::vector<Cell> prepared_cells(const Grid& grid, LocalRunner& local) {
   for (const Cell& cell : grid.cells) {
     auto& torch = prepared[cell.column];
     if (!torch) torch = share(PreparedEnvironment{.label = grid.choices[cell.column].label});
-    cells.push_back(local.runner.with_dependencies(moved_to(cell, torch)));
+    cells.push_back(local.runner.with_dependencies(with_environment(cell, torch)));
   }
   return cells;
 }
@@ -91,23 +91,24 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
   reporter.run_started(cells.size());
   FinishedRun run{.matrix = {.results = std::vector<Result>(cells.size()),
                              .columns = submission.columns().size()}};
-  const auto record = [&](size_t place, Result result) {
-    run.matrix.results[place] = runner.save(std::move(result));
-    if (interrupting_signal() == 0) reporter.cell_finished(place, run.matrix.results[place]);
+  const auto record = [&](size_t cell_index, Result result) {
+    run.matrix.results[cell_index] = runner.save(std::move(result));
+    if (interrupting_signal() == 0)
+      reporter.cell_finished(cell_index, run.matrix.results[cell_index]);
   };
-  const auto on_result = [&](PortableResult piece) {
-    const size_t place = piece.place;
-    record(place, unpack(std::move(piece), results_folder(), runner.run_id()));
+  const auto on_result = [&](PortableResult portable) {
+    const size_t cell_index = portable.cell_index;
+    record(cell_index, unpack(std::move(portable), results_folder(), runner.run_id()));
   };
-  const auto on_loss = [&](size_t place, const std::string& why) {
-    record(place, judge(cells[place], {.error = why}));
+  const auto on_loss = [&](size_t cell_index, const std::string& why) {
+    record(cell_index, judge(cells[cell_index], {.error = why}));
   };
   std::set<size_t> wanted;
-  for (size_t place = 0; place < cells.size(); ++place) {
-    if (cells[place].runs()) {
-      wanted.insert(place);
+  for (size_t cell_index = 0; cell_index < cells.size(); ++cell_index) {
+    if (cells[cell_index].runs()) {
+      wanted.insert(cell_index);
     } else {
-      record(place, judge(cells[place], {}));
+      record(cell_index, judge(cells[cell_index], {}));
     }
   }
   SlurmMonitor monitor({.grid = &grid,

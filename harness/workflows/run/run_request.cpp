@@ -29,7 +29,7 @@ std::vector<ResolvedTorch> RunRequest::columns(EnvironmentManager& manager) cons
     return std::ranges::any_of(plan(cases, any_torch, selection), &Cell::runs);
   };
   const bool needs_versions = shard || std::ranges::any_of(selections, has_a_cell_to_run);
-  return needs_versions ? manager.choose(torch) : as_asked(torch);
+  return needs_versions ? manager.choose(torch) : unresolved_columns(torch);
 }
 
 Strings warnings_about(const std::vector<Case>& cases) {

@@ -82,10 +82,12 @@ Result Runner::run(const Cell& cell) {
   return std::move(batch.results.at(0));
 }
 
-std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& places, Reporter& reporter) {
+std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexes,
+                                Reporter& reporter) {
   Batch batch(*this, reporter);
-  std::map<size_t, CellsByPlace> columns;
-  for (const size_t place : places) columns[grid.cells.at(place).column][place] = grid.cells[place];
+  std::map<size_t, CellsByIndex> columns;
+  for (const size_t cell_index : cell_indexes)
+    columns[grid.cells.at(cell_index).column][cell_index] = grid.cells[cell_index];
 
   std::vector<std::function<void()>> installs;
   for (const auto& [column, cells] : columns) {
@@ -110,37 +112,38 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& places, Rep
   batch.dispatcher.scheduler().run();
 
   std::vector<Result> results;
-  results.reserve(places.size());
-  for (const size_t place : places) results.push_back(std::move(batch.results.at(place)));
+  results.reserve(cell_indexes.size());
+  for (const size_t cell_index : cell_indexes)
+    results.push_back(std::move(batch.results.at(cell_index)));
   record_reuse(results);
   return results;
 }
 
 void Runner::prepare_and_queue(Batch& batch, EnvironmentSource& source, const ResolvedTorch& choice,
-                               CellsByPlace cells) {
+                               CellsByIndex cells) {
   const auto torch =
       share(any_runs(cells) ? source.prepare(choice) : PreparedEnvironment{.label = choice.label});
-  for (auto& [place, cell] : cells) cell = moved_to(cell, torch);
+  for (auto& [cell_index, cell] : cells) cell = with_environment(cell, torch);
   queue(batch, source, cells);
 }
 
-void Runner::queue(Batch& batch, EnvironmentSource& source, const CellsByPlace& cells) {
+void Runner::queue(Batch& batch, EnvironmentSource& source, const CellsByIndex& cells) {
   std::vector<Job> jobs;
-  for (const auto& [place, planned] : cells) {
+  for (const auto& [cell_index, planned] : cells) {
     const Cell cell = with_dependencies(planned, source);
     if (!cell.runs()) {
-      record(batch, place, judge(cell, {}));
+      record(batch, cell_index, judge(cell, {}));
       continue;
     }
     batch.hasher.hash_sources_of(cell);
     std::optional<Result> earlier = newest_of(cell);
     if (earlier && batch.settings.reuse && batch.hasher.can_reuse(*earlier, cell)) {
       earlier->provenance.cached = true;
-      record(batch, place, std::move(*earlier));
+      record(batch, cell_index, std::move(*earlier));
       continue;
     }
     jobs.push_back(job_for(cell, earlier));
-    jobs.back().finished = [this, &batch, index = place, cell](Result result) {
+    jobs.back().finished = [this, &batch, index = cell_index, cell](Result result) {
       batch.hasher.add_fingerprint(cell, result);
       record(batch, index, std::move(result));
     };
@@ -162,7 +165,7 @@ Cell Runner::with_dependencies(const Cell& cell, EnvironmentSource& source) {
     lock.lock();
     overlays_.emplace(key, std::move(overlay));
   }
-  return moved_to(cell, overlays_.at(key));
+  return with_environment(cell, overlays_.at(key));
 }
 
 std::optional<Result> Runner::newest_of(const Cell& cell) {
@@ -174,11 +177,11 @@ std::optional<Result> Runner::newest_of(const Cell& cell) {
   }
 }
 
-void Runner::record(Batch& batch, size_t place, Result result) {
+void Runner::record(Batch& batch, size_t cell_index, Result result) {
   const std::scoped_lock lock(mutex_);
-  Result& kept = batch.results[place];
+  Result& kept = batch.results[cell_index];
   kept = result.provenance.cached ? std::move(result) : save(std::move(result));
-  if (!was_interrupted(kept)) batch.reporter->cell_finished(place, kept);
+  if (!was_interrupted(kept)) batch.reporter->cell_finished(cell_index, kept);
 }
 
 void Runner::record_reuse(const std::vector<Result>& results) {

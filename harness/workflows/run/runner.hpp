@@ -23,9 +23,9 @@ class Runner {
   // Runs one cell whose torch is already prepared.
   Result run(const Cell& cell);
 
-  // Prepares each torch that the cells at `places` need, and starts its cells as soon as it is
-  // ready. Each cell is reported as it ends. The results are in the order of `places`.
-  std::vector<Result> run(const Grid& grid, const CellIndexes& places, Reporter& reporter);
+  // Prepares each torch that the cells at `cell_indexes` need, and starts its cells as soon as it
+  // is ready. Each cell is reported as it ends. The results are in the order of `cell_indexes`.
+  std::vector<Result> run(const Grid& grid, const CellIndexes& cell_indexes, Reporter& reporter);
 
   // Stores a result that was made elsewhere, and sets its id. Do not call this while cells run.
   Result save(Result result);
@@ -47,14 +47,14 @@ class Runner {
 
  private:
   struct Batch;
-  using CellsByPlace = std::map<size_t, Cell>;
+  using CellsByIndex = std::map<size_t, Cell>;
 
   void prepare_and_queue(Batch& batch, EnvironmentSource& source, const ResolvedTorch& choice,
-                         CellsByPlace cells);
-  void queue(Batch& batch, EnvironmentSource& source, const CellsByPlace& cells);
+                         CellsByIndex cells);
+  void queue(Batch& batch, EnvironmentSource& source, const CellsByIndex& cells);
   Cell with_dependencies(const Cell& cell, EnvironmentSource& source);
   std::optional<Result> newest_of(const Cell& cell);
-  void record(Batch& batch, size_t place, Result result);
+  void record(Batch& batch, size_t cell_index, Result result);
   void record_reuse(const std::vector<Result>& results);
 
   Executor* executor_;

@@ -13,13 +13,13 @@ namespace {
 class EventLog : public Reporter {
  public:
   void note(const std::string& line) override { notes += line + "\n"; }
-  void cell_finished(size_t place, const Result& /*result*/) override {
-    places.push_back(place);
+  void cell_finished(size_t cell_index, const Result& /*result*/) override {
+    cell_indexes.push_back(cell_index);
     ++finished;
   }
 
   std::string notes;
-  CellIndexes places;
+  CellIndexes cell_indexes;
   std::atomic<int> finished = 0;
 };
 
@@ -33,9 +33,9 @@ class RunnerTest : public testing::Test {
 
   std::vector<Result> run_all(const std::vector<ResolvedTorch>& columns = {{.label = "2.14.1"}}) {
     const Grid grid({target}, columns, {Selection()});
-    CellIndexes places(grid.cells.size());
-    std::iota(places.begin(), places.end(), 0);
-    return Runner(executor, environments, store, events, settings).run(grid, places, events);
+    CellIndexes cell_indexes(grid.cells.size());
+    std::iota(cell_indexes.begin(), cell_indexes.end(), 0);
+    return Runner(executor, environments, store, events, settings).run(grid, cell_indexes, events);
   }
 
   Result run() { return run_all().at(0); }
@@ -76,7 +76,7 @@ TEST_F(RunnerTest, VariantsShareOneWarmInterpreterAndAGreenCellRunsOnce) {
   target.variants.push_back({.name = "other"});
   const std::vector<Result> results = run_all();
   EXPECT_EQ(executor.take_calls(), "warm up, fork fixed, fork other");
-  EXPECT_THAT(events.places, ElementsAre(0, 1));
+  EXPECT_THAT(events.cell_indexes, ElementsAre(0, 1));
   EXPECT_TRUE(results[1].provenance.forked);
   EXPECT_EQ(store.find(results[1].id).value().result.key.variant, "other");
 }

@@ -18,7 +18,7 @@ class PartFile : public Reporter {
  public:
   explicit PartFile(fs::path file) : file_(std::move(file)) { save(); }
 
-  void cell_finished(size_t place, const Result& finished) override {
+  void cell_finished(size_t cell_index, const Result& finished) override {
     Result result = finished;
     // Slurm signals every process of a task, and a rank may die before the harness gets the signal.
     // Wait a second after a red result, so that a cancelled task is not recorded as a crash.
@@ -28,15 +28,15 @@ class PartFile : public Reporter {
     result.provenance.job =
         fmt::format("{}_{} on {}", variable("SLURM_ARRAY_JOB_ID"), variable("SLURM_ARRAY_TASK_ID"),
                     variable("SLURMD_NODENAME"));
-    pieces_.push_back(make_portable(place, result, results_folder()));
+    portables_.push_back(make_portable(cell_index, result, results_folder()));
     save();
   }
 
  private:
-  void save() const { write_file(file_, dump_line(part_to_json(pieces_, ""))); }
+  void save() const { write_file(file_, dump_line(part_to_json(portables_, ""))); }
 
   fs::path file_;
-  std::vector<PortableResult> pieces_;
+  std::vector<PortableResult> portables_;
 };
 
 size_t number_in(const std::string& text) {
@@ -63,7 +63,7 @@ void run_slurm_task(const fs::path& array_file, const std::function<RunRequest()
   const size_t array = number_in(array_file.stem());
   const size_t index = number_in(variable("SLURM_ARRAY_TASK_ID"));
   const Submission submission(array_file.parent_path());
-  const CellIndexes& places = submission.arrays().at(array).tasks.at(index);
+  const CellIndexes& cell_indexes = submission.arrays().at(array).tasks.at(index);
   // The store and the logs stay on the node, because SQLite is not safe on a network file system.
   const TempFolder results;
   setenv("TORCHREPRO_RESULTS", results.path().c_str(), 1);
@@ -73,13 +73,13 @@ void run_slurm_task(const fs::path& array_file, const std::function<RunRequest()
   const Grid grid(request.cases, submission.columns(), request.selections);
   if (grid.identity(sources_of) != submission.identity())
     throw Error("the cases have changed since the job was submitted");
-  const Cell& first = grid.cells.at(places.front());
+  const Cell& first = grid.cells.at(cell_indexes.front());
   if (first.gpus) require_healthy_gpus(*first.gpus, first.ranks);
   request.settings.cores = first.ranks;
 
   LocalRunner local(reporters, request.environments, request.settings);
-  reporters.run_started(places.size());
-  local.runner.run(grid, places, reporters);
+  reporters.run_started(cell_indexes.size());
+  local.runner.run(grid, cell_indexes, reporters);
 }
 
 }  // namespace torchrepro

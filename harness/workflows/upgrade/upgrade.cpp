@@ -35,14 +35,14 @@ UpgradeCases cases_for_upgrade(const std::vector<Case>& own, const Strings& grou
   UpgradeCases cases{.known = find_cases({}, catalog_folder(), {kEveryGroup})};
   if (with_catalogue)
     cases.to_run = groups.empty() ? cases.known : find_cases({}, catalog_folder(), groups);
-  std::erase_if(cases.to_run, [&own](const Case& each) { return holds_case(own, each); });
+  std::erase_if(cases.to_run, [&own](const Case& each) { return contains_case(own, each); });
   if (groups.empty()) {
     leave_out(cases, installs_packages, "install other libraries (--group all runs them)");
     leave_out(cases, documents_no_failure, "are about speed, which only `bench` judges");
   }
   cases.to_run.insert(cases.to_run.begin(), own.begin(), own.end());
   for (const Case& each : own) {
-    if (each.traits.has_manifest && !holds_case(cases.known, each)) cases.known.push_back(each);
+    if (each.traits.has_manifest && !contains_case(cases.known, each)) cases.known.push_back(each);
   }
   return cases;
 }
