@@ -75,7 +75,7 @@ class FakeExecutor : public Executor {
 };
 
 // It has every torch installed already, unless a test sets `install`.
-class FakeEnvironments : public EnvironmentSource {
+class FakeEnvironments : public EnvironmentProvider {
  public:
   bool needs_install(const ResolvedTorch& /*choice*/) override { return install != nullptr; }
 
@@ -96,7 +96,7 @@ class FakeEnvironments : public EnvironmentSource {
     return base;
   }
 
-  [[nodiscard]] std::unique_ptr<EnvironmentSource> for_another_thread() const override {
+  [[nodiscard]] std::unique_ptr<EnvironmentProvider> for_another_thread() const override {
     return std::make_unique<FakeEnvironments>(*this);
   }
 

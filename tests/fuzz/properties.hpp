@@ -45,12 +45,16 @@ inline std::string of_range(const std::string& text, const Version& version) {
                                                : "the range disagrees with its separate clauses";
 }
 
-inline std::string of_log(const std::string& text) {
-  const std::string decoded = decode_text(text);
-  if (valid_utf8(decoded) != decoded) return "the decoded text is not UTF-8";
+inline std::string of_decoding(const std::string& text) {
+  if (!is_utf8(decode_text(text))) return "the decoded text is not UTF-8";
   const std::string safe = printable(text);
-  if (valid_utf8(safe) != safe || safe.find('\x1b') != std::string::npos)
+  if (!is_utf8(safe) || safe.find('\x1b') != std::string::npos)
     return "printable() left an escape or invalid UTF-8";
+  return "";
+}
+
+inline std::string of_log(const std::string& text) {
+  const std::string safe = printable(text);
   for (const Chain& chain : tracebacks_in(text)) {
     if (chain.empty()) return "a chain is empty";
     for (const Exception& link : chain) {
@@ -70,7 +74,7 @@ inline std::string of_log(const std::string& text) {
         return "a frame has no function or a negative line";
     }
   }
-  return "";
+  return of_decoding(text);
 }
 
 // Reads the first line as a version, the second as a range for it, and the whole text as a log.

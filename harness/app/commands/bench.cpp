@@ -202,12 +202,14 @@ void add_bench_command(CLI::App& app, Invocation& invocation) {
            "The case's variant to measure (default: fixed, or else the first)")
       ->excludes(compare);
   CLI::Option* ranks = add_list(command, "--ranks", options.ranks,
-                                "Numbers of ranks to run on the CPU (default: each case's lowest)");
+                                "Numbers of ranks to run on the CPU (default: each case's lowest "
+                                "that every version supports)");
   add_list(command, "--gpus", options.gpus, "Numbers of GPUs to run on, with one rank per GPU")
       ->excludes(ranks);
   add_sampling_options(command, options.sampling);
-  add_number(command, "--rounds", options.rounds, 1, 10'000,
-             "Measure at least N rounds, for a narrower confidence interval");
+  add_number(
+      command, "--rounds", options.rounds, 1, 10'000,
+      "Measure at least N rounds, for a narrower confidence interval, unless --budget ends first");
   add_fresh(command, options.fresh);
   add_target_options(command, invocation, options.target);
   add_json(command, options.json);

@@ -237,15 +237,16 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
                "A pattern for the failure to look for (default: the failure on --bad)")
       ->type_name("REGEX");
   add_text(command, "--value", "WHAT", options.value,
-           "The values to compare if --good and --bad both pass: auto, records, stdout or none")
+           "The values to compare if --good and --bad both pass: records (of torchrepro.record), "
+           "stdout, none, or auto (the default)")
       ->check(CLI::IsMember({"auto", "records", "stdout", "none"}).description(""));
   add_optional(command, "--rtol", options.rtol, "Relative tolerance of values (default: 1e-5)")
       ->type_name("X");
   add_optional(command, "--atol", options.atol, "Absolute tolerance of values (default: 1e-8)")
       ->type_name("X");
   add_text(command, "--measure", "WHAT", options.measure,
-           "The cost to compare if --good and --bad both pass: auto, any, none, time, memory, or "
-           "another measure that `bench` prints");
+           "The cost to compare if --good and --bad both pass: time, memory, another measure that "
+           "`bench` prints, any, none, or auto (the default: any, if nothing else differs)");
   add_sampling_options(command, options.sampling);
   add_number(
       command, "--repeat", options.repeat, 1, 10'000,

@@ -81,7 +81,7 @@ void add_history_command(CLI::App& app, Invocation& invocation) {
   add_list(command, "--only", options.only, "Show only this benchmark; may be repeated")
       ->type_name("NAME");
   command.add_flag("--accept", options.accept,
-                   "Accept each level that is above its baseline as the new baseline");
+                   "Accept each lasting slowdown or growth that is shown as the new baseline");
   add_json(command, options.json);
   add_examples(command, {"history", "history strict_zip --accept"});
   invocation.take_trailing_command(command, options.command);

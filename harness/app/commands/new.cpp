@@ -118,7 +118,10 @@ bool fill_variant(const fs::path& file, const Variant& documented, const std::ve
         variant, file.string(), indent(join(observed.lines, "\n"), 2)));
     return false;
   }
-  const std::optional<std::string> edited = with_fails(read_file(file), variant, observed.lines);
+  // A UTF-8 manifest keeps its byte-order mark. A UTF-16 one is written back as UTF-8.
+  const std::string bytes = read_file(file);
+  const std::optional<std::string> edited =
+      with_fails(is_utf8(bytes) ? bytes : decode_text(bytes), variant, observed.lines);
   if (edited) write_file(file, *edited);
   print_line(fmt::format(fmt::runtime(edited ? "\nWrote this for `{}` in {}:\n{}"
                                              : "\nPut this for `{}` in {} yourself; the file's "
@@ -190,7 +193,10 @@ int run_new(const Project& project, NewOptions options) {
 void add_new_command(CLI::App& app, Invocation& invocation) {
   auto& options = invocation.make_options<NewOptions>();
   CLI::App& command = *app.add_subcommand("new", "Create a case, and record how it fails");
-  command.add_option("name", options.folder, "The folder to create the case in")
+  command
+      .add_option(
+          "name", options.folder,
+          "The case's new folder; a bare name goes into the first of torchrepro.toml's `cases`")
       ->required()
       ->type_name("");
   CLI::Option* cpp =

@@ -54,15 +54,15 @@ Json cases_in(const Json& overview) {
 
 Json report_input(const ReportOptions& options) {
   Store store(results_folder());
-  Json material = overview_of(store, !options.last_run);
-  material["cases"] = cases_in(material);
-  material["version"] = config::kVersion;
-  material["results"] = results_folder().string();
+  Json input = overview_of(store, !options.last_run);
+  input["cases"] = cases_in(input);
+  input["version"] = config::kVersion;
+  input["results"] = results_folder().string();
   BenchmarkStore benchmarks(store);
   const std::vector<Measurement> measurements = benchmarks.measurements("");
-  material["trends"] = trends_to_json(trends_in(measurements, benchmarks.acceptances()));
-  material["readings"] = benchmarks.readings();
-  return material;
+  input["trends"] = trends_to_json(trends_in(measurements, benchmarks.acceptances()));
+  input["readings"] = benchmarks.readings();
+  return input;
 }
 
 fs::path python_for_reports() {
@@ -89,9 +89,9 @@ int run_report(const ReportOptions& options) {
 
   // Python runs in a temporary folder, so that it cannot import a module of the user's by accident.
   const TempFolder scratch;
-  write_file(scratch.path() / "material.json", dump_line(report_input(options)));
+  write_file(scratch.path() / "input.json", dump_line(report_input(options)));
   Command command{.arguments = {python_for_reports(), "-B", "-m", "torchrepro_reports",
-                                "material.json", "--cache", cache_folder() / "reports"},
+                                "input.json", "--cache", cache_folder() / "reports"},
                   .folder = scratch.path()};
   command.variables["PYTHONPATH"] = reports_folder();
   if (!options.html.empty()) append(command.arguments, {"--html", absolute_path(options.html)});

@@ -34,6 +34,7 @@ std::string decode_text(std::string_view bytes);
 // Replaces each sequence of bytes that is not UTF-8 with U+FFFD. Use this for a program's output or
 // a piece of a text, whose first bytes are no byte-order mark even if they look like one.
 std::string valid_utf8(std::string_view text);
+inline bool is_utf8(std::string_view text) { return valid_utf8(text) == text; }
 
 // These two count Unicode code points.
 size_t character_count(std::string_view text);

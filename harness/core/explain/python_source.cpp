@@ -25,8 +25,8 @@ SourcePosition position_of(const Json& pair) { return {.line = pair.at(0), .colu
 }  // namespace
 
 PythonSource PythonSource::from_json(const Json& json) {
-  if (json.contains("syntax_error")) return {.syntax_error = json.at("syntax_error")};
-  PythonSource source{.lines = json.at("lines"),
+  PythonSource source{.syntax_error = json.at("syntax_error"),
+                      .lines = json.at("lines"),
                       .line_keys = json.at("line_keys"),
                       .imports = json.at("imports"),
                       .header_lines = json.at("header_lines")};

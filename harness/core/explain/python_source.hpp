@@ -42,7 +42,8 @@ struct PythonSource {
   // Reads what fixtures/python/torchrepro/_parse_source.py answers for a file.
   static PythonSource from_json(const Json& json);
 
-  // Why the file is not valid Python, such as "line 3: invalid syntax". The rest is then empty.
+  // Why the file is not valid Python, such as "line 3: invalid syntax". The other fields then
+  // describe only the lines above that error.
   std::string syntax_error;
   Strings lines;
   Strings line_keys;  // the tokens on each line, without commas; "" for a line that has none

@@ -12,7 +12,7 @@ Result confirmed(Result forked, const Result& fresh);
 
 class Repeats {
  public:
-  // Returns whether the run is the first of its verdict, and so may be the one that is shown.
+  // Returns whether this is the first run with its verdict, and so may be the one that is shown.
   bool add(Result run);
 
   [[nodiscard]] int runs() const { return runs_; }

@@ -1,6 +1,8 @@
 // All the cells of a run before any torch is installed, and the ways to divide them.
 #pragma once
 
+#include <functional>
+
 #include "plan/planner.hpp"
 #include "types/matrix.hpp"
 #include "types/torch_request.hpp"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 #include "fakes/test_support.hpp"
 
 namespace torchrepro {

@@ -164,7 +164,7 @@ TEST(Sweep, ListsEveryTransitionInOrderOfVersion) {
     results.push_back(sample.result);
     results.back().key.torch = torch;
   }
-  const Sweep sweep = sweeps_in({results, results.size()}).at(0);
+  const Sweep sweep = sweeps_in({.results = results, .columns = results.size()}).at(0);
   EXPECT_THAT(sweep.groups.at(0).results, ElementsAre(2, 4));
   Strings told;
   for (const Transition& each : sweep.transitions) {

@@ -6,7 +6,8 @@
 
 namespace torchrepro {
 
-// Explains ends that do not differ. `result` must have their probes, with the bad end's first.
+// Explains why --good and --bad behaved alike. `result` must have their probes, with the bad end's
+// first.
 void explain_ends(const Ends& ends, BisectResult& result);
 
 // Explains a search in which no version passed.

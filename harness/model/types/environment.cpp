@@ -4,9 +4,15 @@
 
 namespace torchrepro {
 
-std::string name_of(Source source) {
-  constexpr std::array kNames = {"conda", "pip", "nightly", "path"};
-  return kNames.at(static_cast<size_t>(source));
+constexpr std::array kSourceNames = {"conda", "pip", "nightly", "path"};
+
+std::string name_of(Source source) { return kSourceNames.at(static_cast<size_t>(source)); }
+
+std::optional<Source> source_named(std::string_view name) {
+  for (size_t i = 0; i < kSourceNames.size(); ++i) {
+    if (name == kSourceNames[i]) return static_cast<Source>(i);
+  }
+  return std::nullopt;
 }
 
 std::vector<std::pair<std::string, std::string>> EnvironmentFacts::component_versions() const {

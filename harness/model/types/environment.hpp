@@ -13,6 +13,7 @@ namespace torchrepro {
 enum class Source { kConda, kPip, kNightly, kPath };
 
 std::string name_of(Source source);
+std::optional<Source> source_named(std::string_view name);
 
 // What a result records about its environment. An absent or unknown fact is "".
 struct EnvironmentFacts {
@@ -44,8 +45,8 @@ struct Environment {
   bool has_cuda = false;
   Strings cuda_architectures;  // These are names such as "sm_90", if they are known.
   bool managed = false;        // The harness installed this environment.
-  std::string stamp;  // This changes with any of its files. It is "" if that cannot be told.
-  fs::path builds;    // This folder holds what is compiled against this torch.
+  std::string stamp;           // This changes with any of its files. It is "" if unknown.
+  fs::path builds;             // This folder holds what is compiled against this torch.
 };
 
 // An environment that is ready to use, or the reason why there is none.

@@ -14,11 +14,11 @@ struct Measure {
   Unit unit;
   double (*of)(const Round&);
   bool (*applies)(const Round&);
-  double tolerance = 0;           // At least this fraction is tolerated.
+  double tolerance = 0;           // This is the minimum relative tolerance.
   double absolute_tolerance = 0;  // A difference below this is tolerated too.
   double offset = 0;  // This is added to each side of a ratio, since either may be zero.
 
-  // Returns the logarithm of the rise that is tolerated from `value`, which includes the offset.
+  // Returns log(1 + the tolerated fraction) for a rise from `value`, which must include `offset`.
   [[nodiscard]] double tolerated(double value, double least_fraction) const;
 };
 

@@ -101,12 +101,14 @@ TEST_F(Manifest, RefusesBadTopLevelValues) {
   EXPECT_THAT(error_for("[variants.'../x']"), HasSubstr("a variant's name"));
 }
 
-TEST_F(Manifest, MayBeSavedAsUtf16OrHoldLatin1Bytes) {
+TEST_F(Manifest, MayBeUtf16ButIsRefusedIfDecodingWouldLoseACharacter) {
   const std::string latin1 = "title = '\xE9'\r\n[variants.fixed]\r\n";
   std::string utf16 = "\xFF\xFE";
   for (const char c : latin1) utf16 += std::string{c, '\0'};
   EXPECT_EQ(read_case(write(utf16)).title, "é");
-  EXPECT_EQ(read_case(write(latin1)).title, "\uFFFD");
+  EXPECT_THAT(error_message_of([&] { read_case(write("\n" + latin1)); }),
+              HasSubstr(":2: the file is not UTF-8"));
+  EXPECT_EQ(read_case(write("title = '\uFFFD'\n[variants.fixed]")).title, "\uFFFD");
 }
 
 TEST_F(Manifest, AnUnquotedVersionOrABadPatternGetsItsLineAndAdvice) {

@@ -110,7 +110,14 @@ TomlTable TomlTable::read(const fs::path& file) {
     throw UsageError(
         fmt::format("{}: a manifest may have at most {} MiB", file.string(), kMaxBytes >> 20U));
   }
-  return parse(read_user_file(file), file);
+  const std::string content = read_user_file(file);
+  // A failure pattern that has lost a character would never match, and so would change a verdict.
+  if (const size_t lost = content.find("\uFFFD");
+      lost != std::string::npos && !is_utf8(read_file(file))) {
+    throw UsageError(fmt::format("{}:{}: the file is not UTF-8; save it as UTF-8", file.string(),
+                                 lines_of(content.substr(0, lost + 1)).size()));
+  }
+  return parse(content, file);
 }
 
 TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {

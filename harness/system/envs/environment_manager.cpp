@@ -62,7 +62,7 @@ bool names_id(const TorchRequest& request, const std::string& id) {
 EnvironmentManager::EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings)
     : cache_(std::move(cache)), status_(&status), settings_(std::move(settings)) {}
 
-std::unique_ptr<EnvironmentSource> EnvironmentManager::for_another_thread() const {
+std::unique_ptr<EnvironmentProvider> EnvironmentManager::for_another_thread() const {
   auto other = std::make_unique<EnvironmentManager>(cache_, *status_, settings_);
   other->conda_ = conda_;
   other->pip_ = pip_;

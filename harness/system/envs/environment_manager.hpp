@@ -8,7 +8,7 @@
 
 #include "envs/cache.hpp"
 #include "envs/conda.hpp"
-#include "envs/environment_source.hpp"
+#include "envs/environment_provider.hpp"
 #include "envs/pip.hpp"
 #include "resolve/resolve.hpp"
 #include "types/dependencies.hpp"
@@ -35,7 +35,7 @@ struct EnvironmentSettings {
 };
 
 // While a manager exists, no process can remove the environments that it prepared from the cache.
-class EnvironmentManager : public EnvironmentSource, public VersionIndex {
+class EnvironmentManager : public EnvironmentProvider, public VersionIndex {
  public:
   EnvironmentManager(Cache cache, Status& status, EnvironmentSettings settings = {});
 
@@ -46,7 +46,7 @@ class EnvironmentManager : public EnvironmentSource, public VersionIndex {
   PreparedEnvironment prepare(ResolvedTorch choice) override;
   PreparedEnvironment prepare_with(const PreparedEnvironment& base,
                                    const Dependencies& dependencies) override;
-  [[nodiscard]] std::unique_ptr<EnvironmentSource> for_another_thread() const override;
+  [[nodiscard]] std::unique_ptr<EnvironmentProvider> for_another_thread() const override;
 
   // Returns the Pythons that conda-forge has both versions for, or none if it cannot be reached.
   Strings conda_pythons_for(const Version& a, const Version& b);

@@ -73,12 +73,17 @@ class Installer {
     if (attempt.status.ok()) return;
     if (contains(flags, "--no-deps") || !leads_to_another_torch(wanted, flags))
       fail(wanted, attempt);
-    if (wanted.size() == 1) {
-      install_despite_torch(wanted.front(), flags);
-      return;
+    Requirements fitting;
+    Requirements pinning;
+    for (const Requirement& each : wanted)
+      (wanted.size() > 1 && resolves_alone(each, flags) ? fitting : pinning).push_back(each);
+    // If each has a version for this torch, then they conflict with one another.
+    if (pinning.empty()) fail(wanted, attempt);
+    install(fitting, flags);
+    for (const Requirement& each : pinning) {
+      if (wanted.size() > 1 && !leads_to_another_torch({each}, flags)) fail(wanted, attempt);
+      install_despite_torch(each, flags);
     }
-    // One at a time, the packages that have a version for this torch still get that version.
-    for (const Requirement& each : wanted) install({each}, flags);
   }
 
   void install_copy(const Requirement& project) {
@@ -121,6 +126,11 @@ class Installer {
   [[nodiscard]] const Strings& warnings() const { return warnings_; }
 
  private:
+  [[nodiscard]] bool resolves_alone(const Requirement& wanted, Strings flags) const {
+    flags.emplace_back("--dry-run");
+    return run_pip({wanted}, flags).status.ok();
+  }
+
   // Whether one of `wanted`, or a package that it needs at any depth, asks for another torch. pip
   // writes no report when it meets a conflict, so this follows the requirements level by level.
   [[nodiscard]] bool leads_to_another_torch(Requirements wanted, Strings flags) const {

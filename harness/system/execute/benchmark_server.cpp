@@ -29,12 +29,12 @@ bool BenchmarkServer::is_readable(const Descriptor& socket) {
 }
 
 // This has no timeout, because the cell's timeout ends a rank that hangs.
-std::optional<std::string> BenchmarkServer::read_line(const Descriptor& line) {
+std::optional<std::string> BenchmarkServer::read_line(const Descriptor& socket) {
   std::string text;
   while (!text.ends_with('\n')) {
-    if (!is_readable(line)) continue;
+    if (!is_readable(socket)) continue;
     std::array<char, 4096> block{};
-    const ssize_t got = recv(line.get(), block.data(), block.size(), 0);
+    const ssize_t got = recv(socket.get(), block.data(), block.size(), 0);
     if (got <= 0) return std::nullopt;
     text.append(block.data(), got);
   }
@@ -57,12 +57,12 @@ BenchmarkServer::BenchmarkServer()
 
 std::optional<std::string> BenchmarkServer::receive() {
   if (!is_readable(listener_)) return std::nullopt;
-  Descriptor line(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   ucred peer{};
   socklen_t size = sizeof peer;
-  if (getsockopt(line.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+  if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
     throw_errno("accept a rank's connection");
-  const std::optional<std::string> text = read_line(line);
+  const std::optional<std::string> text = read_line(socket);
   if (!text) return std::nullopt;
   const Json greeting = Json::parse(*text);
   const std::string name = greeting.at("name");
@@ -73,7 +73,7 @@ std::optional<std::string> BenchmarkServer::receive() {
   }
   name_ = name;
   ranks_ = greeting.at("ranks");
-  connections_.push_back({.line = std::move(line), .pid = peer.pid});
+  connections_.push_back({.socket = std::move(socket), .pid = peer.pid});
   return connections_.size() >= ranks_ ? std::optional(name) : std::nullopt;
 }
 
@@ -84,15 +84,15 @@ std::string BenchmarkServer::describe_waiting() const {
                      connections_.size(), ranks_, name_);
 }
 
-std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& order) {
-  const std::string text = order + "\n";
+std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& request) {
+  const std::string text = request + "\n";
   for (const Connection& connection : connections_)
-    send(connection.line.get(), text.data(), text.size(), MSG_NOSIGNAL);
+    send(connection.socket.get(), text.data(), text.size(), MSG_NOSIGNAL);
   signal_all(SIGCONT);
   const double used_before = time_used_;
   Answer largest;
   for (const Connection& connection : connections_) {
-    const std::optional<std::string> line = read_line(connection.line);
+    const std::optional<std::string> line = read_line(connection.socket);
     if (!line) return std::nullopt;
     const Json answer = Json::parse(*line);
     for (const auto& [key, value] : answer.items())
@@ -108,7 +108,7 @@ std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& o
 void BenchmarkServer::signal_all(int signal_number) const {
   for (const Connection& connection : connections_) {
     // Skip a rank that has closed its socket. It may have ended, and its id may have been reused.
-    pollfd watched = {.fd = connection.line.get(), .events = POLLRDHUP};
+    pollfd watched = {.fd = connection.socket.get(), .events = POLLRDHUP};
     const pid_t group =
         connection.pid > 0 && poll(&watched, 1, 0) == 0 ? getpgid(connection.pid) : 0;
     if (group > 1 && group != getpgrp()) killpg(group, signal_number);

@@ -33,28 +33,28 @@ class BenchmarkServer {
   // Says how many ranks have connected while some are missing. Returns "" if none has connected.
   [[nodiscard]] std::string describe_waiting() const;
 
-  // Sends an order to every rank, and returns the maximum of each number in their answers. Returns
-  // nothing if a rank has left the benchmark. The ranks are stopped between orders, because
+  // Sends a request to every rank, and returns the maximum of each number in their answers. Returns
+  // nothing if a rank has left the benchmark. The ranks are stopped between requests, because
   // OpenMP's idle threads would spin during the other side's turn.
-  std::optional<Answer> ask(const std::string& order);
+  std::optional<Answer> ask(const std::string& request);
 
   // Lets the ranks continue with their program.
   void release();
 
-  // Returns the seconds spent waiting for the ranks, excluding the orders that they have answered.
-  // The other side's turns therefore count against no timeout, and a hang is blamed on the side
-  // that hung. Any thread may call it.
+  // Returns the seconds spent waiting for the ranks, excluding the requests that they have
+  // answered. The other side's turns therefore count against no timeout, and a hang is blamed on
+  // the side that hung. Any thread may call it.
   [[nodiscard]] double time_used() const { return time_used_; }
   void reset_time_used() { time_used_ = 0; }
 
  private:
   struct Connection {
-    Descriptor line;
+    Descriptor socket;
     pid_t pid = 0;
   };
 
   bool is_readable(const Descriptor& socket);
-  std::optional<std::string> read_line(const Descriptor& line);
+  std::optional<std::string> read_line(const Descriptor& socket);
   void signal_all(int signal_number) const;
 
   TempFolder folder_;

@@ -1,4 +1,4 @@
-// A lease reserves GPUs for one cell, against this run and every other that shares the cache.
+// A lease reserves GPUs for one cell, so that no other cell of any run on this cache uses them.
 #pragma once
 
 #include "host/files.hpp"

@@ -25,9 +25,7 @@ ResolvedTorch decode(const Json& json) {
                        .gap = json.at("gap"),
                        .source_was_named = json.at("source_was_named")};
   choice.version = Version::parse(choice.label).value_or(Version{});
-  for (const Source source : {Source::kConda, Source::kPip, Source::kNightly}) {
-    if (json.at("source") == name_of(source)) choice.source = source;
-  }
+  choice.source = source_named(json.at("source").get<std::string>()).value_or(Source::kPath);
   return choice;
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 #include "host/files.hpp"
 #include "json/result_json.hpp"
 #include "util/error.hpp"

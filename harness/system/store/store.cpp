@@ -72,7 +72,7 @@ int64_t Store::begin_run() {
   return run;
 }
 
-void Store::plan_matrix(int64_t run, size_t cells) {
+void Store::mark_as_matrix(int64_t run, size_t cells) {
   database_.query("UPDATE plans SET cells = ? WHERE run = ?",
                   {std::to_string(cells), std::to_string(run)});
 }

@@ -33,7 +33,7 @@ class Store {
   // Marks the run as a matrix of `cells` cells. An unmarked run holds only probes, which no report
   // shows. A matrix is unfinished until it holds all its cells, so plan one cell as soon as the run
   // is known to be a matrix.
-  void plan_matrix(int64_t run, size_t cells);
+  void mark_as_matrix(int64_t run, size_t cells);
 
   // Counts earlier cells as this run's too.
   void reuse(int64_t run, const std::vector<int64_t>& cells);

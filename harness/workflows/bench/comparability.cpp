@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 #include "host/machine.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"

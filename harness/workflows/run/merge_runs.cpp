@@ -9,7 +9,7 @@ FinishedRun merge_runs(const Strings& shard_files, Reporter& reporter) {
   Store store(results_folder());
   const int64_t run_id = store.begin_run();
   // A missing shard leaves the run unfinished and is an error, even if it had no cells.
-  store.plan_matrix(run_id, merged.results.size() + (merged.missing.empty() ? 0 : 1));
+  store.mark_as_matrix(run_id, merged.results.size() + (merged.missing.empty() ? 0 : 1));
   FinishedRun run{.matrix = {.columns = merged.columns}};
   if (!merged.missing.empty())
     run.problems.push_back("no file was given for shard " + join(merged.missing, ", "));

@@ -17,7 +17,7 @@ void record_refused_command(const Strings& arguments) {
     return;
   if (!Store::exists_in(results_folder()) && variable("TORCHREPRO_BATCH").empty()) return;
   Store store(results_folder());
-  store.plan_matrix(store.begin_run(), 1);
+  store.mark_as_matrix(store.begin_run(), 1);
 }
 
 }  // namespace torchrepro

@@ -7,7 +7,7 @@ FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const Col
   for (const std::string& warning : request.warnings) reporter.note(warning);
   LocalRunner local(reporter, request.environments, request.settings);
   // From here on, a run that stops early shows in reports as unfinished.
-  if (request.is_in_reports) local.runner.plan_matrix(1);
+  if (request.is_in_reports) local.runner.mark_as_matrix(1);
   const std::vector<ResolvedTorch> columns = request.columns(local.environments);
   if (check) check(columns);
   const Grid grid(request.cases, columns, request.selections);
@@ -22,7 +22,7 @@ FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const Col
   if (request.shard)
     run.shard = {.description = describe_shard(shard, grid, columns.size()),
                  .cell_indexes = cell_indexes};
-  if (request.is_in_reports) local.runner.plan_matrix(cell_indexes.size());
+  if (request.is_in_reports) local.runner.mark_as_matrix(cell_indexes.size());
 
   reporter.run_started(cell_indexes.size());
   run.matrix.results = local.runner.run(grid, cell_indexes, reporter);

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 #include "host/find_program.hpp"
 #include "run/run_matrix.hpp"
 #include "run/runner.hpp"
@@ -79,14 +79,14 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
   for (const std::string& warning : request.warnings) reporter.note(warning);
   LocalRunner local(reporter, request.environments, request.settings);
   Runner& runner = local.runner;
-  runner.plan_matrix(1);
+  runner.mark_as_matrix(1);
   if (!find_program("sbatch")) throw Error("--executor slurm needs Slurm's sbatch on PATH");
   const ResumeFile resume_file(results_folder() / "slurm",
                                fingerprint({fs::current_path(), shell_words(arguments)}));
   Submission submission = submission_for(request, resume_file, local.environments, reporter);
   const Grid grid(request.cases, submission.columns(), request.selections);
   const std::vector<Cell> cells = prepared_cells(grid, local);
-  runner.plan_matrix(cells.size());
+  runner.mark_as_matrix(cells.size());
 
   reporter.run_started(cells.size());
   FinishedRun run{.matrix = {.results = std::vector<Result>(cells.size()),

@@ -62,7 +62,7 @@ std::string log_of(const Result& result) {
   return printable(read_tail(results_folder() / result.provenance.logs[rank], 1U << 20U));
 }
 
-Runner::Runner(Executor& executor, EnvironmentSource& environments, Store& store, Status& status,
+Runner::Runner(Executor& executor, EnvironmentProvider& environments, Store& store, Status& status,
                RunSettings settings)
     : executor_(&executor),
       environments_(&environments),
@@ -92,16 +92,17 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexe
   std::vector<std::function<void()>> installs;
   for (const auto& [column, cells] : columns) {
     const ResolvedTorch& choice = grid.choices[column];
-    const auto work_with = [&, own = cells](EnvironmentSource* source) {
-      return
-          [this, &batch, &choice, own, source] { prepare_and_queue(batch, *source, choice, own); };
+    const auto work_with = [&, own = cells](EnvironmentProvider* provider) {
+      return [this, &batch, &choice, own, provider] {
+        prepare_and_queue(batch, *provider, choice, own);
+      };
     };
     if (any_runs(cells) && environments_->needs_install(choice)) {
       installs.emplace_back(work_with(environments_));
     } else {
-      thread_sources_.push_back(environments_->for_another_thread());
+      thread_providers_.push_back(environments_->for_another_thread());
       batch.dispatcher.scheduler().add(
-          {.seconds = kUrgent, .work = work_with(thread_sources_.back().get())});
+          {.seconds = kUrgent, .work = work_with(thread_providers_.back().get())});
     }
   }
   // Installs share the network, so they run one at a time, while the cells that are ready run.
@@ -119,18 +120,18 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexe
   return results;
 }
 
-void Runner::prepare_and_queue(Batch& batch, EnvironmentSource& source, const ResolvedTorch& choice,
-                               CellsByIndex cells) {
-  const auto torch =
-      share(any_runs(cells) ? source.prepare(choice) : PreparedEnvironment{.label = choice.label});
+void Runner::prepare_and_queue(Batch& batch, EnvironmentProvider& provider,
+                               const ResolvedTorch& choice, CellsByIndex cells) {
+  const auto torch = share(any_runs(cells) ? provider.prepare(choice)
+                                           : PreparedEnvironment{.label = choice.label});
   for (auto& [cell_index, cell] : cells) cell = with_environment(cell, torch);
-  queue(batch, source, cells);
+  queue(batch, provider, cells);
 }
 
-void Runner::queue(Batch& batch, EnvironmentSource& source, const CellsByIndex& cells) {
+void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByIndex& cells) {
   std::vector<Job> jobs;
   for (const auto& [cell_index, planned] : cells) {
-    const Cell cell = with_dependencies(planned, source);
+    const Cell cell = with_dependencies(planned, provider);
     if (!cell.runs()) {
       record(batch, cell_index, judge(cell, {}));
       continue;
@@ -151,7 +152,7 @@ void Runner::queue(Batch& batch, EnvironmentSource& source, const CellsByIndex& 
   batch.dispatcher.add(std::move(jobs));
 }
 
-Cell Runner::with_dependencies(const Cell& cell, EnvironmentSource& source) {
+Cell Runner::with_dependencies(const Cell& cell, EnvironmentProvider& provider) {
   if (!cell.runs()) return cell;
   const Dependencies dependencies = cell.dependencies();
   if (!dependencies.python && dependencies.requirements.empty()) return cell;
@@ -161,7 +162,7 @@ Cell Runner::with_dependencies(const Cell& cell, EnvironmentSource& source) {
   std::unique_lock lock(mutex_);
   if (!overlays_.contains(key)) {
     lock.unlock();  // An install may take minutes.
-    auto overlay = share(source.prepare_with(*cell.torch, dependencies));
+    auto overlay = share(provider.prepare_with(*cell.torch, dependencies));
     lock.lock();
     overlays_.emplace(key, std::move(overlay));
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "envs/environment_manager.hpp"
-#include "envs/environment_source.hpp"
+#include "envs/environment_provider.hpp"
 #include "host/locations.hpp"
 #include "plan/grid.hpp"
 #include "run/run_settings.hpp"
@@ -17,7 +17,7 @@ std::string log_of(const Result& result);
 // Everything that one runner runs is one run in the store.
 class Runner {
  public:
-  Runner(Executor& executor, EnvironmentSource& environments, Store& store, Status& status,
+  Runner(Executor& executor, EnvironmentProvider& environments, Store& store, Status& status,
          RunSettings settings);
 
   // Runs one cell whose torch is already prepared.
@@ -37,7 +37,7 @@ class Runner {
   Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *environments_); }
 
   // Marks this run as a matrix of that many cells, so that reports include it.
-  void plan_matrix(size_t cells) { store_->plan_matrix(run_id_, cells); }
+  void mark_as_matrix(size_t cells) { store_->mark_as_matrix(run_id_, cells); }
 
   [[nodiscard]] const RunSettings& settings() const { return settings_; }
   [[nodiscard]] Executor& executor() { return *executor_; }
@@ -49,23 +49,23 @@ class Runner {
   struct Batch;
   using CellsByIndex = std::map<size_t, Cell>;
 
-  void prepare_and_queue(Batch& batch, EnvironmentSource& source, const ResolvedTorch& choice,
+  void prepare_and_queue(Batch& batch, EnvironmentProvider& provider, const ResolvedTorch& choice,
                          CellsByIndex cells);
-  void queue(Batch& batch, EnvironmentSource& source, const CellsByIndex& cells);
-  Cell with_dependencies(const Cell& cell, EnvironmentSource& source);
+  void queue(Batch& batch, EnvironmentProvider& provider, const CellsByIndex& cells);
+  Cell with_dependencies(const Cell& cell, EnvironmentProvider& provider);
   std::optional<Result> newest_of(const Cell& cell);
   void record(Batch& batch, size_t cell_index, Result result);
   void record_reuse(const std::vector<Result>& results);
 
   Executor* executor_;
-  EnvironmentSource* environments_;
+  EnvironmentProvider* environments_;
   Store* store_;
   Status* status_;
   RunSettings settings_;
   int64_t run_id_;
   int batches_ = 0;
-  // Each source holds the locks that keep its environments from being removed.
-  std::vector<std::unique_ptr<EnvironmentSource>> thread_sources_;
+  // Each provider holds the locks that keep its environments from being removed.
+  std::vector<std::unique_ptr<EnvironmentProvider>> thread_providers_;
   std::mutex mutex_;  // This guards the store, the reporter and the members below.
   bool all_stored_ = true;
   bool has_warned_of_no_python_ = false;

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 #include "gpu/all_reduce.hpp"
 #include "run/runner.hpp"
 #include "slurm/submission.hpp"

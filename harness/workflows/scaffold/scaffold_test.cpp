@@ -172,13 +172,13 @@ TEST_F(Script, KeepsItsEncodingUnlessPythonCannotReadIt) {
               AllOf(StartsWith("import os"), EndsWith("\nf()\n")));
 }
 
-TEST_F(Script, ASyntaxErrorIsRefusedInTheScriptAndNotedInAModule) {
-  EXPECT_THAT(error_message_of([&] { with_variant_in("import a\nprint 'x'\n"); }),
-              HasSubstr("repro.py is not valid Python (line 2: "));
-  write_file(root / "repro.py", "import a");
+TEST_F(Script, IsReadUpToSyntaxThatThisPythonDoesNotKnow) {
+  EXPECT_THAT(with_variant_in("'Text'\nimport a\nif a:\n    print 'x'\n"),
+              AllOf(StartsWith("'Text'\n\nimport os\n"), EndsWith("\n    print 'x'\n")));
   write_file(root / "a.py", "def");
   EXPECT_THAT(local_modules_of(root / "repro.py", parser, notes), ElementsAre("a.py"));
-  EXPECT_THAT(notes, ElementsAre(StartsWith("a.py is not valid Python (line 1: ")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("cannot parse repro.py (line 4: "),
+                                 HasSubstr("cannot parse a.py (line 1: ")));
 }
 
 TEST_F(Script, NeedsTheLocalFilesThatItImportsOrIncludes) {

@@ -59,14 +59,7 @@ std::set<fs::path> local_files_needed_by(
 
 std::string with_variant(const fs::path& script, PythonParser& parser) {
   Strings lines = script_lines(script);
-  const PythonSource source = parser.parse(join(lines, "\n"));
-  if (!source.syntax_error.empty()) {
-    throw UsageError(fmt::format(
-        "--from: {} is not valid Python ({}). Fix it, or, if its syntax is too new for {}, set "
-        "TORCHREPRO_PYTHON to a newer Python.",
-        script.string(), source.syntax_error, parser.interpreter().string()));
-  }
-  const size_t head = std::min(source.header_lines, lines.size());
+  const size_t head = std::min(parser.parse(join(lines, "\n")).header_lines, lines.size());
   // The argument is removed, because the script may read arguments of its own.
   const Strings prelude = {
       "import os",
@@ -86,9 +79,13 @@ std::set<fs::path> local_modules_of(const fs::path& script, PythonParser& parser
   const fs::path root = absolute_path(script).parent_path();
   return local_files_needed_by(script, [&](const fs::path& file) {
     const PythonSource source = parser.parse(join(script_lines(file), "\n"));
+    // The syntax may only be too new for this Python, and the case will run on another.
     if (!source.syntax_error.empty()) {
-      notes.push_back(fmt::format("{} is not valid Python ({}), so copy what it imports yourself.",
-                                  file.lexically_relative(root).string(), source.syntax_error));
+      notes.push_back(
+          fmt::format("{} cannot parse {} ({}). If it imports your own modules below that line, "
+                      "copy them yourself.",
+                      parser.interpreter().string(), file.lexically_relative(root).string(),
+                      source.syntax_error));
     }
     return files_imported_by(source, root);
   });

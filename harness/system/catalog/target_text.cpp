@@ -1,4 +1,4 @@
-#include "catalog/sources.hpp"
+#include "catalog/target_text.hpp"
 
 #include <algorithm>
 

@@ -6,10 +6,10 @@
 
 namespace torchrepro {
 
-// One thread uses a source at a time. A failure comes back inside the PreparedEnvironment.
-class EnvironmentSource {
+// One thread uses a provider at a time. A failure comes back inside the PreparedEnvironment.
+class EnvironmentProvider {
  public:
-  virtual ~EnvironmentSource() = default;
+  virtual ~EnvironmentProvider() = default;
 
   [[nodiscard]] virtual bool needs_install(const ResolvedTorch& choice) = 0;
 
@@ -20,8 +20,8 @@ class EnvironmentSource {
   virtual PreparedEnvironment prepare_with(const PreparedEnvironment& base,
                                            const Dependencies& dependencies) = 0;
 
-  // Returns a source for another thread, which knows what this one has learnt so far.
-  [[nodiscard]] virtual std::unique_ptr<EnvironmentSource> for_another_thread() const = 0;
+  // Returns a provider for another thread, which knows what this one has learnt so far.
+  [[nodiscard]] virtual std::unique_ptr<EnvironmentProvider> for_another_thread() const = 0;
 };
 
 }  // namespace torchrepro
