@@ -368,6 +368,7 @@ torchrepro.bench("step", lambda: (double(torch.ones(next(sizes))), spend(1)))
 TEST_F(RealBench, TakesAProgramThatWasWrittenForGoogleBenchmark) {
   write_case("[variants.a]\n[variants.b]\n", R"cpp(
 #include <benchmark/benchmark.h>
+#include "torchrepro/channel.hpp"
                void Step(benchmark::State& state) {
                  for (auto _ : state) state.SetIterationTime(torchrepro::channel::first_argument() == "a" ? 1 : 2);
                }

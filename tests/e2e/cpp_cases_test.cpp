@@ -61,6 +61,7 @@ TEST_F(CppCase, EveryWayOfEndingIsToldApart) {
 #include <ATen/ops/ones.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
+#include "torchrepro/case.hpp"
                void add_unequal() { at::ones(2).add(at::ones(3)); }
                void nap() { sleep(600); }
                TEST(Demo, Ends) {

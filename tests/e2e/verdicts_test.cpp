@@ -41,7 +41,7 @@ TEST_F(Verdicts, ASabotagedFixHasRegressedEvenIfNothingRaises) {
 
 TEST_F(Verdicts, TheRecompileCaseNoticesBackwardOnTheCallingThread) {
   copy_case("backward_thread_recompile");
-  edit("case.py", "autograd_thread.backward(loss)", "loss.backward()");
+  edit("training.py", "autograd_thread.backward(loss)", "loss.backward()");
   const Outputs run = run_demo({"--variant", "fixed"});
   EXPECT_EQ(run.ending("fixed"), "wrong-result regressed");
   EXPECT_EQ(run.cell("fixed")["failure"]["check"], "recomputed on autograd's thread");
