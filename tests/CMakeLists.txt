@@ -8,6 +8,7 @@ set(unit_properties ENVIRONMENT "RC_PARAMS=seed=440 max_success=3000")
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/*_test.cpp"
      fuzz/*_test.cpp)
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 foreach(kind unit e2e)
   add_executable(${kind}_tests ${${kind}_sources})
@@ -17,9 +18,15 @@ foreach(kind unit e2e)
   target_compile_options(${kind}_tests PRIVATE -O0)
   target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> ../harness/pch.hpp)
   compile_by_folder(${kind}_tests)
-  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${kind} ${${kind}_properties})
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}/ ${discovery} TEST_FILTER "*-Slow*:Serial*"
+                       PROPERTIES LABELS ${kind} ${${kind}_properties})
 endforeach()
+
+# A suite whose name starts with Slow takes minutes and rarely changes, so only the nightly runs it.
+gtest_discover_tests(e2e_tests TEST_PREFIX e2e/ ${discovery} TEST_FILTER "Slow*"
+                     PROPERTIES LABELS nightly)
+gtest_discover_tests(e2e_tests TEST_PREFIX e2e/ ${discovery} TEST_FILTER "Serial*"
+                     PROPERTIES LABELS e2e RUN_SERIAL ON)
 
 target_link_libraries(unit_tests PRIVATE other_rules rapidcheck supervisor)
 add_dependencies(unit_tests helper_programs)

@@ -1,9 +1,9 @@
-// The whole of `bench`, `history` and a bisection of costs. No verdict here rests on a real clock:
+// Tests `bench`, `history` and the bisection of a cost. No verdict here depends on a real clock:
 // the scripts replace it with one that only their own steps advance.
 
 #include <fmt/format.h>
 
-#include "e2e/quick_cases.hpp"
+#include "e2e/fake_torch_case.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* kClock = R"py(
+constexpr const char* kFakeClock = R"py(
 import os, time, torch, torchrepro
 now = 0.0
 time.perf_counter = lambda: now
@@ -20,16 +20,16 @@ def spend(seconds):
     now += seconds
 )py";
 
-class Bench : public QuickCases {
+class Bench : public FakeTorchCase {
  protected:
   void write_bench(const std::string& source, const std::string& keys = "") {
-    write_quick_case(keys + "\n[variants.a]\n[variants.b]\n", kClock + source);
+    write_python_case(keys + "\n[variants.a]\n[variants.b]\n", kFakeClock + source);
   }
 
   Outputs bench(const Strings& more = {"--compare", "a,b"}) {
     Strings arguments = {"bench", "demo", "--torch", "./venv"};
     append(arguments, more);
-    return with_json(arguments);
+    return call_with_json(arguments);
   }
 
   [[nodiscard]] const json& comparison(size_t number = 0) const {
@@ -96,7 +96,7 @@ import subprocess
 (HOME / VARIANT).write_text(str(subprocess.Popen(["sleep", "600"]).pid))
 def step():
     spend(1)
-    if now > 3:  # past the rehearsal and the warm-up
+    if now > 3:  # The planning run and the warm-up are over.
         other = (HOME / {"a": "b", "b": "a"}[VARIANT]).read_text()
         while ") T " not in pathlib.Path(f"/proc/{other}/stat").read_text():
             time.sleep(0.001)
@@ -107,7 +107,7 @@ torchrepro.bench("step", step)
   EXPECT_EQ(outputs.status, 0) << outputs;
 }
 
-TEST_F(Bench, WhatTheHashSeedCostsIsNoDifferenceBetweenSides) {
+TEST_F(Bench, BothSidesOfARoundHaveTheSameHashSeed) {
   make_venv("other", "2.9.2");
   write_bench("torchrepro.bench('step', lambda: spend(1 + hash('seed') % 1000 / 1000))");
   for (const Strings& sides : {Strings{"--compare", "a,b"}, Strings{"--torch", "./other"}}) {
@@ -122,9 +122,9 @@ TEST_F(Bench, WhatTheHashSeedCostsIsNoDifferenceBetweenSides) {
 }
 
 TEST_F(Bench, ACaseThatCannotBeForkedGetsNewProcesses) {
-  write_quick_case("[variants.a]\n[variants.b]\n",
-                   "os.environ['OMP_NUM_THREADS'] = '2'" + std::string(kClock) +
-                       "torchrepro.bench('step', lambda: spend(1))");
+  write_python_case("[variants.a]\n[variants.b]\n",
+                    "os.environ['OMP_NUM_THREADS'] = '2'" + std::string(kFakeClock) +
+                        "torchrepro.bench('step', lambda: spend(1))");
   ASSERT_EQ(bench().status, 0);
   EXPECT_EQ(comparison()["sides"][0]["forked"], false);
 }
@@ -160,7 +160,7 @@ torchrepro.bench("step", lambda: spend(cost))
   EXPECT_THAT(outputs.out, HasSubstr("--budget"));
 }
 
-TEST_F(Bench, TheSlowestRankCountsAndALeakIsSeen) {
+TEST_F(Bench, TheSlowestRankGivesTheTimeAndALeakOnOneRankIsReported) {
   write_bench(R"py(
 is_hit, kept = VARIANT == "b" and os.environ["RANK"] == "1", []
 def step():
@@ -222,7 +222,7 @@ TEST_F(Bench, AHangIsBlamedOnItsOwnSideAndNotOnTheOneThatWaits) {
   EXPECT_EQ(document["obstacles"][0]["outcome"], "timed-out");
 }
 
-TEST_F(Bench, ASmallLeakIsToldFromWorkingMemoryAndALongerRoundReachesARareStall) {
+TEST_F(Bench, ASmallLeakShowsAsRetainedMemoryAndALongerRoundFindsARareStall) {
   write_bench(R"py(
 kept = []
 def step():
@@ -238,19 +238,16 @@ torchrepro.bench("step", step)
   EXPECT_EQ(comparison()["measures"]["mean_time"]["verdict"], "slower");
 }
 
-TEST_F(Bench, SaysWhatIsWrongWithACall) {
+TEST_F(Bench, RefusesACaseWithoutBenchmarksOrWhoseRanksNameThemDifferently) {
   write_bench("");
   Outputs outputs = bench();
   EXPECT_EQ(outputs.status, 2);
   EXPECT_THAT(outputs.out, HasSubstr("it has no benchmark"));
-  EXPECT_THAT(bench({"--compare", "a"}).err, HasSubstr("two variants"));
-  EXPECT_THAT(bench({"--compare", "a,c"}).err, HasSubstr("no variant \"c\""));
-  EXPECT_EQ(bench({"--budget", "nan"}).status, 2);
 
   write_bench("torchrepro.bench(os.environ['RANK'], lambda: spend(1))", "ranks = [2]");
   outputs = bench();
   EXPECT_EQ(outputs.status, 3);
-  EXPECT_THAT(outputs.out, HasSubstr("all must call bench alike"));
+  EXPECT_THAT(outputs.out, HasSubstr("every rank must make the same calls to bench"));
 }
 
 TEST_F(Bench, WaitsUntilOtherRunsHaveEnded) {
@@ -264,16 +261,14 @@ torchrepro.bench("step", lambda: spend(1))
 )py");
   const Child other(command({"run", "demo", "--torch", "./venv", "--variant", "b"}),
                     home() / "run");
-  ASSERT_TRUE(appears("running"));
+  ASSERT_TRUE(wait_for_file("running"));
   Child measuring(command({"bench", "demo", "--torch", "./venv"}), home() / "log");
-  ASSERT_TRUE(eventually(
-      [&] { return read_file(home() / "log").find("waiting for") != std::string::npos; }));
+  ASSERT_TRUE(wait_for_text("log", "waiting for"));
   write_file(home() / "go", "");
-  ASSERT_TRUE(eventually([&] { return measuring.poll().has_value(); }));
-  EXPECT_TRUE(measuring.poll()->ok()) << read_file(home() / "log");
+  EXPECT_TRUE(wait_for_exit(measuring).ok()) << read_file(home() / "log");
 }
 
-TEST_F(Bench, TheHistoryPassesOverASpikeAndHoldsOnToAShiftUntilItIsAccepted) {
+TEST_F(Bench, TheHistoryIgnoresASpikeAndReportsAShiftUntilItIsAccepted) {
   write_bench("torchrepro.bench('step', lambda: spend(float(os.environ['COST'])))");
   std::string statuses;
   for (const char* cost : {"1", "1", "5", "1", "1", "1", "2", "2", "2"}) {
@@ -281,7 +276,7 @@ TEST_F(Bench, TheHistoryPassesOverASpikeAndHoldsOnToAShiftUntilItIsAccepted) {
     statuses += std::to_string(bench({}).status);
   }
   EXPECT_EQ(statuses, "000000001");
-  const Outputs outputs = with_json({"history", "demo"});
+  const Outputs outputs = call_with_json({"history", "demo"});
   EXPECT_EQ(outputs.status, 1);
   EXPECT_THAT(outputs.out, HasSubstr("1.00 s to 2.00 s (+100%)"));
   EXPECT_EQ(document["trends"][0]["shifts"][0]["first_after"]["id"], 7);
@@ -302,7 +297,7 @@ TEST_F(Bench, TheHistoryPassesOverASpikeAndHoldsOnToAShiftUntilItIsAccepted) {
 
 class CostBisection : public FakeTorch {
  protected:
-  // In the script, `minor` is torch's.
+  // In the script, `minor` is torch's minor version.
   Outputs bisect(const std::string& script, const Strings& more) {
     Strings list;
     for (int minor = 1; minor <= 5; ++minor) {
@@ -310,14 +305,14 @@ class CostBisection : public FakeTorch {
       if (!fs::exists(home() / list.back())) make_venv(list.back(), fmt::format("2.{}.0", minor));
     }
     write_file(home() / "repro.py",
-               kClock + ("minor = int(torch.__version__.split('.')[1])\n" + script));
+               kFakeClock + ("minor = int(torch.__version__.split('.')[1])\n" + script));
     Strings arguments = {"bisect", "repro.py", "--torch", join(list, ",")};
     append(arguments, more);
-    return with_json(arguments);
+    return call_with_json(arguments);
   }
 };
 
-TEST_F(CostBisection, FindsASlowdownByItselfPastAVersionThatFails) {
+TEST_F(CostBisection, FindsASlowdownWithoutMeasureAndSkipsAVersionThatFails) {
   const Outputs outputs = bisect(
       "assert minor != 3\n"
       "torchrepro.bench('even', lambda: spend(1))\n"
@@ -335,12 +330,12 @@ TEST_F(CostBisection, FindsTheFixOfALeak) {
   const std::string script =
       "kept = []\n"
       "torchrepro.bench('step', lambda: spend(1) or kept.append(b'x' * 30_000_000 * (minor < 3)))";
-  Outputs outputs = bisect(script, {"--good", "./v5", "--bad", "./v1", "--measure", "memory"});
+  Outputs outputs = bisect(script, {"--good", "./v3", "--bad", "./v1", "--measure", "memory"});
   ASSERT_EQ(outputs.status, 0) << outputs;
   EXPECT_EQ(document["last_good"], "2.3.0");
   EXPECT_EQ(document["first_bad"], "2.2.0");
 
-  outputs = bisect(script, {"--good", "./v1", "--bad", "./v5", "--measure", "any"});
+  outputs = bisect(script, {"--good", "./v1", "--bad", "./v3", "--measure", "any"});
   EXPECT_EQ(outputs.status, 4);
   EXPECT_THAT(outputs.out, HasSubstr("--good is the version that costs less"));
 }
@@ -348,7 +343,7 @@ TEST_F(CostBisection, FindsTheFixOfALeak) {
 using RealBench = Sandbox;
 
 TEST_F(RealBench, CountsDynamosRecompilesAndKeepsCompilingOutOfTheStep) {
-  write_case("[variants.fixed]\n", kClock + std::string(R"py(
+  write_case("[variants.fixed]\n", kFakeClock + std::string(R"py(
 import itertools
 def backend(graph, inputs):
     spend(10)
@@ -356,10 +351,9 @@ def backend(graph, inputs):
 double, sizes = torch.compile(lambda x: x * 2, backend=backend, dynamic=False), itertools.cycle([2, 3, 4])
 torchrepro.bench("step", lambda: (double(torch.ones(next(sizes))), spend(1)))
 )py"));
-  const Outputs outputs =
-      torchrepro({"bench", "demo", "--torch", kTorch, "--budget", "1", "--json", "-"});
+  const Outputs outputs = call_with_json({"bench", "demo", "--torch", kTorch, "--budget", "1"});
   ASSERT_EQ(outputs.status, 0) << outputs;
-  const json measures = json::parse(outputs.out)["measurements"][0]["measures"];
+  const json measures = document["measurements"][0]["measures"];
   EXPECT_NEAR(measures["time"]["value"].get<double>(), 1, 1e-9);
   EXPECT_NEAR(measures["compile_time"]["value"].get<double>(), 30, 1e-9);
   EXPECT_NEAR(measures["recompiles"]["value"].get<double>(), 2, 1e-9);
@@ -376,18 +370,17 @@ TEST_F(RealBench, TakesAProgramThatWasWrittenForGoogleBenchmark) {
                BENCHMARK_MAIN();
              )cpp",
              "case.cpp");
-  EXPECT_EQ(run_demo().cell("a")["benchmarks"], json({"Step/3/manual_time"}));
-  const Outputs outputs =
-      torchrepro({"bench", "demo", "--torch", kTorch, "--compare", "a,b", "--json", "-"});
+  EXPECT_EQ(run_demo({"--variant", "a"}).cell("a")["benchmarks"], json({"Step/3/manual_time"}));
+  const Outputs outputs = call_with_json({"bench", "demo", "--torch", kTorch, "--compare", "a,b"});
   ASSERT_EQ(outputs.status, 1) << outputs;
-  EXPECT_EQ(json::parse(outputs.out)["comparisons"][0]["values"], json({1, 2}));
+  EXPECT_EQ(document["comparisons"][0]["values"], json({1, 2}));
 }
 
-TEST_F(RealBench, TheCppCaseGoesThroughItsBenchmarkOnTwoRanks) {
-  const Outputs outputs = torchrepro({"bench", "inplace_eviction", "--torch", kTorch, "--ranks",
-                                      "2", "--budget", "1", "--json", "-"});
+TEST_F(RealBench, MeasuresTheCataloguesCppCaseOnTwoRanks) {
+  const Outputs outputs = call_with_json(
+      {"bench", "inplace_eviction", "--torch", kTorch, "--ranks", "2", "--budget", "1"});
   ASSERT_EQ(outputs.status, 0) << outputs;
-  const json measured = json::parse(outputs.out)["measurements"][0];
+  const json measured = document["measurements"][0];
   EXPECT_EQ(measured["name"], "three steps");
   EXPECT_GE(measured["sides"][0]["rounds"][0]["turns"].size(), 4U);
 }

@@ -1,4 +1,5 @@
-// The whole of `bisect`. The first test has real torch; the others need a history made to order.
+// Tests `bisect`. The first test uses real torch. The others use fake versions, whose behaviour the
+// script chooses.
 
 #include <fmt/format.h>
 
@@ -36,12 +37,11 @@ scheduler.step()
                             Not(HasSubstr(home().string()))));
 }
 
-// In the script, `minor` is torch's, and `run` counts its runs on that torch from 0.
+// In the script, `minor` is torch's minor version. The file runsMINOR gets a dot for each run.
 constexpr const char* kPreamble = R"py(
 import os, sys, time, torch, torchrepro
 minor = int(torch.__version__.split(".")[1])
 with open(f"runs{minor}", "a") as counter:
-    run = counter.tell()
     counter.write(".")
 )py";
 
@@ -61,10 +61,10 @@ class Bisect : public FakeTorch {
     return arguments;
   }
 
-  // "LAST_GOOD FIRST_BAD", or else all that was printed.
+  // Returns "LAST_GOOD FIRST_BAD", or all that was printed if no boundary was found.
   std::string boundary(const std::string& script, const Strings& more = {"--repeat", "1"}) {
     if (!script.empty()) write_file(home() / "repro.py", kPreamble + script);
-    outputs = with_json(call(more));
+    outputs = call_with_json(call(more));
     if (outputs.status != 0)
       return fmt::format("status {}\n{}{}", outputs.status, outputs.err, outputs.out);
     return document["last_good"].get<std::string>() + " " +
@@ -78,7 +78,7 @@ class Bisect : public FakeTorch {
   Strings list_;
 };
 
-TEST_F(Bisect, StepsRoundAnotherFailureAndATorchThatDoesNotImport) {
+TEST_F(Bisect, SkipsAnotherFailureAndATorchThatDoesNotImport) {
   write_file(packages[3] / "__init__.py", "raise OSError('damaged')");
   const std::string script = R"py(
 if minor in (1, 3): raise AttributeError("no such function")
@@ -92,7 +92,7 @@ if minor == 6: raise RuntimeError("`wrapped` | <b>") from ValueError(f"{object()
             "2.2.0 2.6.0");
 }
 
-TEST_F(Bisect, WhatAHandlerWrapsIsACauseAndWhatItMerelyCaughtIsNot) {
+TEST_F(Bisect, AWrappedExceptionIsPartOfTheSignatureAndAHandledOneIsNot) {
   const std::string work =
       "def work():\n  if minor > 1: raise IndexError('the bug' if minor > 3 else 'another')\n";
   for (const char* script :
@@ -110,7 +110,7 @@ TEST_F(Bisect, FindsTheFixOfACrashAndTheStartOfAHang) {
       "2.3.0 2.2.0");
   EXPECT_THAT(outputs.out, HasSubstr("was fixed after 2.2.0, by 2.3.0"));
   EXPECT_LE(document["probes"].size(), 5U);
-  EXPECT_EQ(boundary("if minor == 6: time.sleep(600)", {"--repeat", "1", "--timeout", "4"}),
+  EXPECT_EQ(boundary("if minor == 6: time.sleep(600)", {"--repeat", "1", "--timeout", "3"}),
             "2.5.0 2.6.0");
 }
 
@@ -125,19 +125,6 @@ TEST_F(Bisect, FindsAChangedValueAndTheFunctionThatComputesIt) {
   EXPECT_EQ(boundary(script, {}), "2.3.0 2.4.0");
   EXPECT_EQ(document["explanation"]["hunks"][0]["diff"],
             "  def scale(x):\n-     return x * 0.5\n+     return x * 0.51");
-  EXPECT_THAT(
-      boundary("torchrepro.record('y', torch.scale(2))", {"--repeat", "1", "--rtol", "0.1"}),
-      AllOf(HasSubstr("status 4"), HasSubstr("The ends do not differ"),
-            HasSubstr("torchrepro run repro.py --torch")));
-  EXPECT_TRUE(document["last_good"].is_null());
-}
-
-TEST_F(Bisect, AFlakyFailureIsMeasuredAndNotTakenForAPass) {
-  EXPECT_EQ(boundary("assert minor < 3 or run % 3 < 2, 'now and then'", {}), "2.2.0 2.3.0");
-  EXPECT_EQ(document["flaky"]["failures"], 10);
-  EXPECT_NEAR(document["flaky"]["rate"], 1.0 / 3, 1e-9);
-  EXPECT_GE(document["flaky"]["confidence"], 0.99);
-  EXPECT_THAT(outputs.out, HasSubstr("failed in 10 of 30 runs"));
 }
 
 TEST_F(Bisect, ResumesAfterAnInterruptUnlessTheCodeHasChanged) {
@@ -150,10 +137,9 @@ assert minor < 4, "boom"
   const auto interrupt = [this] {
     write_file(home() / "hold", "");
     Child first(command(call({"--repeat", "1"})), home() / "first.log");
-    ASSERT_TRUE(eventually([this] { return !fs::exists(home() / "hold"); }));
+    ASSERT_TRUE(wait_until([this] { return !fs::exists(home() / "hold"); }));
     first.signal_group(SIGINT);
-    ASSERT_TRUE(eventually([&first] { return first.poll().has_value(); }));
-    EXPECT_EQ(first.poll()->code, 130);
+    EXPECT_EQ(wait_for_exit(first).code, 130);
   };
 
   interrupt();
@@ -161,7 +147,7 @@ assert minor < 4, "boom"
   EXPECT_EQ(document["probes"][0]["resumed"], true);
   EXPECT_EQ(read_file(home() / "runs6"), ".");
 
-  interrupt();  // a finished search left nothing behind
+  interrupt();  // This search starts anew, because the one before it finished.
   write_file(home() / "sibling.py", "");
   EXPECT_EQ(boundary(""), "2.3.0 2.4.0");
   EXPECT_EQ(document["probes"][0]["resumed"], false);

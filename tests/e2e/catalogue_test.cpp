@@ -1,4 +1,4 @@
-// `match` and `new` against real torch.
+// Tests `match` and `new` against real torch.
 
 #include "catalog/catalog.hpp"
 #include "catalog/fix_description.hpp"
@@ -11,54 +11,54 @@
 namespace torchrepro {
 namespace {
 
-struct Subject {
+struct RaisingCase {
   std::string name;
   std::string torch;
   int ranks = 1;
 };
 
-std::ostream& operator<<(std::ostream& stream, const Subject& subject) {
-  return stream << subject.torch;
+std::ostream& operator<<(std::ostream& stream, const RaisingCase& raising) {
+  return stream << raising.torch;
 }
 
-// Each Python case that needs no other library, on the newest default version where it raises.
-std::vector<Subject> subjects() {
-  std::vector<Subject> found;
+// Returns each Python case that needs no other library, with the newest default version on which it
+// raises an exception.
+std::vector<RaisingCase> raising_cases() {
+  std::vector<RaisingCase> found;
   for (const Case& target : find_cases({}, catalog_folder(), {kEveryGroup})) {
     const Variant* broken = target.variant_named(kBroken);
     if (broken == nullptr || target.language != Language::kPython || !broken->needs.empty())
       continue;
-    Subject subject{.name = target.name, .ranks = fewest_ranks(target, *broken)};
+    RaisingCase raising{.name = target.name, .ranks = fewest_ranks(target, *broken)};
     for (const std::string& torch : split(config::kDefaultTorch, ',')) {
       for (const ExpectedFailure& entry : broken->fails) {
         const Version version = Version::parse(torch).value_or(Version{});
         if (std::holds_alternative<Raises>(entry.pattern) &&
-            entry.when.holds(version, "cpu", subject.ranks))
-          subject.torch = torch;
+            entry.when.holds(version, "cpu", raising.ranks))
+          raising.torch = torch;
       }
     }
-    if (!subject.torch.empty()) found.push_back(subject);
+    if (!raising.torch.empty()) found.push_back(raising);
   }
   return found;
 }
 
-class PlainLog : public Sandbox, public testing::WithParamInterface<Subject> {};
+class LogOfARunByHand : public Sandbox, public testing::WithParamInterface<RaisingCase> {};
 
-TEST_P(PlainLog, NamesItsCase) {
-  const Subject& subject = GetParam();
-  const std::string line = torchrepro({"env", "install", subject.torch}).out;
-  const fs::path prefix = trim(line.substr(line.find(' ')));
-  const TempFolder scratch;  // Inductor cannot work in the home folder's name
+TEST_P(LogOfARunByHand, MatchesItsOwnCase) {
+  const RaisingCase& raising = GetParam();
+  const fs::path prefix = torch_prefix(raising.torch);
+  const TempFolder scratch;  // Inductor fails in a path with a space or a quote.
   Command by_hand{.arguments = {prefix / "bin/python"},
                   .variables = clean_variables(),
                   .folder = scratch.path()};
-  if (subject.ranks > 1) {
+  if (raising.ranks > 1) {
     by_hand.arguments = {prefix / "bin/torchrun", "--rdzv-backend=c10d",
                          "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1",
-                         "--nproc-per-node=" + std::to_string(subject.ranks)};
+                         "--nproc-per-node=" + std::to_string(raising.ranks)};
   }
   by_hand.arguments.insert(by_hand.arguments.end(),
-                           {catalog_folder() / subject.name / "case.py", kBroken});
+                           {catalog_folder() / raising.name / "case.py", kBroken});
   set_all(by_hand.variables, {{"PYTHONPATH", fixtures_folder() / "python"},
                               {"PYTHONDONTWRITEBYTECODE", "1"},
                               {"CUDA_VISIBLE_DEVICES", ""},
@@ -68,17 +68,17 @@ TEST_P(PlainLog, NamesItsCase) {
   const Captured run = capture(by_hand);
   write_file(home() / "log", run.output + run.errors);
 
-  const Outputs outputs = torchrepro({"match", "log", "--json", "-"});
+  const Outputs outputs = call_with_json({"match", "log"});
   ASSERT_EQ(outputs.status, 0) << run.errors << outputs;
-  const nlohmann::json matches = nlohmann::json::parse(outputs.out).at("matches");
+  const nlohmann::json matches = document.at("matches");
   const auto own = std::find_if(matches.begin(), matches.end(),
-                                [&](const auto& each) { return each["case"] == subject.name; });
+                                [&](const auto& each) { return each["case"] == raising.name; });
   ASSERT_NE(own, matches.end()) << run.errors << outputs;
   EXPECT_EQ((*own)["confirmed"], true);
   EXPECT_TRUE((*own)["fix"]["text"].is_string());
 }
 
-INSTANTIATE_TEST_SUITE_P(Match, PlainLog, testing::ValuesIn(subjects()),
+INSTANTIATE_TEST_SUITE_P(Match, LogOfARunByHand, testing::ValuesIn(raising_cases()),
                          [](const auto& each) { return each.param.name; });
 
 using NewCase = Sandbox;

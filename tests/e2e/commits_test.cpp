@@ -1,4 +1,5 @@
-// Below releases: nightlies from an index on loopback, and commits under real `git bisect run`.
+// Tests bisection between two releases: over nightlies from an index on loopback, and over commits
+// under the real `git bisect run`.
 
 #include <fmt/format.h>
 
@@ -19,8 +20,8 @@ class Commits : public FakeTorch {
   }
 
   [[nodiscard]] Captured try_git(const Strings& arguments) const {
-    Command call = command({"-c", "user.name=test", "-c", "user.email=test@example.invalid"});
-    call.arguments[0] = "git";
+    Command call =
+        command_of("git", {"-c", "user.name=test", "-c", "user.email=test@example.invalid"});
     append(call.arguments, arguments);
     call.folder = repo;
     return capture(call);
@@ -44,17 +45,17 @@ class Commits : public FakeTorch {
 TEST_F(Commits, NightliesNarrowTwoReleasesToCommitsOfMain) {
   make_venv("old", "2.8.0");
   append_to_file(make_venv("new", "2.9.0") / "__init__.py", "broken = True");
-  offer_wheel("numpy", "1.0", "");  // which the nightly index lacks
+  publish_wheel("numpy", "1.0", "");  // The nightly index has no numpy.
   const fs::path index = home() / "index";
   const auto on_main = [](int day) { return std::string(40, static_cast<char>('0' + day)); };
   for (const int day : {1, 4, 5, 7}) {
     const std::string version = fmt::format("2.9.0.dev2026010{}+cpu", day);
     const std::string git_version =
         commit(fmt::format("2026-01-0{} nightly release ({})", day, on_main(day)));
-    const fs::path wheel = offer_wheel(
+    const fs::path wheel = publish_wheel(
         "torch", version, torch_module(version, git_version) + (day >= 5 ? "broken = True" : ""),
         "", index);
-    if (day == 4) fs::remove(wheel);  // listed, but expired
+    if (day == 4) fs::remove(wheel);  // This nightly is listed, but has expired.
   }
   const Child server(
       {.arguments = {python(), "-u", "-m", "http.server", "--bind", "127.0.0.1", "0"},
@@ -63,13 +64,13 @@ TEST_F(Commits, NightliesNarrowTwoReleasesToCommitsOfMain) {
   const auto port = [this] {
     return Pattern(R"(port (\d+) )").all_in(read_file(home() / "server.log"));
   };
-  ASSERT_TRUE(eventually([&port] { return !port().empty(); }));
+  ASSERT_TRUE(wait_until([&port] { return !port().empty(); }));
   const std::string url = "http://user:secret@127.0.0.1:" + port().front();
 
   write_file(home() / "repro.py", "import torch\nassert not hasattr(torch, 'broken'), 'boom'");
   const Outputs outputs =
-      with_json({"bisect", "repro.py", "--good", "./old", "--bad", "./new", "--torch",
-                 "./old,./new", "--repeat", "1", "--index-url", url, "--repo", "pytorch"});
+      call_with_json({"bisect", "repro.py", "--good", "./old", "--bad", "./new", "--torch",
+                      "./old,./new", "--repeat", "1", "--index-url", url, "--repo", "pytorch"});
   ASSERT_EQ(outputs.status, 0) << outputs;
   EXPECT_EQ(document["last_good"], "2.9.0.dev20260101");
   EXPECT_EQ(document["first_bad"], "2.9.0.dev20260105");
@@ -77,11 +78,11 @@ TEST_F(Commits, NightliesNarrowTwoReleasesToCommitsOfMain) {
                                  HasSubstr("/compare/" + on_main(1) + "..." + on_main(5))));
   EXPECT_THAT(document.dump() + outputs.out + outputs.err + read_file(document["report"]),
               Not(HasSubstr("secret")));
-  // It might have been next, so its install began, though its turn never came.
+  // This nightly was prefetched because it might have been the next probe, but it never ran.
   EXPECT_THAT(outputs.err, HasSubstr("installing the nightly 2.9.0.dev20260107"));
   EXPECT_THAT(outputs.err, Not(HasSubstr("running on torch 2.9.0.dev20260107")));
 
-  const Outputs missed = with_json(
+  const Outputs missed = call_with_json(
       {"run", "repro.py", "--torch", "nightly:2026-01-05,nightly:2026-01-06", "--index-url", url});
   EXPECT_EQ(missed.cells[0]["env"]["source"], "nightly");
   EXPECT_THAT(missed.out, HasSubstr("The nearest on offer: 2026-01-05, 2026-01-07."));
@@ -90,8 +91,9 @@ TEST_F(Commits, NightliesNarrowTwoReleasesToCommitsOfMain) {
 TEST_F(Commits, GitBisectRunFindsTheCommitPastBrokenBuildsAndOtherFailures) {
   const fs::path package = make_venv("env", "2.9.0a0");
   fs::remove_all(package);
-  fs::create_directory_symlink(repo, package);   // as an editable build
-  set_variable("PYTHONDONTWRITEBYTECODE", "1");  // the checkouts come within one second
+  fs::create_directory_symlink(repo, package);  // This is how an editable build looks.
+  // Cached bytecode would go stale, because the checkouts are under a second apart.
+  set_variable("PYTHONDONTWRITEBYTECODE", "1");
   const Strings bodies = {"pass",
                           "raise KeyError('other')",
                           "pass",

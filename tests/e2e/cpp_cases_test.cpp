@@ -1,4 +1,4 @@
-// How a C++ case is built, run and reported.
+// Tests how a C++ case is built, run and reported.
 
 #include "e2e/sandbox.hpp"
 
@@ -19,13 +19,14 @@ TEST_F(CppCase, IsBuiltOnceAndAgainWhenAHeaderChanges) {
   EXPECT_EQ(run_demo().cell("fixed")["failure"]["message"], "the process exited with status 5");
 }
 
-TEST_F(CppCase, ARejectedSourceIsAFindingAndAMissingCompilerIsNot) {
+TEST_F(CppCase, ACompileErrorGetsAVerdictAndAMissingCompilerIsAnError) {
   write_case("[variants]\nfixed = {}\nbroken.fails = [{ diagnostic = 'no_such_function' }]",
              "int main() { no_such_function(); }", "case.cpp");
   const Outputs run = run_demo();
   EXPECT_EQ(run.ending("broken"), "build-failed reproduced");
   EXPECT_EQ(run.ending("fixed"), "build-failed regressed");
-  edit("case.cpp", "int main", "void no_such_function();\nint main");  // now the linker objects
+  // With a declaration, the error comes from the linker.
+  edit("case.cpp", "int main", "void no_such_function();\nint main");
   EXPECT_EQ(run_demo().ending("broken"), "build-failed reproduced");
   for (const char* compiler : {"/no/such/c++", "false"}) {
     set_variable("TORCHREPRO_CXX", compiler);
@@ -47,7 +48,7 @@ TEST_F(CppCase, EachVariantIsBuiltWithItsOwnFlags) {
   EXPECT_EQ(run.ending("fixed"), "passed passed");
 }
 
-TEST_F(CppCase, EveryWayOfEndingIsToldApart) {
+TEST_F(CppCase, EachWayOfEndingGetsItsOwnOutcome) {
   write_case(R"(
     [variants]
     close = {}
@@ -89,7 +90,7 @@ TEST_F(CppCase, EveryWayOfEndingIsToldApart) {
   EXPECT_EQ(run.ending("expect"), "wrong-result reproduced");
   EXPECT_EQ(run.ending("nested"), "failed reproduced");
   EXPECT_EQ(run.ending("raised"), "failed reproduced");
-  EXPECT_EQ(run.ending("hang"), "timed-out reproduced");
+  EXPECT_EQ(run.ending("hang"), "timed-out reproduced") << run;
   EXPECT_EQ(run.ending("skip"), "error");
   EXPECT_THAT(capture({.arguments = {"sh", "-c", run.cell("raised")["command"]}}).errors,
               HasSubstr("size of tensor a"));

@@ -1,5 +1,5 @@
-// Installing and removing environments. The installer and the torch that it installs are fakes,
-// so that no test needs the network.
+// Tests how environments are installed and removed. The installer and the torch that it installs
+// are fakes, so that no test needs the network.
 
 #include <csignal>
 
@@ -31,24 +31,21 @@ echo '{"version": "2.7.1", "git": "", "python": "3.12.0", "numpy": "", "cuda": "
 class Environments : public FakeTorch {
  protected:
   Environments() {
-    for (const auto& [name, text] :
-         {std::pair{"micromamba", kInstaller}, {"interpreter", kInterpreter}}) {
-      write_file(home() / "bin" / name, text);
-      fs::permissions(home() / "bin" / name, fs::perms::owner_all);
-    }
+    write_program(home() / "bin/micromamba", kInstaller);
+    write_program(home() / "bin/interpreter", kInterpreter);
     set_variable("PATH", (home() / "bin").string() + ":" + variable("PATH"));
     write_case("[variants.fixed]", "import torch");
   }
 
-  fs::path offer(const std::string& name, const std::string& version) {
-    return offer_wheel(name, version, torch_module("2.9.1+local"));
+  fs::path publish(const std::string& name, const std::string& version) {
+    return publish_wheel(name, version, torch_module("2.9.1+local"));
   }
 
   [[nodiscard]] std::string installs() const { return read_tail(home() / "bin/calls", 100); }
 };
 
 TEST_F(Environments, AVersionThatCannotBeInstalledIsAnErrorThatNamesThoseThatCan) {
-  offer("torch", "2.9.1");
+  publish("torch", "2.9.1");
   const Outputs run = run_demo({"--torch", "2.99"});
   EXPECT_EQ(run.status, 3) << run;
   EXPECT_EQ(run.ending("fixed"), "error");
@@ -57,9 +54,10 @@ TEST_F(Environments, AVersionThatCannotBeInstalledIsAnErrorThatNamesThoseThatCan
                     HasSubstr("conda-forge: 2.7.1, 2.8.0."), HasSubstr("pip index: 2.9.1.")));
 }
 
-TEST_F(Environments, TheUsersPipIndexFillsAGapAndTheInterpreterIsAsked) {
-  offer("numpy", "1.0");
-  offer("torch", "2.9.1");
+TEST_F(Environments, PipSuppliesAVersionThatCondaLacksAndTheInterpreterReportsItsBuild) {
+  set_variable("TORCHREPRO_PYTHON", python());  // This test makes a venv with its own pip.
+  publish("numpy", "1.0");
+  publish("torch", "2.9.1");
   const Outputs run = run_demo({"--torch", "2.9"});
   ASSERT_EQ(run.status, 0) << run;
   const nlohmann::json& cell = run.cell("fixed");
@@ -77,8 +75,8 @@ TEST_F(Environments, TheUsersPipIndexFillsAGapAndTheInterpreterIsAsked) {
 }
 
 TEST_F(Environments, AWheelIsInstalledAndOneThatLiesAboutItsVersionIsRefused) {
-  offer("numpy", "1.0");
-  const fs::path wheel = offer("torch", "2.10.0");
+  publish("numpy", "1.0");
+  const fs::path wheel = publish("torch", "2.10.0");
   EXPECT_EQ(run_demo({"--torch", wheel}).cell("fixed")["torch"], "2.9.1");
   EXPECT_THAT(run_demo({"--torch", "pip:2.10.0"}).out, HasSubstr("asked for torch 2.10.0, but"));
 }
@@ -87,22 +85,21 @@ TEST_F(Environments, AFailedInstallSaysWhyAndLeavesNothing) {
   const Outputs run = run_demo({"--torch", "2.8.0"});
   EXPECT_EQ(run.status, 3);
   EXPECT_THAT(run.out, HasSubstr("the solver gave up"));
-  EXPECT_FALSE(fs::exists(installed("conda-2.8.0")));
+  EXPECT_FALSE(fs::exists(environment_folder("conda-2.8.0")));
 }
 
 TEST_F(Environments, ASecondProcessWaitsForTheFirstAndTheInstallCannotBeRemovedMeanwhile) {
   write_file(home() / "bin/hold", "");
   Child first(command({"env", "install", "2.7.1"}), home() / "first.log");
-  ASSERT_TRUE(eventually([this] { return !installs().empty(); }));
+  ASSERT_TRUE(wait_until([this] { return !installs().empty(); }));
   Child second(command({"env", "install", "2.7.1"}), home() / "second.log");
-  ASSERT_TRUE(eventually(
-      [this] { return read_file(home() / "second.log").find("waiting") != std::string::npos; }));
+  ASSERT_TRUE(wait_for_text("second.log", "waiting"));
   EXPECT_EQ(torchrepro({"env", "remove", "2.7"}).status, 3);
   EXPECT_THAT(torchrepro({"env", "prune", "--days", "0"}).out, HasSubstr("in use"));
 
   fs::remove(home() / "bin/hold");
-  ASSERT_TRUE(eventually([&] { return first.poll() && second.poll(); }));
-  EXPECT_TRUE(first.poll().value().ok() && second.poll().value().ok());
+  EXPECT_TRUE(wait_for_exit(first).ok());
+  EXPECT_TRUE(wait_for_exit(second).ok());
   EXPECT_EQ(installs(), "install\n");
 }
 
@@ -110,7 +107,7 @@ TEST_F(Environments, AnInstallKilledHalfWayDoesNotCount) {
   write_file(home() / "bin/hold", "");
   {
     const Child killed(command({"env", "install", "2.7.1"}), home() / "log");
-    ASSERT_TRUE(eventually([this] { return !installs().empty(); }));
+    ASSERT_TRUE(wait_until([this] { return !installs().empty(); }));
   }
   EXPECT_THAT(torchrepro({"env", "list"}).out, HasSubstr("an unfinished install"));
   fs::remove(home() / "bin/hold");
@@ -121,21 +118,21 @@ TEST_F(Environments, AnInstallKilledHalfWayDoesNotCount) {
 
 TEST_F(Environments, ADamagedInstallIsAnErrorThatSaysHowToRepairIt) {
   ASSERT_EQ(torchrepro({"env", "install", "2.7.1"}).status, 0);
-  write_file(installed("conda-2.7.1") / "bin/python", "");
+  write_file(environment_folder("conda-2.7.1") / "bin/python", "");
   const Outputs run = run_demo({"--torch", "2.7.1"});
   EXPECT_EQ(run.ending("fixed"), "error");
   EXPECT_THAT(run.out, HasSubstr("env remove conda-2.7.1"));
   EXPECT_EQ(torchrepro({"env", "remove", "conda-2.7.1", "../envs"}).status, 2);
-  EXPECT_TRUE(fs::exists(installed("conda-2.7.1")));
+  EXPECT_TRUE(fs::exists(environment_folder("conda-2.7.1")));
   EXPECT_EQ(torchrepro({"env", "remove", "conda-2.7.1"}).status, 0);
-  EXPECT_FALSE(fs::exists(installed("conda-2.7.1")));
+  EXPECT_FALSE(fs::exists(environment_folder("conda-2.7.1")));
 }
 
-TEST_F(Environments, PruneKeepsWhatWasUsedLatelyAndWhatIsNotOurs) {
+TEST_F(Environments, PruneKeepsRecentEnvironmentsAndFoldersThatItDidNotMake) {
   ASSERT_EQ(torchrepro({"env", "install", "2.7.1"}).status, 0);
-  make_folders(installed("conda-2.6.0"));
-  write_file(installed("../locks/conda-2.6.0.use"), "");
-  write_file(installed("not-ours") / "data", "");
+  make_folders(environment_folder("conda-2.6.0"));
+  write_file(environment_folder("../locks/conda-2.6.0.use"), "");
+  write_file(environment_folder("not-ours") / "data", "");
   EXPECT_EQ(torchrepro({"env", "prune"}).out, "removed conda-2.6.0\n");
   EXPECT_EQ(torchrepro({"env", "prune", "--days", "0"}).out, "removed conda-2.7.1\n");
 }

@@ -7,17 +7,32 @@
 
 namespace torchrepro {
 
+namespace {
+
+// Installing pip into a new venv takes seconds, so this wrapper links to the Python's own pip.
+constexpr const char* kPythonWithQuickVenvs = R"sh(#!/bin/sh -e
+python={}
+[ "$1 $2" = "-m venv" ] || exec "$python" "$@"
+"$python" -m venv --without-pip "$3"
+ln -s "$("$python" -c 'import pip; print(*pip.__path__)')" "$3"/lib/*/site-packages
+)sh";
+
+}  // namespace
+
 FakeTorch::FakeTorch() {
   set_variable("TORCHREPRO_CACHE", cache_.path());
   set_variable("PIP_CONFIG_FILE", "/dev/null");
   set_variable("PIP_EXTRA_INDEX_URL", "");
   set_variable("PIP_FIND_LINKS", "");
   set_variable("PIP_INDEX_URL", "file://" + index_.path().string());
+  const fs::path wrapper = cache_.path() / "python";
+  write_program(wrapper, fmt::format(kPythonWithQuickVenvs, shell_words({python()})));
+  set_variable("TORCHREPRO_PYTHON", wrapper);
 }
 
 const fs::path& FakeTorch::python() {
   static const fs::path found = [] {
-    // Asking the harness would cost an import of torch.
+    // The path is spelled out, because asking the harness for it would import torch.
     fs::path bin = cache_folder() / "envs" / (std::string("conda-") + kTorch) / "bin";
     return fs::exists(bin / "pip") ? bin / "python" : find_program("python3").value();
   }();
@@ -37,10 +52,9 @@ fs::path FakeTorch::make_venv(const std::string& name, const std::string& versio
   return package;
 }
 
-fs::path FakeTorch::offer_wheel(const std::string& name, const std::string& version,
-                                const std::string& module, const std::string& metadata,
-                                const fs::path& index) {
-  set_variable("TORCHREPRO_PYTHON", python());
+fs::path FakeTorch::publish_wheel(const std::string& name, const std::string& version,
+                                  const std::string& module, const std::string& metadata,
+                                  const fs::path& index) {
   const TempFolder content;
   const fs::path page = (index.empty() ? index_.path() : index) / name;
   const std::string info = name + "-" + version + ".dist-info";
@@ -59,15 +73,6 @@ fs::path FakeTorch::offer_wheel(const std::string& name, const std::string& vers
              .folder = content.path()},
             "make a wheel");
   return page / file;
-}
-
-Outputs FakeTorch::with_json(Strings arguments) {
-  arguments.insert(arguments.begin() + 1, {"--json", "out.json"});
-  fs::remove(home() / "out.json");
-  Outputs outputs = torchrepro(arguments);
-  document = nlohmann::json::parse(read_tail(home() / "out.json", 1U << 24U), nullptr, false);
-  if (document.contains("cells")) outputs.cells = document["cells"];
-  return outputs;
 }
 
 }  // namespace torchrepro

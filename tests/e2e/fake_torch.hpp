@@ -1,5 +1,5 @@
-// Packages and environments that stand in for torch where only the harness's own logic is tested.
-// No case's failure comes from them.
+// Fake torch packages and environments, for tests of the harness itself. The failures of the
+// catalogue's cases never come from them.
 #pragma once
 
 #include "e2e/sandbox.hpp"
@@ -9,31 +9,26 @@ namespace torchrepro {
 
 class FakeTorch : public Sandbox {
  protected:
-  // Gives the test a cache of its own, and pip an index in a folder and no other.
+  // Gives the test its own cache, and makes a temporary folder pip's only index.
   FakeTorch();
 
-  // A Python that has pip.
+  // Returns a Python that has pip.
   static const fs::path& python();
 
-  // The text of a package that says it is this version of torch.
+  // Returns the source of a package that claims to be this version of torch.
   static std::string torch_module(const std::string& version, const std::string& git = "abc");
 
-  // A venv called `name` in the home folder, with such a torch. Returns the package's folder.
+  // Makes a venv with a fake torch in the home folder. Returns the torch package's folder.
   fs::path make_venv(const std::string& name, const std::string& version);
 
-  // Adds a wheel to `index`, or else to pip's. `metadata` is more lines of its METADATA.
-  fs::path offer_wheel(const std::string& name, const std::string& version,
-                       const std::string& module, const std::string& metadata = "",
-                       const fs::path& index = {});
+  // Adds a wheel to `index`, or else to pip's index. `metadata` is appended to its METADATA file.
+  fs::path publish_wheel(const std::string& name, const std::string& version,
+                         const std::string& module, const std::string& metadata = "",
+                         const fs::path& index = {});
 
-  [[nodiscard]] fs::path installed(const std::string& id) const {
+  [[nodiscard]] fs::path environment_folder(const std::string& id) const {
     return cache_.path() / "envs" / id;
   }
-
-  // The command's JSON document becomes `document`.
-  Outputs with_json(Strings arguments);
-
-  nlohmann::json document;
 
  private:
   TempFolder cache_;

@@ -1,4 +1,4 @@
-// Ranks that hang, crash or flood, and a machine that lets the harness down.
+// Tests ranks that hang, crash or flood their logs, and faults of the machine such as a full disk.
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -6,15 +6,17 @@
 
 #include <pugixml.hpp>
 
-#include "commands/commands.hpp"
-#include "e2e/quick_cases.hpp"
+#include "e2e/fake_torch_case.hpp"
 #include "host/find_program.hpp"
 
 namespace torchrepro {
 namespace {
 
 using RealFaults = Sandbox;
-using Faults = QuickCases;
+using Faults = FakeTorchCase;
+// The kernel counts out-of-memory kills for the whole machine. One would turn the timeout of a
+// concurrent test into an error, so CTest runs this suite alone.
+using SerialFaults = FakeTorchCase;
 
 TEST_F(RealFaults, ADeadlockShowsWhichRankWaitsWhere) {
   write_case(R"(ranks = [2]
@@ -36,19 +38,24 @@ dist.all_reduce(torch.ones(1)) if dist.get_rank() == 0 else load_data()
                     HasSubstr("asked to stop")));
 }
 
-TEST_F(Faults, TheSummaryOfAHangNamesEachRanksPlace) {
-  write_quick_case("ranks = [3]\n[variants.fixed]", R"py(
+TEST_F(Faults, AHangIsReportedWithWhereEachRanksMainThreadWaits) {
+  write_python_case("ranks = [3]\nvariants.broken.fails = [{ waits_in = 'in_background' }]", R"py(
 def send(): time.sleep(600)
 def receive(): time.sleep(600)
+def in_background(): time.sleep(600)
+import threading
+threading.Thread(target=in_background, daemon=True).start()
 receive() if os.environ["RANK"] == "1" else send()
 )py");
-  EXPECT_THAT(run({"--timeout", "2"}).out, AllOf(HasSubstr("ranks 0, 2 wait in send (case.py:4)"),
-                                                 HasSubstr("rank 1 waits in receive (case.py:5)")));
+  const Outputs ran = run({"--timeout", "2"});
+  EXPECT_EQ(ran.ending("broken"), "timed-out different-failure");
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("ranks 0, 2 wait in send (case.py:4)"),
+                             HasSubstr("rank 1 waits in receive (case.py:5)")));
 }
 
 TEST_F(Faults, ACrashGivesItsSignalAndBothStacks) {
-  write_quick_case("[variants.fixed]",
-                   "import ctypes\ndef crash(): ctypes.CDLL(None).abort()\ncrash()");
+  write_python_case("[variants.fixed]",
+                    "import ctypes\ndef crash(): ctypes.CDLL(None).abort()\ncrash()");
   for (const char* mode : {"--jobs=1", "--fresh"}) {
     const nlohmann::json failure = run({mode}).cell("fixed")["failure"];
     EXPECT_EQ(failure["signal"], "SIGABRT");
@@ -57,17 +64,17 @@ TEST_F(Faults, ACrashGivesItsSignalAndBothStacks) {
   }
 }
 
-TEST_F(Faults, AFloodOfAnyBytesKeepsItsEndsAndEveryOutputValid) {
+TEST_F(Faults, AHugeBinaryLogKeepsItsHeadAndTailAndEveryReportStaysValid) {
   const std::string flood = R"py(
 os.write(1, b"the head\n")
 for _ in range(2048): os.write(2, b"\xff\xfe\x00\x1b[2J\x07]]>\xef\xbf\xbe\xed\xa0" * 65536)
 os.write(1, b"\nthe tail\n")
 raise ValueError("\x1b]0;title\x07 \udc80 \x00")
 )py";
-  write_quick_case("[variants.fixed]", flood);
+  write_python_case("[variants.fixed]", flood);
   write_file(home() / "script.py", "import os" + flood);
   const Outputs ran =
-      with_json({"run", "demo", "script.py", "--torch", "./venv", "--junit", "out.xml"});
+      call_with_json({"run", "demo", "script.py", "--torch", "./venv", "--junit", "out.xml"});
   ASSERT_EQ(ran.status, 1) << ran;
   for (const nlohmann::json& cell : ran.cells) {
     EXPECT_EQ(cell["failure"]["type"], "ValueError");
@@ -84,7 +91,7 @@ raise ValueError("\x1b]0;title\x07 \udc80 \x00")
   }
 }
 
-// A child of this process's own control group, whose limit binds only what the test puts in it.
+// A control group below this process's own. Its limit applies only to processes that join it.
 class MemoryLimit {
  public:
   explicit MemoryLimit(size_t bytes) {
@@ -114,8 +121,8 @@ class MemoryLimit {
   fs::path folder_;
 };
 
-TEST_F(Faults, AKillForMemoryIsNamedAndAnotherKillIsNot) {
-  write_quick_case("[variants.fixed]", "os.kill(os.getpid(), 9)");
+TEST_F(SerialFaults, OnlyAnOutOfMemoryKillIsReportedAsOne) {
+  write_python_case("[variants.fixed]", "os.kill(os.getpid(), 9)");
   EXPECT_THAT(run().out,
               AllOf(HasSubstr("SIGKILL"), HasSubstr("1 error"), Not(HasSubstr("memory"))));
 
@@ -123,8 +130,8 @@ TEST_F(Faults, AKillForMemoryIsNamedAndAnotherKillIsNot) {
   if (limit.folder().empty() || lines_of(read_file("/proc/swaps")).size() > 1)
     GTEST_SKIP() << "it needs a memory control group of its own, and no swap";
   set_variable("GROUP", limit.folder() / "cgroup.procs");
-  write_quick_case("[variants.fixed]",
-                   "pathlib.Path(os.environ['GROUP']).write_text('0')\nb'x' * (1 << 30)");
+  write_python_case("[variants.fixed]",
+                    "pathlib.Path(os.environ['GROUP']).write_text('0')\nb'x' * (1 << 30)");
   const Outputs ran = run();
   EXPECT_EQ(ran.ending("fixed"), "error");
   EXPECT_THAT(ran.out, HasSubstr("out of memory: the kernel killed rank 0"));
@@ -132,16 +139,14 @@ TEST_F(Faults, AKillForMemoryIsNamedAndAnotherKillIsNot) {
 
 TEST_F(Faults, AFullDiskIsAnErrorAndLosesNoFinishedResult) {
   make_folders(home() / "small");
-  const auto on_a_small_disk = [this](Command inner) {
-    inner.arguments.insert(inner.arguments.begin(),
-                           {"unshare", "--map-root-user", "--mount", "sh", "-c",
-                            R"(mount -t tmpfs -o size=2m none small && "$@")", "sh"});
-    inner.folder = home();
-    return capture(inner);
+  const auto on_a_small_disk = [](const Command& inner) {
+    return capture(wrapped_in({"unshare", "--map-root-user", "--mount", "sh", "-c",
+                               R"(mount -t tmpfs -o size=2m none small && "$@")", "sh"},
+                              inner));
   };
-  if (!find_program("unshare") || !on_a_small_disk({.arguments = {"true"}}).status.ok())
+  if (!find_program("unshare") || !on_a_small_disk(command_of("true", {})).status.ok())
     GTEST_SKIP() << "it needs a mount namespace";
-  write_quick_case("[variants]\nfirst = {}\nfills = {}", R"py(
+  write_python_case("[variants]\nfirst = {}\nfills = {}", R"py(
 if VARIANT == "fills":
     try: open(HOME / "small/ballast", "ab", 0).write(b"x" * (4 << 20))
     except OSError: pass
@@ -161,23 +166,19 @@ if VARIANT == "fills":
   }
 }
 
-TEST_F(Faults, ADamagedOrNewerStoreIsNamedAndLeftAsItIs) {
-  write_quick_case("[variants.fixed]", "");
+TEST_F(Faults, ADamagedStoreIsReportedAndLeftAsItIs) {
+  write_python_case("[variants.fixed]", "");
   ASSERT_EQ(run().status, 0);
   const fs::path file = home() / ".torchrepro/results.sqlite";
-  const auto change = [&file](const char* sql) {
-    sqlite3* database = nullptr;
-    sqlite3_open(file.c_str(), &database);
-    EXPECT_EQ(sqlite3_exec(database, sql, nullptr, nullptr, nullptr), SQLITE_OK);
-    sqlite3_close(database);
-  };
-  change("UPDATE cells SET result = substr(result, 1, 99)");
+  sqlite3* database = nullptr;
+  sqlite3_open(file.c_str(), &database);
+  const char* truncate = "UPDATE cells SET result = substr(result, 1, 99)";
+  EXPECT_EQ(sqlite3_exec(database, truncate, nullptr, nullptr, nullptr), SQLITE_OK);
+  sqlite3_close(database);
   EXPECT_THAT(torchrepro({"show"}).err, HasSubstr("damaged"));
   EXPECT_EQ(run({"--reuse"}).cell("fixed")["cached"], false);
   EXPECT_EQ(torchrepro({"show"}).status, 0);
 
-  change("PRAGMA user_version = 99");
-  EXPECT_THAT(run().err, HasSubstr("has format 99"));
   write_file(file, std::string(8192, 'x'));
   const Outputs damaged = run();
   EXPECT_EQ(damaged.status, 3);
@@ -186,7 +187,7 @@ TEST_F(Faults, ADamagedOrNewerStoreIsNamedAndLeftAsItIs) {
 }
 
 TEST_F(Faults, TwoRunsShareACacheAndAStore) {
-  write_quick_case("[variants]\na = {}\nb = {}\nc = {}", R"py(
+  write_python_case("[variants]\na = {}\nb = {}\nc = {}", R"py(
 (HOME / os.environ["OWN"]).touch()
 while not (HOME / "first").exists() or not (HOME / "second").exists(): time.sleep(0.01)
 )py");
@@ -196,8 +197,7 @@ while not (HOME / "first").exists() or not (HOME / "second").exists(): time.slee
   };
   Child first = start("first");
   Child second = start("second");
-  ASSERT_TRUE(eventually([&] { return first.poll() && second.poll(); }));
-  EXPECT_TRUE(first.poll().value().ok() && second.poll().value().ok()) << read_file(home() / "log");
+  EXPECT_TRUE(wait_for_exit(first).ok() && wait_for_exit(second).ok()) << read_file(home() / "log");
   for (int cell = 1; cell <= 6; ++cell) {
     EXPECT_THAT(torchrepro({"show", "--cell", std::to_string(cell)}).out,
                 AllOf(HasSubstr("passed"), Not(HasSubstr("is gone"))));

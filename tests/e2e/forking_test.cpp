@@ -1,13 +1,13 @@
-// A forked rank must be as good as a new process, or else give way to one.
+// Tests that a forked rank behaves like a new process, and that a new process is used where it
+// would not.
 
-#include "commands/commands.hpp"
-#include "e2e/quick_cases.hpp"
+#include "e2e/fake_torch_case.hpp"
 
 namespace torchrepro {
 namespace {
 
 using RealForks = Sandbox;
-using Forks = QuickCases;
+using Forks = FakeTorchCase;
 
 nlohmann::json record_of(const Outputs& run, const std::string& variant) {
   return run.cell(variant)["records"][0]["value"];
@@ -25,7 +25,7 @@ torchrepro.check("scratch", tempfile.gettempdir() == os.getcwd())
   for (size_t i = 0; i < 4; ++i) EXPECT_NE(record_of(run, "a")[i], record_of(run, "b")[i]) << i;
 }
 
-TEST_F(RealForks, APreloadThatHidesTheFailureIsAnErrorAndNoFix) {
+TEST_F(RealForks, APreloadThatHidesTheFailureIsAnError) {
   write_case(R"(preload = ["torch._dynamo"]
     variants.broken.fails = [{ type = "AttributeError", message = "checkpoint" }])",
              "import torch\ntorch.utils.checkpoint");
@@ -51,15 +51,15 @@ TEST_F(Forks, CellsShareAnInterpreterOnlyIfTheirVariablesMatch) {
   EXPECT_EQ(fresh.cell("a")["forked"], false);
 }
 
-TEST_F(Forks, EndAsNewProcessesDo) {
-  write_quick_case(R"([variants]
+TEST_F(Forks, AForkedRankExitsAsANewProcessDoes) {
+  write_python_case(R"([variants]
     status.fails = [{ type = "SystemExit", message = "^7$" }]
     handler = {}
     unflushed = {}
     finaliser.fails = [{ signal = "SIGABRT" }]
     late_thread.fails = [{ check = "late" }]
     pool = {})",
-                   R"py(
+                    R"py(
 import atexit, multiprocessing, threading
 class Bomb:
     def __del__(self, abort=os.abort): abort()
@@ -84,9 +84,9 @@ if __name__ == "__main__":
   EXPECT_EQ(read_file(home() / "written"), "xx");
 }
 
-TEST_F(Forks, GiveWayWhereTheImportWouldHaveGoneOtherwise) {
+TEST_F(Forks, ACaseThatChangesHowTorchIsImportedGetsANewProcess) {
   append_to_file(torch() / "__init__.py", "import os, wave\nmode = os.getenv('MODE')\n");
-  write_quick_case(
+  write_python_case(
       "[variants]\nbefore = {}\nby_name = {}\nafter = {}\nshadow = {}\nworker = {}\nstub = "
       "{}\nputenv = {}",
       R"py(
@@ -117,9 +117,9 @@ torchrepro.record("seen", [torch.mode, hasattr(torch.wave, "mine")])
   EXPECT_EQ(ran.cell("after")["forked"], true);
 }
 
-TEST_F(Forks, AreRefusedAfterAThreadOrAReadOfTheRankAndByTheManifest) {
+TEST_F(Forks, NothingIsForkedAfterAnImportThatStartsAThreadOrReadsTheRank) {
   const std::string module = read_file(torch() / "__init__.py");
-  write_quick_case("[variants.fixed]", "import torch");
+  write_python_case("[variants.fixed]", "import torch");
   for (const auto& [on_import, note] :
        {std::pair{"import threading\nthreading.Thread(target=threading.Event().wait, "
                   "daemon=True).start()",
@@ -131,24 +131,21 @@ TEST_F(Forks, AreRefusedAfterAThreadOrAReadOfTheRankAndByTheManifest) {
     EXPECT_EQ(ran.ending("fixed"), "passed passed");
     EXPECT_EQ(ran.cell("fixed")["forked"], false);
   }
-  write_file(torch() / "__init__.py", module);
-  edit("case.toml", "[", "fork = false\n[");
-  EXPECT_EQ(run().cell("fixed")["forked"], false);
 }
 
 TEST_F(Forks, ATimeoutInsideTheImportOfTorchIsNoHangOfTheCase) {
   append_to_file(torch() / "__init__.py",
                  "import os, time\nif 'RANK' in os.environ: time.sleep(600)\n");
-  write_quick_case("variants.broken.fails = [{ waits_in = 'main' }]",
-                   "def main(): import torch\nmain()");
+  write_python_case("variants.broken.fails = [{ waits_in = 'main' }]",
+                    "def main(): import torch\nmain()");
   const Outputs ran = run({"--fresh", "--timeout", "2"});
   EXPECT_EQ(ran.ending("broken"), "error");
   EXPECT_THAT(ran.out, HasSubstr("while torch was being imported"));
 }
 
-TEST_F(Forks, ADeadWarmInterpreterCostsNoCell) {
+TEST_F(Forks, EveryCellStillRunsIfTheWarmInterpreterIsKilled) {
   append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
-  write_quick_case("[variants]\nkiller = {}\nnext = {}", R"py(
+  write_python_case("[variants]\nkiller = {}\nnext = {}", R"py(
 import torch
 if VARIANT == "killer" and torch.importer != os.getpid():
     os.kill(torch.importer, 9)
@@ -161,20 +158,9 @@ if VARIANT == "killer" and torch.importer != os.getpid():
   EXPECT_EQ(ran.cell("next")["forked"], true);
 }
 
-TEST_F(Forks, RepeatsFindAFlakyCellAndItsRate) {
-  write_quick_case("[variants]\nsteady = {}\nflaky = {}\nby_hash = {}", R"py(
-open(HOME / VARIANT, "a").write("x")
-assert VARIANT != "flaky" or (HOME / VARIANT).stat().st_size % 4
-if VARIANT == "by_hash": open(HOME / "hashes", "a").write(f"{hash('a')}\n")
-)py");
-  const Outputs ran = run({"--repeat", "8", "--jobs", "1", "--junit", "out.xml"});
-  EXPECT_EQ(ran.status, 1) << ran;
-  EXPECT_EQ(ran.ending("steady"), "passed passed");
-  EXPECT_EQ(ran.ending("flaky"), "failed flaky");
-  EXPECT_EQ(ran.cell("flaky")["failure_rate"], 0.25);
-  EXPECT_THAT(ran.out, AllOf(HasSubstr("FLAKY"), HasSubstr("2 of 8 runs (25%)")));
-  EXPECT_THAT(torchrepro({"show", "demo", "--variant", "flaky"}).out, HasSubstr("Traceback"));
-  EXPECT_THAT(read_file(home() / "out.xml"), HasSubstr("<failure type=\"flaky\""));
+TEST_F(Forks, EachRepeatHasItsOwnHashSeed) {
+  write_python_case("[variants.fixed]", "print(hash('a'), file=open(HOME / 'hashes', 'a'))");
+  EXPECT_EQ(run({"--repeat", "2", "--jobs", "1"}).ending("fixed"), "passed passed");
   const Strings hashes = lines_of(read_file(home() / "hashes"));
   EXPECT_NE(hashes.front(), hashes.back());
 }

@@ -1,43 +1,43 @@
-// ci/nightly and ci/bundle, which drive the program in build/.
+// Tests ci/nightly and ci/bundle, which use the program in build/.
 
 #include <fmt/format.h>
 
 #include <csignal>
 
 #include "config.hpp"
-#include "e2e/on_gpus.hpp"
+#include "e2e/fake_gpus.hpp"
 #include "host/find_program.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
 
-class Nightly : public OnGpus {
+class Nightly : public FakeGpus {
  protected:
   Nightly() {
     set_variable("GITHUB_STEP_SUMMARY", home() / "step summary.md");
     set_variable("TORCHREPRO_REPORT_PYTHON",
                  trim(output_of({.arguments = {fs::path(config::kRoot) / "ci/report-python"}},
                                 "find Python")));
-    offer_wheel("numpy", "1.0", "");
+    publish_wheel("numpy", "1.0", "");
     make_folders(home() / "index");
-    write_quick_case("[variants.fixed]", R"py(
+    write_python_case("[variants.fixed]", R"py(
 import torch
 torchrepro.device()
 assert not hasattr(torch, "broken"), "<b>broken</b>"
 )py");
   }
 
-  void offer_nightly(int day, const char* more = "") {
+  void publish_nightly(int day, const char* more = "") {
     const std::string version = fmt::format("2.10.0.dev2026010{}", day);
-    offer_wheel("torch", version + "+cu126", cuda_module(version, "12.6") + more, "",
-                home() / "index");
+    publish_wheel("torch", version + "+cu126", cuda_module(version, "12.6") + more, "",
+                  home() / "index");
   }
 
   [[nodiscard]] Command nightly(const Strings& options) const {
-    Command call = command({"demo", "--history", "history", "--publish", "site", "--torch",
-                            "./venv", "--index-url", "index"});
-    call.arguments[0] = fs::path(config::kRoot) / "ci/nightly";
+    Command call = command_of(fs::path(config::kRoot) / "ci/nightly",
+                              {"demo", "--history", "history", "--publish", "site", "--torch",
+                               "./venv", "--index-url", "index"});
     append(call.arguments, options);
     return call;
   }
@@ -48,24 +48,24 @@ assert not hasattr(torch, "broken"), "<b>broken</b>"
   [[nodiscard]] std::string summary() const { return read_file(home() / "site/summary.md"); }
 };
 
-TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
-  offer_nightly(1);
+TEST_F(Nightly, ACellThatTurnsRedIsBisectedOnceEvenAfterANightWithAFaultyGpu) {
+  publish_nightly(1);
   const Captured first = gpu_night();
   ASSERT_TRUE(first.status.ok()) << first.describe_failure();
   EXPECT_THAT(summary(),
               AllOf(HasSubstr(": green"), HasSubstr("2 passed"), HasSubstr("sums are right")));
 
-  offer_nightly(2);
-  offer_nightly(3, "broken = True");
-  offer_nightly(4, "broken = True");
-  offer_wheel("torch", "2.10.0.dev20260105+cpu", "", "", home() / "index");
-  set_variable("STAND_IN_GPUS", "dead");
+  publish_nightly(2);
+  publish_nightly(3, "broken = True");
+  publish_nightly(4, "broken = True");
+  publish_wheel("torch", "2.10.0.dev20260105+cpu", "", "", home() / "index");
+  set_variable("FAKE_GPUS", "dead");
   EXPECT_EQ(gpu_night().status.code, 3);
   EXPECT_THAT(summary(), AllOf(HasSubstr("The matrix did not run"), HasSubstr("error 999")));
   EXPECT_FALSE(fs::exists(home() / "site/results.json"));
   EXPECT_FALSE(fs::exists(home() / "site/html/index.html"));
 
-  set_variable("STAND_IN_GPUS", "1");
+  set_variable("FAKE_GPUS", "1");
   const Captured red = gpu_night();
   EXPECT_EQ(red.status.code, 1) << red.describe_failure();
   EXPECT_THAT(summary(), AllOf(HasSubstr("Turned red: 1"), HasSubstr(R"(\<b\>broken)")));
@@ -82,7 +82,7 @@ TEST_F(Nightly, ItBisectsWhatTurnedRedOnceAndASickMachineHidesNothing) {
 }
 
 TEST_F(Nightly, OnTheCpuItNeedsNoGpuAndANightOfSkipsIsNotGreen) {
-  set_variable("STAND_IN_GPUS", "dead");
+  set_variable("FAKE_GPUS", "dead");
   const Captured green = night({"--cpu"});
   EXPECT_TRUE(green.status.ok()) << green.describe_failure();
   EXPECT_EQ(night({"--cpu", "--", "--ranks", "2"}).status.code, 3);
@@ -94,20 +94,18 @@ TEST_F(Nightly, OnTheCpuItNeedsNoGpuAndANightOfSkipsIsNotGreen) {
     EXPECT_EQ(night(wrong).status.code, 2) << shell_words(wrong);
 }
 
-TEST_F(Nightly, OneThatIsStoppedEndsItsRunAndLeavesNoOlderGreenOnShow) {
+TEST_F(Nightly, AStoppedNightEndsItsRunAndReplacesTheEarlierGreenReport) {
   ASSERT_TRUE(night({"--cpu"}).status.ok());
-  write_quick_case("[variants]\nred = {}\nwaits = {}", R"py(
+  write_python_case("[variants]\nred = {}\nwaits = {}", R"py(
 assert VARIANT != "red"
 (HOME / "began").touch()
 while not (HOME / "go").exists(): time.sleep(0.02)
 )py");
-  Command call = nightly({"--cpu", "--", "--jobs", "1"});
-  call.arguments.insert(call.arguments.begin(), {"sh", "-c", R"(echo $$ >pid && exec "$@")", "sh"});
-  Child stopped(call, home() / "log");
-  ASSERT_TRUE(appears("began"));
+  const Strings save_pid = {"sh", "-c", R"(echo $$ >pid && exec "$@")", "sh"};
+  Child stopped(wrapped_in(save_pid, nightly({"--cpu", "--", "--jobs", "1"})), home() / "log");
+  ASSERT_TRUE(wait_for_file("began"));
   kill(std::stoi(read_file(home() / "pid")), SIGTERM);
-  ASSERT_TRUE(eventually([&] { return stopped.poll().has_value(); }));
-  EXPECT_EQ(stopped.poll().value().code, 143);
+  EXPECT_EQ(wait_for_exit(stopped).code, 143);
   EXPECT_THAT(read_file(home() / "history/latest/results.json"), HasSubstr("interrupted"));
   EXPECT_THAT(summary(), HasSubstr(": unfinished"));
   EXPECT_FALSE(fs::exists(home() / "site/junit.xml"));
@@ -117,14 +115,13 @@ while not (HOME / "go").exists(): time.sleep(0.02)
   EXPECT_THAT(summary(), HasSubstr("Turned red: 1"));
 }
 
-using Bundle = Sandbox;
+using SlowBundle = Sandbox;
 
-// On the CPU, with the real torch, no network, and nothing of the checkout or the toolchain.
-TEST_F(Bundle, RunsAPythonAndACppCaseOnAnOfflineMachine) {
+// The bundle runs on real torch, without the network, the checkout or the toolchain.
+TEST_F(SlowBundle, RunsAPythonAndACppCaseOnAnOfflineMachine) {
   const Strings offline = {"unshare", "--map-root-user", "--mount", "--net"};
-  Strings trial = offline;
-  trial.emplace_back("true");
-  if (!find_program("unshare") || !capture({.arguments = trial}).status.ok() ||
+  if (!find_program("unshare") ||
+      !capture(wrapped_in(offline, {.arguments = {"true"}})).status.ok() ||
       !find_program("g++", "/usr/bin"))
     GTEST_SKIP() << "it needs namespaces, and a compiler of the system's";
   const TempFolder machine;

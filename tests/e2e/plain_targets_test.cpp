@@ -1,4 +1,4 @@
-// Scripts and commands without a manifest, and what they bring along.
+// Tests scripts and commands that have no manifest, and their dependencies.
 
 #include "e2e/fake_torch.hpp"
 
@@ -13,13 +13,13 @@ class PlainTargets : public FakeTorch {
     write_file(home() / "sub/repro.py", script);
     if (std::find(more.begin(), more.end(), "--") == more.end()) more.emplace_back("sub/repro.py");
     more.insert(more.begin(), {"run", "--torch", "./env"});
-    return with_json(more);
+    return call_with_json(more);
   }
 
   fs::path torch;
 };
 
-TEST_F(PlainTargets, AScriptRunsAsByHandButForTheGraphCaches) {
+TEST_F(PlainTargets, AScriptRunsAsItWouldByHandExceptThatGraphCachesAreOff) {
   write_file(home() / "sub/sibling.py", "");
   write_file(home() / "data.txt", "");
   write_file(home() / "mine/sitecustomize.py", "import sys; sys.mine = True");
@@ -38,9 +38,7 @@ torchrepro.record("answer", 42)
   ASSERT_EQ(outputs.status, 0) << outputs;
   EXPECT_EQ(outputs.cell("")["records"][0]["value"], 42);
   EXPECT_THAT(torchrepro({"show", "sub/repro.py"}).out, HasSubstr("answer = 42"));
-  Command again = command({"-c", outputs.cell("")["command"]});
-  again.arguments[0] = "sh";
-  EXPECT_TRUE(capture(again).status.ok());
+  EXPECT_TRUE(capture(command_of("sh", {"-c", outputs.cell("")["command"]})).status.ok());
 }
 
 TEST_F(PlainTargets, RanksGetTorchrunsVariables) {
@@ -73,7 +71,7 @@ TEST_F(PlainTargets, TestsThatWereAllSkippedAreNoPass) {
   EXPECT_EQ(run(skipped + "  def test_b(self): pass\nunittest.main()").status, 0);
 }
 
-TEST_F(PlainTargets, AnotherTorchOrAMissingProgramIsAnErrorAndNoVerdict) {
+TEST_F(PlainTargets, ImportingAnotherTorchIsAnError) {
   make_venv("other", "2.8.0");
   const Outputs foreign = run("import torch", {"--", "other/bin/python", "sub/repro.py"});
   EXPECT_EQ(foreign.status, 3);
@@ -82,14 +80,13 @@ TEST_F(PlainTargets, AnotherTorchOrAMissingProgramIsAnErrorAndNoVerdict) {
               HasSubstr("nothing confirms which torch ran"));
   write_file(home() / "sub/torch/__init__.py", torch_module("2.8.0"));
   EXPECT_EQ(run("import torch").ending(""), "error");
-  EXPECT_THAT(run("", {"--", "no-such-tool"}).out, HasSubstr("add --with no-such-tool"));
 }
 
 TEST_F(PlainTargets, DependenciesSuitTheTorchAndNeverReplaceIt) {
-  offer_wheel("torch", "2.9.0", torch_module("2.9.0"));
-  offer_wheel("vision", "8", "made_for = 8", "Requires-Dist: torch==2.8.0\n");
-  offer_wheel("vision", "9", "made_for = 9", "Requires-Dist: torch==2.9.0\n");
-  offer_wheel("pinned", "1", "", "Requires-Dist: torch==2.9.0\nRequires-Dist: vision\n");
+  publish_wheel("torch", "2.9.0", torch_module("2.9.0"));
+  publish_wheel("vision", "8", "made_for = 8", "Requires-Dist: torch==2.8.0\n");
+  publish_wheel("vision", "9", "made_for = 9", "Requires-Dist: torch==2.9.0\n");
+  publish_wheel("pinned", "1", "", "Requires-Dist: torch==2.9.0\nRequires-Dist: vision\n");
   const std::string script =
       "import torch, pinned, vision\nassert (torch.__version__, vision.made_for) == ('2.8.0', 8)\n";
   const Outputs outputs =
@@ -106,13 +103,13 @@ TEST_F(PlainTargets, DependenciesSuitTheTorchAndNeverReplaceIt) {
 
 TEST_F(PlainTargets, APinOfTorchIsFoundAtAnyDepthAndMarkersAreEvaluated) {
   set_variable("FORCE_COLOR", "1");
-  offer_wheel("outer", "1", "",
-              "Provides-Extra: more-io\nProvides-Extra: other\n"
-              "Requires-Dist: torch>=2\n"
-              "Requires-Dist: pinned; 'more-io' == extra and python_version >= '3'\n"
-              "Requires-Dist: absent; extra == 'other'\n"
-              "Requires-Dist: absent; sys_platform == 'win32'\n");
-  offer_wheel("pinned", "1", "", "Requires-Dist: Torch (==2.9.0)\nRequires-Dist: outer\n");
+  publish_wheel("outer", "1", "",
+                "Provides-Extra: more-io\nProvides-Extra: other\n"
+                "Requires-Dist: torch>=2\n"
+                "Requires-Dist: pinned; 'more-io' == extra and python_version >= '3'\n"
+                "Requires-Dist: absent; extra == 'other'\n"
+                "Requires-Dist: absent; sys_platform == 'win32'\n");
+  publish_wheel("pinned", "1", "", "Requires-Dist: Torch (==2.9.0)\nRequires-Dist: outer\n");
   const Outputs outputs = run("import outer, pinned", {"--with", "outer[more-io]"});
   ASSERT_EQ(outputs.status, 0) << outputs;
   EXPECT_THAT(outputs.err, HasSubstr("pinned asks for Torch==2.9.0"));
@@ -121,9 +118,9 @@ TEST_F(PlainTargets, APinOfTorchIsFoundAtAnyDepthAndMarkersAreEvaluated) {
 }
 
 TEST_F(PlainTargets, AConflictThatIsNotOverTorchIsAnError) {
-  offer_wheel("shared", "1", "");
-  offer_wheel("shared", "2", "");
-  offer_wheel("modern", "1", "", "Requires-Dist: torch>=2\nRequires-Dist: shared>=2\n");
+  publish_wheel("shared", "1", "");
+  publish_wheel("shared", "2", "");
+  publish_wheel("modern", "1", "", "Requires-Dist: torch>=2\nRequires-Dist: shared>=2\n");
   const Outputs outputs = run("", {"--with", "shared<2,modern"});
   EXPECT_EQ(outputs.ending(""), "error");
   EXPECT_THAT(outputs.out, HasSubstr("cannot install shared<2, modern beside torch 2.8.0"));
@@ -133,9 +130,9 @@ TEST_F(PlainTargets, AVersionThatTorchOrTheUserDoesNotAcceptGetsAWarning) {
   write_file(torch.parent_path() / "torch-2.8.0.dist-info/METADATA",
              "Metadata-Version: 2.1\nName: torch\nVersion: 2.8.0\n"
              "Requires-Dist: shared>=3\nRequires-Dist: absent\n");
-  offer_wheel("shared", "1", "");
-  offer_wheel("shared", "2", "");
-  offer_wheel("pinned", "1", "", "Requires-Dist: torch==2.9.0\nRequires-Dist: shared>=2\n");
+  publish_wheel("shared", "1", "");
+  publish_wheel("shared", "2", "");
+  publish_wheel("pinned", "1", "", "Requires-Dist: torch==2.9.0\nRequires-Dist: shared>=2\n");
   const Outputs outputs = run("", {"--with", "shared<2,pinned"});
   ASSERT_EQ(outputs.status, 0) << outputs;
   EXPECT_THAT(outputs.err,
@@ -144,7 +141,7 @@ TEST_F(PlainTargets, AVersionThatTorchOrTheUserDoesNotAcceptGetsAWarning) {
                     Not(HasSubstr("absent"))));
 }
 
-TEST_F(PlainTargets, AnEditableProjectIsSeenAsItIsNow) {
+TEST_F(PlainTargets, AnEditToAnEditableProjectTakesEffect) {
   write_file(home() / "project/pyproject.toml",
              "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n");
   write_file(home() / "project/backend.py", R"py(
@@ -157,7 +154,6 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
         wheel.writestr("mine-1.dist-info/RECORD", "")
     return "mine-1-py3-none-any.whl"
 )py");
-  set_variable("TORCHREPRO_PYTHON", python());
   write_file(home() / "project/src/mine.py", "raise ValueError");
   EXPECT_EQ(run("import mine", {"--with-editable", "project"}).cell("")["failure"]["type"],
             "ValueError");
@@ -165,7 +161,7 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
   EXPECT_EQ(run("import mine", {"--with-editable", "project"}).status, 0);
 }
 
-TEST_F(PlainTargets, ASweepShowsABrokenMiddleBetweenPassingEnds) {
+TEST_F(PlainTargets, ASweepOrdersPathsByVersionAndFindsAFailureBetweenTwoPasses) {
   make_venv("b", "2.9.0");
   make_venv("c", "2.10.0");
   const Outputs outputs =

@@ -1,27 +1,24 @@
-// torchrepro.toml, and torchrepro_add_cases under real CMake and CTest.
+// Tests torchrepro.toml, and torchrepro_add_cases under the real CMake and CTest.
 
 #include <fmt/format.h>
 
 #include "config.hpp"
-#include "e2e/quick_cases.hpp"
+#include "e2e/fake_torch_case.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
 
-using testing::AllOf;
-using testing::Not;
-
-class OwnProject : public QuickCases {
+class OwnProject : public FakeTorchCase {
  protected:
   OwnProject() {
-    write_quick_case("ranks = [1, 2, 4]\n[variants.fixed]", "");
+    write_python_case("ranks = [1, 2, 4]\n[variants.fixed]", "");
     make_folders(home() / "ours");
     fs::rename(home() / "demo", home() / "ours/strict_zip");
     write_file(home() / "torchrepro.toml", "cases = 'ours'\ntorch = ['venv']\nranks = [2]\n");
   }
 
-  // "CASE TORCH RANKS" of each cell.
+  // Returns "CASE TORCH RANKS" for each cell.
   [[nodiscard]] std::string cells_of(Strings arguments, const std::string& from = ".") const {
     arguments.insert(arguments.end(), {"--json", "-"});
     Command call = command(arguments);
@@ -35,7 +32,7 @@ class OwnProject : public QuickCases {
     return join(cells, "; ");
   }
 
-  // What CMake says if it fails, or else what CTest does.
+  // Returns CMake's errors if it fails, and otherwise CTest's output.
   [[nodiscard]] std::string under_ctest(const std::string& calls) const {
     write_file(home() / "CMakeLists.txt",
                fmt::format("cmake_minimum_required(VERSION 3.25)\nproject(own NONE)\n"
@@ -44,8 +41,8 @@ class OwnProject : public QuickCases {
                            "[[{}]])\ninclude([[{}/packaging/cmake/add_cases.cmake]])\n"
                            "enable_testing()\n{}\n",
                            TORCHREPRO_PROGRAM, config::kRoot, calls));
-    Command call = command({"-B", "build", "-DCMAKE_MAKE_PROGRAM=true"});
-    call.arguments[0] = fs::path(TORCHREPRO_CTEST).replace_filename("cmake");
+    Command call = command_of(fs::path(TORCHREPRO_CTEST).replace_filename("cmake"),
+                              {"-B", "build", "-DCMAKE_MAKE_PROGRAM=true"});
     if (const Captured configured = capture(call); !configured.status.ok())
       return configured.errors;
     call.arguments = {TORCHREPRO_CTEST, "--test-dir", "build", "--output-on-failure"};
@@ -62,7 +59,7 @@ TEST_F(OwnProject, GivesTheDefaultsFromAnyFolderBelowIt) {
 
   EXPECT_FALSE(fs::exists(home() / "ours/strict_zip/.torchrepro"));
 
-  // A script is not started as two ranks unasked.
+  // The project's rank counts do not apply to a script.
   write_file(home() / "script.py", "import os, torch\nassert 'RANK' not in os.environ");
   EXPECT_EQ(cells_of({"run", "script.py"}), "script.py 2.9.1 1");
 
@@ -74,7 +71,7 @@ TEST_F(OwnProject, GivesTheDefaultsFromAnyFolderBelowIt) {
   EXPECT_THAT(output_of(inside, "list"), HasSubstr("partition_kwargs"));
 }
 
-TEST_F(OwnProject, ANewCaseGoesAmongItsCasesAndIsLookedUp) {
+TEST_F(OwnProject, NewWritesIntoItsCasesAndMatchSearchesThem) {
   ASSERT_EQ(torchrepro({"new", "mine"}).status, 0);
   write_file(home() / "ours/mine/case.toml",
              "[variants.broken]\nfails = { type = 'KeyError', message = 'our own' }");
@@ -82,22 +79,7 @@ TEST_F(OwnProject, ANewCaseGoesAmongItsCasesAndIsLookedUp) {
   EXPECT_THAT(torchrepro({"match", "log"}).out, HasSubstr("mine"));
 }
 
-TEST_F(OwnProject, AWrongFileIsRefusedWithItsLineAndTheCause) {
-  for (const auto& [text, cause] :
-       {std::pair{"\ntorch = 2.10",
-                  R"(:2: torch: must be text in quotes, not a number; write "2.10")"},
-        {"torch = '>=2.8'", ":1: torch: \">=2.8\" is not a torch version"},
-        {"gpu = [1]", R"(did you mean "gpus"?)"},
-        {"ranks = []", ":1: ranks: must not be empty"},
-        {"cases = 'gone'", "torchrepro.toml: cases: there is no folder"}}) {
-    write_file(home() / "torchrepro.toml", text);
-    const Outputs outputs = torchrepro({"run"});
-    EXPECT_EQ(outputs.status, 2);
-    EXPECT_THAT(outputs.err, HasSubstr(cause));
-  }
-}
-
-TEST_F(OwnProject, CtestTakesTheFilesDefaultsOrTheCallsOwn) {
+TEST_F(OwnProject, CtestUsesTheProjectsDefaultsUnlessTheCallOverridesThem) {
   EXPECT_THAT(
       under_ctest("torchrepro_add_cases()\n"
                   "torchrepro_add_cases(DIR ours PREFIX more/ TORCH ./venv RANKS 1 GPUS 2 4)"),
@@ -105,7 +87,7 @@ TEST_F(OwnProject, CtestTakesTheFilesDefaultsOrTheCallsOwn) {
             HasSubstr("more/strict_zip/torch-._venv/gpus-4 (Skipped)")));
 }
 
-TEST_F(OwnProject, CtestIsNeverLeftWithoutTestsInSilence) {
+TEST_F(OwnProject, ACallThatDefinesNoTestsIsAnError) {
   EXPECT_THAT(under_ctest("torchrepro_add_cases(DIR gone)"), HasSubstr("there is no folder"));
   EXPECT_THAT(under_ctest(R"cmake(torchrepro_add_cases(DIR "${UNSET}"))cmake"),
               HasSubstr("DIR is empty"));

@@ -1,4 +1,4 @@
-// Real pytest, beside real torch. `ci/test` installs it before the tests start.
+// Tests the real pytest with real torch. `ci/test` installs both before the tests start.
 
 #include "e2e/sandbox.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using Pytest = Sandbox;
 
-TEST_F(Pytest, ItsFailuresAndSkipsAreKnown) {
+TEST_F(Pytest, FailedAndSkippedTestsAreNamed) {
   write_file(home() / "test_x.py", R"py(
 import pytest
 def test_passes(): pass
@@ -17,9 +17,8 @@ def test_second(): raise ValueError("second")
 def test_skipped(): raise OSError
 )py");
   const auto cell_of = [this](const char* tests) {
-    const Outputs outputs = torchrepro(
-        {"run", "--torch", kTorch, "--with", "pytest>=8", "--json", "-", "--", "pytest", tests});
-    return nlohmann::json::parse(outputs.out)["cells"][0];
+    return call_with_json({"run", "--torch", kTorch, "--with", "pytest>=8", "--", "pytest", tests})
+        .cell("");
   };
   const nlohmann::json cell = cell_of("test_x.py");
   EXPECT_EQ(cell["failure"]["test"], "test_x.py::test_first");

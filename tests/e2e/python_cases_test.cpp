@@ -1,20 +1,22 @@
-// How a Python case is run and reported.
+// Tests how a Python case is run and reported.
 
 #include <csignal>
 
-#include "e2e/sandbox.hpp"
+#include "e2e/fake_torch_case.hpp"
 
 namespace torchrepro {
 namespace {
 
-using PythonCase = Sandbox;
+using PythonCase = FakeTorchCase;
+using RealPythonCase = Sandbox;
 
-TEST_F(PythonCase, EveryWayOfEndingIsToldApart) {
+TEST_F(PythonCase, EachWayOfEndingGetsItsOwnOutcome) {
   write_case(R"(
     [variants]
     hidden.fails = [{ type = "KeyError", message = "inner", raised_in = "hidden" }]
     printed.fails = [{ type = "KeyError", message = "inner" }]
     crash.fails = [{ signal = "SIGSEGV" }]
+    other_crash.fails = [{ signal = "SIGSEGV", prints = "never printed" }]
     hard_exit = {}
     clean_exit = {}
     caught_check = {}
@@ -34,6 +36,7 @@ def printed():
     print("Traceback (most recent call last):\nKeyError: 'inner'", file=sys.stderr)
     sys.exit(1)
 def crash(): ctypes.string_at(0)
+def other_crash(): crash()
 def hard_exit(): os._exit(9)
 def clean_exit(): sys.exit(0)
 def caught_check():
@@ -48,11 +51,12 @@ def truthy(): torchrepro.check("loss", [False])
 if __name__ == "__main__":
     globals()[torchrepro.variant(*globals())]()
 )py");
-  const Outputs run = run_demo();
+  const Outputs run = run_demo({"--torch", "./venv"});
   EXPECT_EQ(run.status, 3) << run;
   EXPECT_EQ(run.ending("hidden"), "failed reproduced");
   EXPECT_EQ(run.ending("printed"), "failed different-failure");
   EXPECT_EQ(run.ending("crash"), "crashed reproduced");
+  EXPECT_EQ(run.ending("other_crash"), "crashed different-failure");
   EXPECT_EQ(run.ending("hard_exit"), "failed regressed");
   EXPECT_EQ(run.ending("clean_exit"), "passed passed");
   EXPECT_EQ(run.ending("caught_check"), "wrong-result regressed");
@@ -63,12 +67,10 @@ if __name__ == "__main__":
   EXPECT_EQ(run.ending("unknown"), "error");
   EXPECT_THAT(torchrepro({"show", "demo", "--variant", "crash"}).out, HasSubstr("in crash"));
   EXPECT_THAT(torchrepro({"show", "demo", "--variant", "hidden"}).out,
-              AllOf(HasSubstr("behind it, KeyError"), Not(HasSubstr("\x1b"))));
-  EXPECT_EQ(run_demo({"--variant", "clean_exit", "--require-checks"}).ending("clean_exit"),
-            "error");
+              AllOf(HasSubstr("preceded by KeyError"), Not(HasSubstr("\x1b"))));
 }
 
-TEST_F(PythonCase, ChecksCompareForRealAndRecordsAreKept) {
+TEST_F(RealPythonCase, CheckCloseComparesTensorsAndRecordsAreKept) {
   write_case("[variants]\nclose = {}\nnan = {}\nmissing = {}\nhollow = {}", R"py(
 import sys, torch, torchrepro
 one = torch.ones(2)
@@ -92,7 +94,7 @@ torchrepro.check_close("c", *{
   EXPECT_TRUE(close["env"]["numpy"].is_string());
 }
 
-TEST_F(PythonCase, TheRootCauseIsReportedThoughItsPeerFailsFirst) {
+TEST_F(RealPythonCase, TheRootCauseIsReportedThoughItsPeerFailsFirst) {
   write_case("ranks = [2]\n[variants.fixed]", R"py(
 import os, time, torch, torch.distributed as dist
 dist.init_process_group("gloo")
@@ -101,7 +103,7 @@ if os.environ["RANK"] == "1":
     try:
         torch.ones(2) + torch.ones(3)
     except RuntimeError as error:
-        print(error, flush=True)  # torchrun stops this rank before it raises
+        print(error, flush=True)  # Under torchrun, this rank is stopped before it raises.
         dist.destroy_process_group()
         time.sleep(1)
         raise
@@ -119,7 +121,7 @@ dist.all_reduce(torch.ones(1))
   EXPECT_THAT(by_hand.output, HasSubstr("size of tensor a"));
 }
 
-TEST_F(PythonCase, CellsThatRunAtOnceMeetOnlyTheirOwnRanks) {
+TEST_F(RealPythonCase, CellsThatRunAtOnceMeetOnlyTheirOwnRanks) {
   write_case("ranks = [2]\n[variants]\na = {}\nb = {}\nc = {}", R"py(
 import os, sys, torch.distributed as dist, torchrepro
 from torchrepro import distributed
@@ -148,14 +150,14 @@ open("left behind", "w").close()
                            "PYTHONPATH", "PYTHONHOME", "RANK", "TORCH_WANTED", "UNRELATED"}) {
     set_variable(name, "caller");
   }
-  const Outputs run = run_demo({"--jobs", "1", "--env", "TORCH_WANTED", "--env", "PYTORCH_NEW=flag",
-                                "--env", "PYTHONPATH=extra"});
+  const Outputs run = run_demo({"--torch", "./venv", "--jobs", "1", "--env", "TORCH_WANTED",
+                                "--env", "PYTORCH_NEW=flag", "--env", "PYTHONPATH=extra"});
   ASSERT_EQ(run.status, 0) << run;
   EXPECT_EQ(run.cell("b")["records"][0]["value"], nlohmann::json::parse(R"(["$HOME *", [], [],
       {"TORCH_OWN": "manifest", "TORCH_WANTED": "caller", "UNRELATED": "caller", "PYTORCH_NEW": "flag"}])"));
 }
 
-TEST_F(PythonCase, OnlyWhatTheManifestAsksForIsPreloaded) {
+TEST_F(RealPythonCase, OnlyWhatTheManifestAsksForIsPreloaded) {
   write_case("preload = ['wave']\n[variants.fixed]", R"py(
 import gc, sys, torchrepro
 torchrepro.record("state", ["wave" in sys.modules, "torch._dynamo" in sys.modules, gc.isenabled()])
@@ -163,41 +165,27 @@ torchrepro.record("state", ["wave" in sys.modules, "torch._dynamo" in sys.module
   EXPECT_EQ(run_demo().cell("fixed")["records"][0]["value"], nlohmann::json({true, false, true}));
   EXPECT_EQ(run_demo({"--fresh"}).cell("fixed")["records"][0]["value"],
             nlohmann::json({false, false, true}));
-  edit("case.toml", "wave", "no_such_module");
-  EXPECT_EQ(run_demo().ending("fixed"), "error");
 }
 
-TEST_F(PythonCase, AHangIsReportedWithWhereItWaits) {
-  write_case(
-      "[variants]\nhang.fails = [{ waits_in = 'nap' }]\nelsewhere.fails = [{ waits_in = 'recv' }]",
-      R"py(
-import threading, time
-def nap(): time.sleep(600)
-def recv(): time.sleep(600)
-threading.Thread(target=recv, daemon=True).start()
-nap()
-)py");
-  const Outputs run = run_demo({"--timeout", "4", "--jobs", "2"});
-  EXPECT_EQ(run.ending("hang"), "timed-out reproduced");
-  EXPECT_EQ(run.ending("elsewhere"), "timed-out different-failure");
+TEST_F(PythonCase, APreloadThatDoesNotExistIsAnError) {
+  write_case("preload = ['no_such_module']\n[variants.fixed]", "");
+  EXPECT_EQ(run().ending("fixed"), "error");
 }
 
 TEST_F(PythonCase, CtrlCStopsTheRanksAndKeepsWhatHadFinished) {
-  write_case("[variants]\nquick = {}\nslow = {}", R"py(
-import fcntl, os, sys, time
-if sys.argv[1] == "slow":
-    lock = open(os.path.dirname(__file__) + "/lock", "w")
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    open(os.path.dirname(__file__) + "/began", "w").close()
+  write_python_case("[variants]\nquick = {}\nslow = {}", R"py(
+import fcntl
+if VARIANT == "slow":
+    fcntl.flock(lock := open(HOME / "lock", "w"), fcntl.LOCK_EX)
+    (HOME / "began").touch()
     time.sleep(600)
 )py");
-  Child harness(command({"run", "demo", "--torch", kTorch, "--jobs", "1", "--json", "out.json"}),
+  Child harness(command({"run", "demo", "--torch", "./venv", "--jobs", "1", "--json", "out.json"}),
                 home() / "log");
-  ASSERT_TRUE(eventually([this] { return fs::exists(home() / "demo/began"); }));
+  ASSERT_TRUE(wait_for_file("began"));
   harness.signal_group(SIGINT);
-  ASSERT_TRUE(eventually([&] { return harness.poll().has_value(); }));
-  EXPECT_EQ(harness.poll().value().code, 130);
-  EXPECT_TRUE(FileLock::try_acquire(home() / "demo/lock", FileLock::Mode::kExclusive));
+  EXPECT_EQ(wait_for_exit(harness).code, 130);
+  EXPECT_TRUE(FileLock::try_acquire(home() / "lock", FileLock::Mode::kExclusive));
   const Outputs written{.cells = nlohmann::json::parse(read_file(home() / "out.json"))["cells"]};
   EXPECT_EQ(written.ending("quick"), "passed passed");
   EXPECT_EQ(written.ending("slow"), "error");

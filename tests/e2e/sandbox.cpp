@@ -1,5 +1,8 @@
 #include "e2e/sandbox.hpp"
 
+#include <fmt/format.h>
+
+#include "config.hpp"
 #include "host/locations.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
@@ -23,12 +26,38 @@ std::ostream& operator<<(std::ostream& stream, const Outputs& outputs) {
   return stream << outputs.err << outputs.out;
 }
 
+Command wrapped_in(const Strings& wrapper, Command inner) {
+  inner.arguments.insert(inner.arguments.begin(), wrapper.begin(), wrapper.end());
+  return inner;
+}
+
+void write_program(const fs::path& file, const std::string& text) {
+  write_file(file, text);
+  fs::permissions(file, fs::perms::owner_all);
+}
+
+bool wait_until(const std::function<bool()>& condition) {
+  const double deadline = monotonic_seconds() + 300;
+  while (!condition()) {
+    if (monotonic_seconds() > deadline) return false;
+    pause_briefly();
+  }
+  return true;
+}
+
+ExitStatus wait_for_exit(Child& child) {
+  std::optional<ExitStatus> status;
+  wait_until([&] { return (status = child.poll()).has_value(); });
+  if (!status) throw Error("the child process is still running");
+  return *status;
+}
+
 Sandbox::Sandbox() : home_(folder_.path() / "Zoë's cases") {
   make_folders(home_);
   variables_.erase("TORCHREPRO_RESULTS");
   variables_.erase("TORCHREPRO_BATCH");
   variables_.erase("NO_COLOR");
-  variables_["CUDA_VISIBLE_DEVICES"] = "";  // or a run on a machine with GPUs would use them
+  variables_["CUDA_VISIBLE_DEVICES"] = "";  // This keeps a run from using the machine's GPUs.
 }
 
 void Sandbox::write_case(const std::string& manifest, const std::string& source,
@@ -48,8 +77,16 @@ void Sandbox::edit(const std::string& file, const std::string& from, const std::
   write_file(home_ / "demo" / file, text.replace(at, from.size(), to));
 }
 
-Command Sandbox::command(Strings arguments) const {
-  arguments.insert(arguments.begin(), TORCHREPRO_PROGRAM);
+void Sandbox::write_case_tests(const fs::path& program, const std::string& torch) const {
+  write_file(home_ / "CTestTestfile.cmake",
+             fmt::format("set(torchrepro [[{}]])\nset(results results)\n"
+                         "set(test_root [[{}]])\nset(torch_list [[{}]])\n"
+                         "include([[{}/ci/case_tests.cmake]])\n",
+                         program.string(), home_.string(), torch, config::kRoot));
+}
+
+Command Sandbox::command_of(const std::string& program, Strings arguments) const {
+  arguments.insert(arguments.begin(), program);
   return {.arguments = arguments, .variables = variables_, .folder = home_};
 }
 
@@ -60,29 +97,35 @@ Outputs Sandbox::torchrepro(const Strings& arguments) const {
           .err = captured.errors};
 }
 
-Outputs Sandbox::run_demo(Strings options) const {
-  if (!contains(options, "--torch")) options.insert(options.end(), {"--torch", kTorch});
-  options.insert(options.begin(), {"run", "demo", "--json", "out.json"});
+Outputs Sandbox::call_with_json(Strings arguments) {
+  arguments.insert(arguments.begin() + 1, {"--json", "out.json"});
   fs::remove(home_ / "out.json");
-  Outputs outputs = torchrepro(options);
+  Outputs outputs = torchrepro(arguments);
+  document = nullptr;
   if (fs::exists(home_ / "out.json"))
-    outputs.cells = nlohmann::json::parse(read_file(home_ / "out.json")).at("cells");
+    document = nlohmann::json::parse(read_file(home_ / "out.json"));
+  if (document.contains("cells")) outputs.cells = document["cells"];
   return outputs;
 }
 
-fs::path Sandbox::torch_prefix() {
-  const std::string line =
-      output_of({.arguments = {TORCHREPRO_PROGRAM, "env", "install", kTorch}}, "install torch");
-  return trim(line.substr(line.find(' ')));
+Outputs Sandbox::run_demo(Strings options) {
+  if (!contains(options, "--torch")) append(options, {"--torch", kTorch});
+  options.insert(options.begin(), {"run", "demo"});
+  return call_with_json(options);
 }
 
-bool Sandbox::eventually(const std::function<bool()>& condition) {
-  const double deadline = monotonic_seconds() + 300;
-  while (!condition()) {
-    if (monotonic_seconds() > deadline) return false;
-    pause_briefly();
-  }
-  return true;
+bool Sandbox::wait_for_file(const std::string& file) const {
+  return wait_until([&] { return fs::exists(home_ / file); });
+}
+
+bool Sandbox::wait_for_text(const std::string& file, const std::string& text) const {
+  return wait_until([&] { return read_file(home_ / file).find(text) != std::string::npos; });
+}
+
+fs::path Sandbox::torch_prefix(const std::string& version) {
+  const std::string line =
+      output_of({.arguments = {TORCHREPRO_PROGRAM, "env", "install", version}}, "install torch");
+  return trim(line.substr(line.find(' ')));
 }
 
 }  // namespace torchrepro

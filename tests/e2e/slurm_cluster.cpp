@@ -8,7 +8,7 @@
 namespace torchrepro {
 namespace {
 
-std::string answer_of(const Strings& arguments) {
+std::string run_setup_step(const Strings& arguments) {
   return trim(output_of({.arguments = arguments}, "set up Slurm"));
 }
 
@@ -52,7 +52,7 @@ SlurmCluster::SlurmCluster() {
   program("sbatch");
   // The daemons listen on whatever address the host's name has.
   const std::string entry =
-      capture({.arguments = {"getent", "ahostsv4", answer_of({"uname", "-n"})}}).output;
+      capture({.arguments = {"getent", "ahostsv4", run_setup_step({"uname", "-n"})}}).output;
   std::string address = entry.substr(0, entry.find(' '));
   if (!address.starts_with("127.")) {
     wrapper_ = {"unshare", "--uts", "sh", "-c", R"(hostname localhost && exec "$@")", "sh"};
@@ -61,7 +61,7 @@ SlurmCluster::SlurmCluster() {
       throw Error("the host's name is not on loopback, and only root can give Slurm another");
   }
   configure(address);
-  answer_of({program("mungekey"), "--create", "--keyfile", folder / "munge.key"});
+  run_setup_step({program("mungekey"), "--create", "--keyfile", folder / "munge.key"});
   Strings munged = {program("munged"), "--foreground", "--force"};
   for (const char* file : {"key", "pid", "seed"})
     munged.push_back(fmt::format("--{0}-file={1}/munge.{0}", file, folder.string()));
@@ -84,13 +84,13 @@ void SlurmCluster::configure(const std::string& address) {
   make_folders(folder / "spool");
   for (int gpu = 0; gpu < 4; ++gpu)
     fs::create_symlink("/dev/null", folder / fmt::format("gpu{}", gpu));
-  // None is used, but the plugin for version 2 will not start without root and D-Bus.
+  // No control group is used, but the cgroup/v2 plugin does not start without root and D-Bus.
   write_file(folder / "cgroup.conf", "CgroupPlugin=cgroup/v1\n");
   write_file(folder / "gres.conf", fmt::format("Name=gpu File={}/gpu[0-3]\n", folder.string()));
   write_file(configuration(), fmt::format(kConfiguration, fmt::arg("address", address),
                                           fmt::arg("controllers_port", controllers_port_.number()),
                                           fmt::arg("nodes_port", nodes_port_.number()),
-                                          fmt::arg("user", answer_of({"id", "-un"})),
+                                          fmt::arg("user", run_setup_step({"id", "-un"})),
                                           fmt::arg("folder", folder.string())));
   variables_["SLURM_CONF"] = configuration();
 }

@@ -1,4 +1,4 @@
-// A real Slurm on loopback: one node with eight cores and four placeholder GPUs, and no accounting.
+// A real Slurm on loopback: one node with eight cores and four fake GPUs, and no accounting.
 // Jobs in the partition `urgent` preempt those in `main`.
 #pragma once
 
@@ -11,13 +11,13 @@ namespace torchrepro {
 
 class SlurmCluster {
  public:
-  // Returns when it takes jobs. Throws Error with the reason why it cannot run here.
+  // Returns once the cluster accepts jobs. Throws Error with the reason if it cannot run here.
   SlurmCluster();
 
-  // For SLURM_CONF.
+  // Returns the value for SLURM_CONF.
   [[nodiscard]] fs::path configuration() const { return folder_.path() / "slurm.conf"; }
 
-  // One of Slurm's commands, which has to succeed.
+  // Runs one of Slurm's commands and returns its output. Throws Error if it fails.
   std::string operator()(const Strings& arguments) const;
 
  private:
@@ -28,7 +28,7 @@ class SlurmCluster {
   TempFolder folder_;
   ReservedPort controllers_port_;
   ReservedPort nodes_port_;
-  Strings wrapper_;  // round each daemon
+  Strings wrapper_;  // Each daemon is started through this command.
   Variables variables_ = own_variables();
   std::list<Child> daemons_;
 };

@@ -1,9 +1,8 @@
-#include <fmt/format.h>
+// Tests `run --executor slurm` on a real Slurm, which each test starts on loopback.
 
 #include <csignal>
 
-#include "commands/commands.hpp"
-#include "e2e/on_gpus.hpp"
+#include "e2e/fake_gpus.hpp"
 #include "e2e/slurm_cluster.hpp"
 #include "util/contains.hpp"
 
@@ -28,9 +27,9 @@ class WithSlurm : public Base {
   std::optional<SlurmCluster> cluster_;
 };
 
-using SlurmWithTorch = WithSlurm<Sandbox>;
+using SlowSlurm = WithSlurm<Sandbox>;
 
-TEST_F(SlurmWithTorch, TheCatalogueGetsTheSameVerdictsAsLocally) {
+TEST_F(SlowSlurm, TheCatalogueGetsTheSameVerdictsAsLocally) {
   const auto verdicts = [this](const char* executor) {
     const Outputs outputs = torchrepro({"run", "--torch", kTorch, "--require-checks", "--executor",
                                         executor, "--jobs", "2", "--json", "-"});
@@ -50,11 +49,11 @@ TEST_F(SlurmWithTorch, TheCatalogueGetsTheSameVerdictsAsLocally) {
   EXPECT_EQ(on_slurm, verdicts("local"));
 }
 
-class Slurm : public WithSlurm<OnGpus> {
+class Slurm : public WithSlurm<FakeGpus> {
  protected:
   // `first` passes. `waits` counts its starts, and waits for the file "go".
   void write_case_that_waits() const {
-    write_quick_case("[variants]\nfirst = {}\nwaits = {}", R"py(
+    write_python_case("[variants]\nfirst = {}\nwaits = {}", R"py(
 with open(HOME / f"{VARIANT} began", "a") as starts: starts.write("x")
 while VARIANT == "waits" and not (HOME / "go").exists(): time.sleep(0.02)
 )py");
@@ -68,9 +67,8 @@ while VARIANT == "waits" and not (HOME / "go").exists(): time.sleep(0.02)
     run_.emplace(command(arguments), home() / "run.log");
   }
 
-  Outputs end_of_run() {
-    EXPECT_TRUE(eventually([this] { return run_.value().poll().has_value(); }));
-    Outputs outputs{.status = run_.value().poll().value_or(ExitStatus{.code = -1}).code,
+  Outputs wait_for_run() {
+    Outputs outputs{.status = wait_for_exit(run_.value()).code,
                     .out = read_file(home() / "run.log")};
     if (fs::exists(home() / "out.json"))
       outputs.cells = nlohmann::json::parse(read_file(home() / "out.json")).at("cells");
@@ -80,15 +78,10 @@ while VARIANT == "waits" and not (HOME / "go").exists(): time.sleep(0.02)
   [[nodiscard]] size_t starts_of(const std::string& variant) const {
     return read_tail(home() / (variant + " began"), 100).size();
   }
-  [[nodiscard]] bool waits_for_the(size_t time) const {
-    return eventually([&] { return starts_of("waits") == time; });
-  }
-  [[nodiscard]] bool says(const char* text) const {
-    return eventually(
-        [&] { return read_file(home() / "run.log").find(text) != std::string::npos; });
+  [[nodiscard]] bool wait_for_start(size_t number) const {
+    return wait_until([&] { return starts_of("waits") == number; });
   }
   void signal_run(int signal_number) const { run_.value().signal_group(signal_number); }
-  void go() const { write_file(home() / "go", ""); }
 
  private:
   std::optional<Child> run_;
@@ -96,7 +89,7 @@ while VARIANT == "waits" and not (HOME / "go").exists(): time.sleep(0.02)
 
 TEST_F(Slurm, EachGpuCountIsAnArrayAndTasksGetDisjointGpus) {
   write_file(make_venv("new", "2.10.0") / "__init__.py", cuda_module("2.10.0", "12.8"));
-  write_case_that_holds_its_gpus("ranks = [1, 2, 4, 8]\n[variants]\na = {}\nb = {}");
+  write_case_that_detects_shared_gpus("ranks = [1, 2, 4, 8]\n[variants]\na = {}\nb = {}");
   const Outputs outputs = run_demo({"--torch", "./venv,./new", "--executor", "slurm", "--gpus",
                                     "1,2,4,8", "--partition", "urgent", "--account", "lab 7",
                                     "--time", "7", "--sbatch=--comment=it's $HOME"});
@@ -115,19 +108,19 @@ TEST_F(Slurm, EachGpuCountIsAnArrayAndTasksGetDisjointGpus) {
     EXPECT_NE(entry.path().extension(), ".sqlite");
 }
 
-TEST_F(Slurm, ANodeWhoseGpusAreSickIsAnError) {
-  write_quick_case("[variants.fixed]", "torchrepro.device()");
-  write_all_reduce("echo wrong sums >&2; exit 1");
+TEST_F(Slurm, ANodeWithFaultyGpusIsAnError) {
+  write_python_case("[variants.fixed]", "torchrepro.device()");
+  write_gpu_check("echo wrong sums >&2; exit 1");
   const Outputs wrong = run({"--executor", "slurm", "--gpus", "1", "--require-gpus"});
   EXPECT_THAT(wrong.cell("fixed")["reason"], AllOf(HasSubstr("node0"), HasSubstr("wrong sums")));
-  set_variable("STAND_IN_GPUS", "dead");
+  set_variable("FAKE_GPUS", "dead");
   const Outputs dead = run({"--executor", "slurm", "--gpus", "1"});
   EXPECT_EQ(dead.status, 3);
   EXPECT_THAT(dead.cell("fixed")["reason"], HasSubstr("cuInit gave error 999"));
 }
 
 TEST_F(Slurm, ARefusedSubmissionIsAnErrorInSlurmsWords) {
-  write_quick_case("[variants.fixed]", "");
+  write_python_case("[variants.fixed]", "");
   const Outputs outputs = run({"--executor", "slurm", "--partition", "absent"});
   EXPECT_EQ(outputs.status, 3);
   EXPECT_THAT(outputs.cell("fixed")["reason"], HasSubstr("nvalid partition"));
@@ -137,23 +130,23 @@ TEST_F(Slurm, ARefusedSubmissionIsAnErrorInSlurmsWords) {
 TEST_F(Slurm, ACancelledTaskIsReportedAndKeepsWhatItFinished) {
   write_case_that_waits();
   start_run();
-  ASSERT_TRUE(waits_for_the(1));
+  ASSERT_TRUE(wait_for_start(1));
   slurm({"scancel", "--partition=main"});
-  const Outputs outputs = end_of_run();
+  const Outputs outputs = wait_for_run();
   EXPECT_EQ(outputs.status, 3) << outputs;
   EXPECT_EQ(outputs.ending("first"), "passed passed");
   EXPECT_EQ(outputs.ending("waits"), "error");
   EXPECT_THAT(outputs.cell("waits")["reason"], HasSubstr("_0 was cancelled"));
 }
 
-TEST_F(Slurm, ATaskThatIsCancelledWhileItWaitsDoesNotComeBack) {
+TEST_F(Slurm, ATaskThatIsCancelledWhilePendingIsNotResubmitted) {
   write_case_that_waits();
   make_venv("new", "2.10.0");
   start_run({"--torch", "./new", "--sbatch=--hold"});
-  ASSERT_TRUE(says("is pending: JobHeldUser"));
+  ASSERT_TRUE(wait_for_text("run.log", "is pending: JobHeldUser"));
   slurm({"scancel", slurm({"squeue", "-h", "-o", "%F"}) + "_0"});
   slurm({"scancel", "--partition=main"});
-  const Outputs outputs = end_of_run();
+  const Outputs outputs = wait_for_run();
   EXPECT_EQ(outputs.status, 3) << outputs;
   for (const auto& cell : outputs.cells) EXPECT_THAT(cell["reason"], HasSubstr("was cancelled"));
 }
@@ -161,67 +154,67 @@ TEST_F(Slurm, ATaskThatIsCancelledWhileItWaitsDoesNotComeBack) {
 TEST_F(Slurm, CtrlCCancelsTheJobs) {
   write_case_that_waits();
   start_run();
-  ASSERT_TRUE(waits_for_the(1));
+  ASSERT_TRUE(wait_for_start(1));
   signal_run(SIGINT);
-  const Outputs outputs = end_of_run();
+  const Outputs outputs = wait_for_run();
   EXPECT_EQ(outputs.status, 130) << outputs;
   EXPECT_EQ(outputs.ending("first"), "passed passed");
   EXPECT_EQ(outputs.cell("waits")["reason"], "interrupted");
-  EXPECT_TRUE(eventually(
+  EXPECT_TRUE(wait_until(
       [this] { return slurm({"squeue", "-h", "-t", "all", "-o", "%T"}) == "CANCELLED"; }));
 }
 
 TEST_F(Slurm, TheSameCommandReattachesAfterADisconnect) {
   write_case_that_waits();
   start_run();
-  ASSERT_TRUE(waits_for_the(1));
+  ASSERT_TRUE(wait_for_start(1));
   EXPECT_THAT(capture(command({"run", "demo", "--torch", "./venv", "--executor", "slurm", "--json",
                                "out.json"}))
                   .errors,
               HasSubstr("another torchrepro is following"));
   signal_run(SIGHUP);
-  EXPECT_THAT(end_of_run().out, HasSubstr("The jobs go on"));
+  EXPECT_THAT(wait_for_run().out, HasSubstr("The jobs are still running"));
   start_run();
-  ASSERT_TRUE(says("reattaching"));
+  ASSERT_TRUE(wait_for_text("run.log", "reattaching"));
   signal_run(SIGKILL);
-  end_of_run();
-  go();
+  wait_for_run();
+  write_file(home() / "go", "");
   start_run();
-  const Outputs outputs = end_of_run();
+  const Outputs outputs = wait_for_run();
   EXPECT_EQ(outputs.status, 0) << outputs;
   EXPECT_EQ(starts_of("first") + starts_of("waits"), 2);
 
-  // A run that has finished is not taken up again.
+  // After the run has finished, the same command starts a new one.
   start_run();
-  EXPECT_EQ(end_of_run().status, 0);
+  EXPECT_EQ(wait_for_run().status, 0);
   EXPECT_EQ(starts_of("first"), 2);
 }
 
 TEST_F(Slurm, ACaseThatWasEditedMeanwhileRunsAfresh) {
   write_case_that_waits();
   start_run();
-  ASSERT_TRUE(waits_for_the(1));
+  ASSERT_TRUE(wait_for_start(1));
   signal_run(SIGKILL);
-  end_of_run();
-  write_quick_case("[variants]\nfirst = {}\nwaits = {}", "assert VARIANT != 'first'");
+  wait_for_run();
+  write_python_case("[variants]\nfirst = {}\nwaits = {}", "assert VARIANT != 'first'");
   start_run();
-  EXPECT_EQ(end_of_run().ending("first"), "failed regressed");
-  EXPECT_TRUE(eventually([this] { return slurm({"squeue", "-h"}).empty(); }));
+  EXPECT_EQ(wait_for_run().ending("first"), "failed regressed");
+  EXPECT_TRUE(wait_until([this] { return slurm({"squeue", "-h"}).empty(); }));
 }
 
 TEST_F(Slurm, PreemptionAndNodeFailureAreRetriedAndInTheEndAnError) {
   const auto preempt = [this] { slurm({"sbatch", "-p", "urgent", "-c", "8", "--wrap", "true"}); };
   write_case_that_waits();
   start_run();
-  ASSERT_TRUE(waits_for_the(1));
+  ASSERT_TRUE(wait_for_start(1));
   preempt();
-  ASSERT_TRUE(waits_for_the(2));
+  ASSERT_TRUE(wait_for_start(2));
   slurm({"scontrol", "update", "NodeName=node0", "State=DOWN", "Reason=test"});
-  ASSERT_TRUE(says("lost its node; its cells are tried again"));
+  ASSERT_TRUE(wait_for_text("run.log", "lost its node; its cells are tried again"));
   slurm({"scontrol", "update", "NodeName=node0", "State=RESUME"});
-  ASSERT_TRUE(waits_for_the(3));
+  ASSERT_TRUE(wait_for_start(3));
   preempt();
-  const Outputs outputs = end_of_run();
+  const Outputs outputs = wait_for_run();
   EXPECT_EQ(outputs.status, 3) << outputs;
   EXPECT_EQ(starts_of("first"), 1);
   EXPECT_EQ(outputs.ending("first"), "passed passed");

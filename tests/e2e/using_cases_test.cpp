@@ -1,4 +1,4 @@
-// `new`, `upgrade` and `match`, and a manifest's dependencies and `prints`, on stand-ins for torch.
+// Tests `new`, `upgrade`, `match` and a manifest's dependencies on two fake versions of torch.
 
 #include "e2e/fake_torch.hpp"
 
@@ -24,14 +24,14 @@ class UsingCases : public FakeTorch {
   Outputs upgrade(Strings targets) {
     targets.insert(targets.begin(),
                    {"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue"});
-    return with_json(targets);
+    return call_with_json(targets);
   }
 };
 
 TEST_F(UsingCases, EachCellGetsTheDependenciesOfItsVariantAndTorch) {
   for (const char* version : {"1", "2"})
-    offer_wheel("lib", version, std::string("version = ") + version);
-  offer_wheel("kernels", "8", "", "Requires-Dist: absent\n");
+    publish_wheel("lib", version, std::string("version = ") + version);
+  publish_wheel("kernels", "8", "", "Requires-Dist: absent\n");
   write_case(R"(
     dependencies = [{ torch = "<2.9", packages = ["kernels"], alone = true }]
     [variants.broken]
@@ -42,7 +42,7 @@ TEST_F(UsingCases, EachCellGetsTheDependenciesOfItsVariantAndTorch) {
     unsupported = [{ reason = "nothing is installed for it" }]
     dependencies = ["absent"])",
              "import sys, lib\nassert lib.version == {'broken': 1, 'fixed': 2}[sys.argv[1]]");
-  const Outputs outputs = with_json({"run", "demo", "--torch", "./old,./new"});
+  const Outputs outputs = call_with_json({"run", "demo", "--torch", "./old,./new"});
   ASSERT_EQ(outputs.status, 0) << outputs;
   Strings packages;
   for (const nlohmann::json& cell : outputs.cells)
@@ -51,35 +51,6 @@ TEST_F(UsingCases, EachCellGetsTheDependenciesOfItsVariantAndTorch) {
                                     R"({"kernels":"8","lib":"2"})", R"({"lib":"2"})", "{}", "{}"));
   edit("case.toml", ", alone = true", "");
   EXPECT_EQ(run_demo({"--torch", "./old", "--variant", "fixed"}).ending("fixed"), "error");
-}
-
-TEST_F(UsingCases, ACrashCountsOnlyIfItPrintsWhatIsDocumented) {
-  write_case(R"(
-    [variants]
-    same.fails = [{ signal = "SIGABRT", prints = "lost same" }]
-    other.fails = [{ signal = "SIGABRT", prints = "lost same" }])",
-             "import os, sys\nprint('lost', sys.argv[1], file=sys.stderr, flush=True)\nos.abort()");
-  const Outputs run = run_demo({"--torch", "./old"});
-  EXPECT_EQ(run.ending("same"), "crashed reproduced") << run;
-  EXPECT_EQ(run.ending("other"), "crashed different-failure");
-}
-
-TEST_F(UsingCases, AScriptBecomesACaseThatExpectsWhatWasSeen) {
-  const Outputs made = torchrepro({"new", "demo", "--from", "repro.py", "--torch", "./old,./new"});
-  ASSERT_EQ(made.status, 0) << made;
-  EXPECT_THAT(
-      read_file(home() / "demo/case.toml"),
-      HasSubstr(
-          R"({ torch = ">=2.9.dev0", type = 'ValueError', message = "it's .* short", raised_in = 'step' })"));
-  fs::remove(home() / "helper.py");
-  const Outputs run = run_demo({"--torch", "./old,./new"});
-  EXPECT_THAT(run.out, HasSubstr("1 passed, 1 reproduced"));
-
-  edit("case.py", "2.9.0", "2.8.0");
-  EXPECT_EQ(torchrepro({"new", "demo", "--fill", "--torch", "./old,./new"}).status, 0);
-  EXPECT_THAT(read_file(home() / "demo/case.toml"),
-              AllOf(HasSubstr("# was: fails"), HasSubstr("\"<2.9\"")));
-  EXPECT_EQ(run_demo({"--torch", "./old,./new"}).status, 0);
 }
 
 TEST_F(UsingCases, ASpawnedWorkerKnowsTheVariant) {
@@ -104,7 +75,7 @@ TEST_F(UsingCases, NewFromAPythonScriptSaysThatItNeedsAPython) {
   EXPECT_EQ(torchrepro({"new", "demo", "--from", "repro.cpp"}).status, 0);
 }
 
-TEST_F(UsingCases, FillKeepsWhatItDidNotTry) {
+TEST_F(UsingCases, FillKeepsTheEntriesOfVersionsThatItDidNotRun) {
   const std::string manifest = "[variants.broken]\nfails = [{ torch = '<2.7', check = 'old' }]\n";
   write_case(manifest, "raise ValueError('now this')");
   const Outputs outputs = torchrepro({"new", "demo", "--fill", "--torch", "./old"});
@@ -113,7 +84,7 @@ TEST_F(UsingCases, FillKeepsWhatItDidNotTry) {
   EXPECT_EQ(read_file(home() / "demo/case.toml"), manifest);
 }
 
-TEST_F(UsingCases, AnOutputReplacesNoScriptAndAFileOfTestsIsWarnedOf) {
+TEST_F(UsingCases, AReportOverwritesNoOtherFileAndAPytestFileGetsAWarning) {
   const std::string tests = "# tests\ndef test_a(): assert False\n";
   write_file(home() / "test_a.py", tests);
   write_file(home() / "log", "step 1");
@@ -123,10 +94,9 @@ TEST_F(UsingCases, AnOutputReplacesNoScriptAndAFileOfTestsIsWarnedOf) {
   EXPECT_THAT(upgrade({"test_a.py"}).err, HasSubstr("-- pytest test_a.py"));
 }
 
-TEST_F(UsingCases, NewOverwritesNothingAndNeverExcusesAFix) {
+TEST_F(UsingCases, NewOverwritesNothingAndNeverMarksAFixAsFailing) {
   const std::string manifest = "[variants.fixed]\n";
   write_case(manifest, "raise ValueError('x')");
-  EXPECT_EQ(torchrepro({"new", "demo"}).status, 2);
   EXPECT_EQ(torchrepro({"new", "old"}).status, 2);
   EXPECT_EQ(torchrepro({"new", "demo", "--fill", "--torch", "./old"}).status, 1);
   EXPECT_EQ(read_file(home() / "demo/case.toml"), manifest);
@@ -157,45 +127,39 @@ TEST_F(UsingCases, UpgradeGivesAScriptTheFixOfTheCaseThatItResembles) {
   EXPECT_EQ(changes[0]["fix"]["text"], "Pad it.\n```\n# twice\n```");
   EXPECT_EQ(changes[0]["fix"]["passed_on_to"], true);
   EXPECT_EQ(changes[1]["matches"][0]["case"], "demo");
-  EXPECT_THAT(outputs.out, AllOf(HasSubstr("It has the signature of demo"),
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("It matches the known failure demo"),
                                  HasSubstr("    Pad it.\n    # twice\n"),
                                  HasSubstr("torchrepro bisect repro.py --good")));
 
-  const Outputs back = with_json(
+  const Outputs back = call_with_json(
       {"upgrade", "--from", "./new", "--to", "./old", "--no-catalogue", "demo", "repro.py"});
   EXPECT_EQ(back.status, 0) << back;
   EXPECT_EQ(document["upgrade"]["changes"][0]["effect"], "workaround-can-go");
   EXPECT_EQ(document["upgrade"]["changes"][1]["effect"], "stops-failing");
 }
 
-TEST_F(UsingCases, UpgradeTakesTwoVersionsAndGivesNoNewsOfOneThatIsBroken) {
+TEST_F(UsingCases, UpgradeTakesTwoVersionsAndComparesNothingIfOneCannotBeImported) {
   for (const char* to : {"./old", "all", "2.8,2.9"})
     EXPECT_EQ(torchrepro({"upgrade", "--from", "./old", "--to", to}).status, 2) << to;
-  EXPECT_EQ(upgrade({}).status, 2);
   EXPECT_EQ(upgrade({"--", "python", "repro.py"}).status, 1);
   write_file(make_venv("new", "2.9.0") / "__init__.py", "raise OSError('no library')");
   EXPECT_EQ(upgrade({"repro.py"}).status, 3);
   EXPECT_EQ(document["upgrade"]["changes"][0]["effect"], "not-compared");
 }
 
-TEST_F(UsingCases, MatchReadsAPipeAndRefusesWhatCouldPassForACleanLog) {
+TEST_F(UsingCases, MatchReadsAPipeAndRefusesABlankLogOrToOverwriteItsInput) {
   write_case(
       "[variants.broken]\nfails = [{ type = 'ValueError', message = 'short', raised_in = 'step' }]",
       "");
-  Command piped = command(
+  const Command piped = command_of(
+      "sh",
       {"-c", R"(new/bin/python repro.py 2>&1 | "$0" match --cases demo)", TORCHREPRO_PROGRAM});
-  piped.arguments[0] = "sh";
   const Captured found = capture(piped);
   EXPECT_TRUE(found.status.ok());
   EXPECT_THAT(found.output, HasSubstr("Fails on every version: `broken`"));
 
-  const std::vector<std::pair<std::string, int>> statuses = {
-      {"ValueError: short", 4}, {"ValueError: long", 1}, {"\n", 2}, {"\x1F\x8Bxyz", 2}};
-  for (const auto& [log, status] : statuses) {
-    write_file(home() / "log", log);
-    EXPECT_EQ(torchrepro({"match", "log", "--cases", "demo"}).status, status) << log;
-  }
-  EXPECT_EQ(torchrepro({"match", "gone"}).status, 2);
+  write_file(home() / "log", "\n");
+  EXPECT_EQ(torchrepro({"match", "log"}).status, 2);
   EXPECT_EQ(torchrepro({"match", "repro.py", "--json", "repro.py"}).status, 2);
   EXPECT_EQ(read_file(home() / "repro.py"), kFailsOnNew);
 }

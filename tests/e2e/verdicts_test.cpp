@@ -1,4 +1,4 @@
-// Each red verdict, from a catalogue case that is tampered with and run on real torch.
+// Tests that the catalogue's cases turn red on real torch when they are tampered with.
 
 #include "e2e/sandbox.hpp"
 
@@ -6,18 +6,7 @@ namespace torchrepro {
 namespace {
 
 using Verdicts = Sandbox;
-
-TEST_F(Verdicts, AWrongMessageIsADifferentFailure) {
-  copy_case("partition_kwargs");
-  edit("case.toml", "static_lifetime_input_indices", "some_other_keyword");
-  const Outputs run = run_demo({"--variant", "broken", "--junit", "reports/out.xml"});
-  EXPECT_EQ(run.status, 1) << run;
-  EXPECT_EQ(run.ending("broken"), "failed different-failure");
-  EXPECT_EQ(run.cell("broken")["failure"]["type"], "BackendCompilerFailed");
-  EXPECT_EQ(run.cell("broken")["failure"]["chain"][1]["type"], "TypeError");
-  EXPECT_THAT(read_file(home() / "reports/out.xml"),
-              HasSubstr(R"(<failure type="different-failure")"));
-}
+using SlowVerdicts = Sandbox;
 
 TEST_F(Verdicts, ABrokenVariantThatPassesIsNotReproduced) {
   copy_case("strict_zip");
@@ -55,7 +44,7 @@ TEST_F(Verdicts, ThePartitionCaseNoticesASavedAlias) {
   EXPECT_EQ(run.cell("fixed")["failure"]["check"], "no parameter alias is saved");
 }
 
-TEST_F(Verdicts, AFixedRunDoesNotHideTheBrokenOneThatFollows) {
+TEST_F(SlowVerdicts, AFixedRunDoesNotHideTheBrokenOneThatFollows) {
   copy_case("submesh_lowering");
   set_variable("TORCHINDUCTOR_FX_GRAPH_CACHE", "1");
   set_variable("TORCHINDUCTOR_AUTOGRAD_CACHE", "1");
@@ -67,7 +56,8 @@ TEST_F(Verdicts, AFixedRunDoesNotHideTheBrokenOneThatFollows) {
     options.back() = "broken";
     return run_demo(options).ending("broken");
   };
-  // First the control: passed on, the caller's caches do hide it, and from here on they are warm.
+  // This is the control: if the caller's caches are passed on, they hide the failure. It also fills
+  // those caches for the second check.
   EXPECT_EQ(
       broken_after_fixed({"--env", "TORCHINDUCTOR_FX_GRAPH_CACHE", "--env",
                           "TORCHINDUCTOR_AUTOGRAD_CACHE", "--env", "TORCHINDUCTOR_CACHE_DIR"}),

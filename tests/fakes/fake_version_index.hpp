@@ -1,4 +1,4 @@
-// For tests only: sources whose listings are made up.
+// A version index with fixed listings, for testing how versions are resolved without a network.
 #pragma once
 
 #include <map>

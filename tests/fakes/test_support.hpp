@@ -1,4 +1,4 @@
-// For tests only.
+// The matchers and helpers that the unit and end-to-end tests share.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-// The message of the Problem that `work` throws.
+// Returns the message of the Problem that `work` throws.
 template <typename Problem = UsageError, typename Work>
 std::string error_message_of(Work work) {
   try {

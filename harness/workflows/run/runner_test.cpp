@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "catalog/catalog.hpp"
 #include "fakes/fake_executor.hpp"
 #include "fakes/test_support.hpp"
 
@@ -192,6 +193,47 @@ TEST_F(RunnerTest, NeitherARedResultNorAPlainTargetIsReused) {
   target.name = "script.py";
   target.traits = kPlainTarget;
   EXPECT_FALSE(is_reused());
+  EXPECT_FALSE(is_reused());
+}
+
+TEST_F(RunnerTest, NothingIsForkedIfTheManifestForbidsIt) {
+  write_file(target.folder / "case.toml", "fork = false\n[variants.fixed]");
+  target = find_cases({target.folder}, folder.path(), {}).at(0);
+  EXPECT_FALSE(run().provenance.forked);
+  EXPECT_EQ(executor.take_calls(), "start fixed");
+}
+
+TEST_F(RunnerTest, AChangeToAnyFileInTheCasesFolderRunsTheCellAgain) {
+  run();
+  for (const char* file : {"case.py", "case.toml", ".data"}) {
+    append_to_file(target.folder / file, "\n");
+    EXPECT_FALSE(is_reused()) << file;
+    EXPECT_TRUE(is_reused()) << file;
+  }
+}
+
+TEST_F(RunnerTest, AResultIsNotReusedIfAModuleWasWrittenWhileItRan) {
+  const fs::path module = folder.path() / "helper.py";
+  executor.behaviour = [&](const Cell&, const Attempt&) {
+    // The clock that stamps files may lag by one tick of the kernel.
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    write_file(module, "#");
+    Execution execution = FakeExecutor::passing();
+    execution.observation.ranks.front().channel.files = {module};
+    return execution;
+  };
+  run();
+  EXPECT_FALSE(is_reused());
+}
+
+TEST_F(RunnerTest, AResultIsNotReusedIfAFileOfTheCaseWasRemovedWhileItRan) {
+  const fs::path data = target.folder / "data";
+  write_file(data, "");
+  executor.behaviour = [&](const Cell&, const Attempt&) {
+    fs::remove(data);
+    return FakeExecutor::passing();
+  };
+  EXPECT_THAT(run().provenance.inputs.fingerprint, IsEmpty());
   EXPECT_FALSE(is_reused());
 }
 

@@ -1,5 +1,6 @@
-// Takes the place of libcuda.so.1 in tests of how the harness finds and shares out GPUs. It runs
-// nothing. STAND_IN_GPUS is their number, or "dead"; STAND_IN_CUDA is the version, as 12080.
+// This library replaces libcuda.so.1 in the tests of how the harness finds and allocates GPUs. It
+// computes nothing. FAKE_GPUS is the number of GPUs, or "dead" to make cuInit fail.
+// FAKE_CUDA_VERSION is the driver's CUDA version, such as 12080.
 
 #include <cstdio>
 #include <cstdlib>
@@ -10,7 +11,7 @@
 
 namespace {
 
-int number_in(const char* name, int otherwise) {
+int integer_variable(const char* name, int otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? static_cast<int>(std::strtol(value, nullptr, 10)) : otherwise;
 }
@@ -18,10 +19,10 @@ int number_in(const char* name, int otherwise) {
 // Every byte of the UUID of GPU 2 is a2.
 constexpr int kFirstByte = 0xa0;
 
-// As NVIDIA documents CUDA_VISIBLE_DEVICES: indexes or the starts of UUIDs, up to one that is
-// wrong.
-std::vector<int> visible() {
-  const int count = number_in("STAND_IN_GPUS", 0);
+// Reads CUDA_VISIBLE_DEVICES as NVIDIA documents it: each entry is an index or the prefix of a
+// UUID, and the first invalid entry ends the list.
+std::vector<int> visible_gpus() {
+  const int count = integer_variable("FAKE_GPUS", 0);
   const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
   std::vector<int> found;
   for (int gpu = 0; chosen == nullptr && gpu < count; ++gpu) found.push_back(gpu);
@@ -43,28 +44,28 @@ std::vector<int> visible() {
 extern "C" {
 
 int cuInit(unsigned /*flags*/) {
-  const char* state = std::getenv("STAND_IN_GPUS");
+  const char* state = std::getenv("FAKE_GPUS");
   if (state != nullptr && std::strcmp(state, "dead") == 0) return 999;
-  return visible().empty() ? 100 : 0;
+  return visible_gpus().empty() ? 100 : 0;
 }
 
 int cuGetErrorString(int /*status*/, const char** text) {
-  *text = "the stand-in is dead";
+  *text = "the fake driver is dead";
   return 0;
 }
 
 int cuDriverGetVersion(int* version) {
-  *version = number_in("STAND_IN_CUDA", 12080);
+  *version = integer_variable("FAKE_CUDA_VERSION", 12080);
   return 0;
 }
 
 int cuDeviceGetCount(int* count) {
-  *count = static_cast<int>(visible().size());
+  *count = static_cast<int>(visible_gpus().size());
   return 0;
 }
 
 int cuDeviceGet(int* device, int ordinal) {
-  *device = visible()[ordinal];
+  *device = visible_gpus()[ordinal];
   return 0;
 }
 
@@ -79,7 +80,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
 }
 
 int cuDeviceGetName(char* name, int length, int /*device*/) {
-  std::snprintf(name, length, "Stand-in GPU");
+  std::snprintf(name, length, "Fake GPU");
   return 0;
 }
 

@@ -1,22 +1,22 @@
-// Four placeholder GPUs, for how the harness finds them and shares them out. The driver and torch
-// are stand-ins, and nothing is computed.
+// Four fake GPUs, for testing how the harness finds and allocates GPUs. The driver and torch are
+// fakes too, and nothing is computed.
 #pragma once
 
 #include <set>
 
-#include "e2e/quick_cases.hpp"
+#include "e2e/fake_torch_case.hpp"
 #include "host/locations.hpp"
 
 namespace torchrepro {
 
-class OnGpus : public QuickCases {
+class FakeGpus : public FakeTorchCase {
  protected:
-  OnGpus() {
+  FakeGpus() {
     set_variable("LD_LIBRARY_PATH", beside_the_harness("fake-cuda-driver"));
-    set_variable("STAND_IN_GPUS", "4");
+    set_variable("FAKE_GPUS", "4");
     unset_variable("CUDA_VISIBLE_DEVICES");
     write_file(torch() / "__init__.py", cuda_module("2.9.1", "12.8"));
-    write_all_reduce("echo \"sums are right on $1 of $CUDA_VISIBLE_DEVICES\"");
+    write_gpu_check("echo \"sums are right on $1 of $CUDA_VISIBLE_DEVICES\"");
     set_variable("TORCHREPRO_GPU_CHECK", home() / "gpu-check");
   }
 
@@ -30,16 +30,15 @@ device = lambda *parts: parts
 )py";
   }
 
-  void write_all_reduce(const std::string& script) const {
-    write_file(home() / "gpu-check", "#!/bin/sh\n" + script + "\n");
-    fs::permissions(home() / "gpu-check", fs::perms::owner_all);
+  void write_gpu_check(const std::string& script) const {
+    write_program(home() / "gpu-check", "#!/bin/sh\n" + script + "\n");
   }
 
-  // Each cell marks its GPUs for as long as it runs, and fails if one is marked already. None goes
-  // on until all four have been in use at once.
-  void write_case_that_holds_its_gpus(const std::string& manifest) const {
+  // Each cell marks its GPUs for as long as it runs, and fails if one is marked already. No cell
+  // ends until all four have been in use at once.
+  void write_case_that_detects_shared_gpus(const std::string& manifest) const {
     make_folders(home() / "held");
-    write_quick_case(manifest, R"py(
+    write_python_case(manifest, R"py(
 torchrepro.device()
 gpus = os.environ["CUDA_VISIBLE_DEVICES"].split(",")
 torchrepro.check("a GPU a rank", len(gpus) == int(os.environ["WORLD_SIZE"]))
