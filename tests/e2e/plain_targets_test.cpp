@@ -124,6 +124,11 @@ TEST_F(PlainTargets, AConflictThatIsNotOverTorchIsAnError) {
   const Outputs outputs = run("", {"--with", "shared<2,modern"});
   EXPECT_EQ(outputs.ending(""), "error");
   EXPECT_THAT(outputs.out, HasSubstr("cannot install shared<2, modern beside torch 2.8.0"));
+
+  // The newest version of this package asks for another torch, but that is not the conflict.
+  publish_wheel("vision", "1", "", "Requires-Dist: torch==2.8.0\n");
+  publish_wheel("vision", "2", "", "Requires-Dist: torch==2.9.0\n");
+  EXPECT_EQ(run("", {"--with", "shared<2,modern,vision"}).ending(""), "error");
 }
 
 TEST_F(PlainTargets, AVersionThatTorchOrTheUserDoesNotAcceptGetsAWarning) {
