@@ -141,7 +141,7 @@ Selection one_cell_of(const std::vector<Case>& cases, Selection selection) {
     throw UsageError("choose one of the case's variants with --variant: " + join(names, ", "));
   }
   if (target.traits.has_manifest) selection.variants = {variant->name};
-  if (selection.ranks.empty()) selection.ranks = {fewest_ranks(target, *variant)};
+  if (selection.ranks.empty()) selection.ranks.push_back(fewest_ranks(target, *variant));
   return selection;
 }
 
