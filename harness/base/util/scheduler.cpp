@@ -8,10 +8,18 @@ void Scheduler::add(Task task) {
   const std::scoped_lock lock(mutex_);
   task.cores = std::min(task.cores, cores_);
   task.gpus = std::min(task.gpus, gpus_);
-  Queue& queue = waiting_[{task.cores, task.gpus}];
-  const double seconds = task.seconds;
-  queue.emplace(seconds, std::move(task));
+  if (task.fills_idle_time) {
+    fillers_.push_back(std::move(task));
+  } else {
+    Queue& queue = waiting_[{task.cores, task.gpus}];
+    const double seconds = task.seconds;
+    queue.emplace(seconds, std::move(task));
+  }
   changed_.notify_all();
+}
+
+bool Scheduler::has_memory_for(const Task& task) const {
+  return (cores_in_use_ == 0 && !is_idle_time_filled_) || bytes_in_use_ + task.bytes <= bytes_;
 }
 
 // Only the head of each queue is examined, so more tasks do not slow the choice down.
@@ -29,13 +37,40 @@ Scheduler::Queue* Scheduler::next_queue() {
       continue;
     }
     if (cores > 0 && head.seconds < longest_waiting) continue;
-    if (cores > 0 && cores_in_use_ > 0 && bytes_in_use_ + head.bytes > bytes_) continue;
+    if (cores > 0 && !has_memory_for(head)) continue;
     if (best == nullptr || head.seconds > best->begin()->first) best = &queue;
   }
   return best;
 }
 
+std::optional<Task> Scheduler::take_filler() {
+  if (fillers_.empty() || !has_memory_for(fillers_.front())) return std::nullopt;
+  Task& task = fillers_.front();
+  if (cores_ > 1 && !is_idle_time_filled_) {
+    task.cores = 0;
+  } else {
+    // A task that takes the whole machine leaves the most time idle, so it goes first.
+    const bool gives_way = cores_ > 1 && std::ranges::any_of(waiting_, [this](const auto& entry) {
+                             return entry.first.first == cores_ && !entry.second.empty();
+                           });
+    if (gives_way || cores_in_use_ + task.cores > cores_) return std::nullopt;
+    task.fills_idle_time = false;
+  }
+  std::optional<Task> taken = std::move(task);
+  fillers_.pop_front();
+  return taken;
+}
+
+std::optional<Task> Scheduler::take_next() {
+  if (first_thrown_) return std::nullopt;
+  if (std::optional<Task> filler = take_filler()) return filler;
+  Queue* queue = next_queue();
+  if (queue == nullptr) return std::nullopt;
+  return std::move(queue->extract(queue->begin()).mapped());
+}
+
 void Scheduler::start(Task task) {
+  const bool fills_idle_time = task.fills_idle_time;
   const int cores = task.cores;
   const int gpus = task.gpus;
   const double bytes = task.bytes;
@@ -52,6 +87,7 @@ void Scheduler::start(Task task) {
     cores_in_use_ -= task.cores;
     gpus_in_use_ -= task.gpus;
     bytes_in_use_ -= task.bytes;
+    if (task.fills_idle_time) is_idle_time_filled_ = false;
     if (!first_thrown_) first_thrown_ = thrown;
     finished_.splice(finished_.end(), running_, own);
     changed_.notify_all();
@@ -60,6 +96,7 @@ void Scheduler::start(Task task) {
   cores_in_use_ += cores;
   gpus_in_use_ += gpus;
   bytes_in_use_ += bytes;
+  if (fills_idle_time) is_idle_time_filled_ = true;
 }
 
 void Scheduler::run() {
@@ -67,9 +104,7 @@ void Scheduler::run() {
   while (true) {
     finished_.clear();
     try {
-      while (Queue* queue = first_thrown_ ? nullptr : next_queue()) {
-        start(std::move(queue->extract(queue->begin()).mapped()));
-      }
+      while (std::optional<Task> task = take_next()) start(std::move(*task));
     } catch (const std::system_error&) {  // Threads ran out. Running tasks are still awaited.
       first_thrown_ = std::current_exception();
     }

@@ -8,6 +8,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace torchrepro {
@@ -17,6 +18,8 @@ struct Task {
   int gpus = 0;
   double bytes = 0;    // This is the memory that the task needs.
   double seconds = 0;  // This is how long the task is expected to take.
+  // Whether the task may run beside tasks that hold every core, and use the time that they leave idle.
+  bool fills_idle_time = false;
   std::function<void()> work;
 };
 
@@ -24,6 +27,7 @@ struct Task {
 constexpr double kUrgent = std::numeric_limits<double>::infinity();
 
 // Always starts the longest task that fits. A task that needs more than the machine has runs alone.
+// On more than one core, one task that fills idle time runs without holding a core.
 class Scheduler {
  public:
   explicit Scheduler(int cores, double bytes = std::numeric_limits<double>::infinity(),
@@ -39,8 +43,11 @@ class Scheduler {
  private:
   using Queue = std::multimap<double, Task, std::greater<>>;
 
-  // The caller of these two must hold the mutex.
+  // The caller of these must hold the mutex.
+  [[nodiscard]] bool has_memory_for(const Task& task) const;
   Queue* next_queue();
+  std::optional<Task> take_filler();
+  std::optional<Task> take_next();
   void start(Task task);
 
   int cores_;
@@ -49,9 +56,11 @@ class Scheduler {
   int cores_in_use_ = 0;
   int gpus_in_use_ = 0;
   double bytes_in_use_ = 0;
+  bool is_idle_time_filled_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::pair<int, int>, Queue, std::greater<>> waiting_;  // The key is (cores, GPUs).
+  std::list<Task> fillers_;  // These are the waiting tasks that fill idle time.
   std::list<std::jthread> running_;
   std::list<std::jthread> finished_;
   std::exception_ptr first_thrown_;

@@ -45,6 +45,29 @@ TEST(Scheduler, UsesEveryCoreAndNoMore) {
   scheduler.run();
 }
 
+TEST(Scheduler, FillsIdleTimeBesideATaskThatHoldsEveryCore) {
+  Scheduler scheduler(2);
+  std::latch together(2);  // The latch would never open if the tasks ran in turn.
+  scheduler.add({.fills_idle_time = true, .work = [&] { together.arrive_and_wait(); }});
+  scheduler.add({.fills_idle_time = true, .work = [] {}});
+  scheduler.add({.cores = 2, .work = [&] { together.arrive_and_wait(); }});
+  scheduler.run();
+}
+
+TEST(Scheduler, FillsIdleTimeWithOneTaskAndOnlyWhereThereIsRoom) {
+  const auto most_at_once = [](int cores, double bytes) {
+    PeakCounter peak;
+    Scheduler scheduler(cores, bytes);
+    for (int task = 0; task < 6; ++task)
+      scheduler.add({.bytes = 1, .fills_idle_time = true, .work = peak.holding(1)});
+    scheduler.run();
+    return peak.most();
+  };
+  EXPECT_EQ(most_at_once(2, 10), 3);
+  EXPECT_EQ(most_at_once(2, 2), 2);
+  EXPECT_EQ(most_at_once(1, 10), 1);
+}
+
 TEST(Scheduler, KeepsWithinMemoryAndRunsWhatIsTooLargeAlone) {
   PeakCounter peak;
   Scheduler scheduler(8, 10);

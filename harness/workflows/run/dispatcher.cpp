@@ -82,7 +82,7 @@ void Dispatcher::add(std::vector<Job> jobs) {
   }
   for (auto& [key, group] : by_build) {
     scheduler_.add({.bytes = kCompilerBytes,
-                    .seconds = kUrgent,
+                    .fills_idle_time = true,
                     .work = [this, cells = std::move(group)] { build_for(cells); }});
   }
   const std::scoped_lock lock(mutex_);
