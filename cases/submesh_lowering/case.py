@@ -11,6 +11,7 @@ import torchrepro
 from torchrepro import distributed, inductor
 
 VARIANT = torchrepro.variant("broken", "fixed", "dynamo_reset")
+ROWS_PER_RANK = 4  # With one shape for every rank count, the cells share their compiled kernels.
 Penalty = Callable[[torch.Tensor], torch.Tensor]
 
 
@@ -68,7 +69,8 @@ def main(device: torch.device) -> None:
     weight.requires_grad_()
     # Both phases multiply x by w, so the second reuses the sharding that the first cached.
     for penalty in (torch.square, torch.abs):
-        train_phase(meshes, weight, torch.randn(16, 4).to(device), penalty)
+        batch = torch.randn(ROWS_PER_RANK * dist.get_world_size(), 4).to(device)
+        train_phase(meshes, weight, batch, penalty)
 
 
 inductor.compile_quickly()
