@@ -18,7 +18,8 @@ struct Task {
   int gpus = 0;
   double bytes = 0;    // This is the memory that the task needs.
   double seconds = 0;  // This is how long the task is expected to take.
-  // Whether the task may run beside tasks that hold every core, and use the time that they leave idle.
+  // Whether the task may run beside tasks that hold every core, and use the time that they leave
+  // idle.
   bool fills_idle_time = false;
   std::function<void()> work;
 };

@@ -44,7 +44,7 @@ class ShardFiles : public testing::Test {
 };
 
 TEST_F(ShardFiles, ShardsOfDifferentRunsAreRefused) {
-  const Json first = document_of({1, 2});
+  const Json first = document_of({.index = 1, .count = 2});
   EXPECT_EQ(refusal_of({first, document_of({2, 2})}), "nothing was thrown");
   EXPECT_THAT(refusal_of({first, document_of({3, 3})}), HasSubstr("the number of shards"));
   EXPECT_THAT(refusal_of({first, document_of({2, 2}, "def0")}),
@@ -54,7 +54,7 @@ TEST_F(ShardFiles, ShardsOfDifferentRunsAreRefused) {
 }
 
 TEST_F(ShardFiles, AShardWithAChangedOrMissingCellIsRefused) {
-  Json document = document_of({1, 2});
+  Json document = document_of({.index = 1, .count = 2});
   document["cells"].back()["device"] = "cuda";
   EXPECT_THAT(refusal_of({document}), HasSubstr("a cell that the run does not have"));
   document["cells"].erase(document["cells"].size() - 1);
