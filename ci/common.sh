@@ -98,12 +98,14 @@ build() {
 }
 
 # install_for_tests BUILD_FOLDER
-# So that the tests themselves need no network. tests/e2e/pytest_test.cpp names the same pytest.
+# So that the tests themselves need no network. The tests of pytest and of notebooks use these packages.
 install_for_tests() {
   "$root/ci/report-python" >/dev/null
   "$1/bin/torchrepro" env install --no-project
   TORCHREPRO_RESULTS=$1/results "$1/bin/torchrepro" run --torch 2.14.1 \
     --with 'pytest>=8' -- pytest --version >/dev/null
+  TORCHREPRO_RESULTS=$1/results "$1/bin/torchrepro" run --torch 2.14.1 \
+    --with 'nbformat>=5,ipython>=8' -- python --version >/dev/null
 }
 
 show_build_output() {

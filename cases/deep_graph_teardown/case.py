@@ -1,6 +1,6 @@
 """Freeing the graph of many in-place writes to one tensor overflows the stack."""
 
-import threading
+import resource
 import weakref
 
 import torch
@@ -22,13 +22,18 @@ values.sum().backward()
 torchrepro.check_close("values", values, 2 * torch.arange(COUNT, dtype=torch.float64))
 torchrepro.check_close("gradient", scale.grad, scale.new_tensor(COUNT * (COUNT - 1) / 2))
 
-# A thread with a fixed stack size drops the last reference, so that `ulimit -s` does not matter.
+
+def free_graph(references: list[torch.Tensor]) -> None:
+    """The stack is limited meanwhile, so that `ulimit -s` does not matter."""
+    limits = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (256 * 1024, limits[1]))
+    references.clear()
+    resource.setrlimit(resource.RLIMIT_STACK, limits)
+
+
 last_reference = [values]
 leaf = weakref.ref(scale)
 del values, scale
-torchrepro.check("the graph is alive until the thread frees it", leaf() is not None)
-threading.stack_size(256 * 1024)
-thread = threading.Thread(target=last_reference.clear)
-thread.start()
-thread.join()
+torchrepro.check("the graph is alive until its last reference goes", leaf() is not None)
+free_graph(last_reference)
 torchrepro.check("the graph is freed", leaf() is None)

@@ -32,29 +32,25 @@ Eviction eviction_of(const std::string& variant) {
     return {.write = write_through_data, .spare_rows = 0, .has_room_for_all = true};
   }
   // This is always correct: a new id gets a spare row, and evicted rows are reused after backward.
-  if (variant.starts_with("deferred_reuse")) {
+  if (variant == "fixed" || variant.starts_with("deferred_reuse")) {
     return {.write = write_through_data, .spare_rows = kEvictedEachStep};
   }
   return {.write = write_through_data, .spare_rows = 0};
 }
 
-TEST(InplaceEviction, MatchesATableThatNeverEvicts) {
-  const std::string variant =
-      torchrepro::variant({"broken", "fixed", "data_write_used", "deferred_reuse",
-                           "deferred_reuse_used", "never_evicts"});
-  const bool evicted_ids_were_used = variant.ends_with("_used");
-
-  const torchrepro::ProcessGroup group;
+std::vector<Result> train(const torchrepro::ProcessGroup& group, Eviction eviction,
+                          bool evicted_ids_were_used) {
+  ShardedTable table(group, eviction);
   std::vector<Result> results(kSteps);
-  torchrepro::bench("three steps", [&] {
-    ShardedTable table(group, eviction_of(variant));
-    for (int64_t step = 0; step < kSteps; ++step) {
-      results[step] = train_step(table, passes_of(step, evicted_ids_were_used));
-    }
-  });
+  for (int64_t step = 0; step < kSteps; ++step) {
+    results[step] = train_step(table, passes_of(step, evicted_ids_were_used));
+  }
+  return results;
+}
 
+void check_against_reference(const std::vector<Result>& results, bool evicted_ids_were_used) {
   WholeTable reference;
-  for (int64_t step = 0; step < kSteps && !HasFailure(); ++step) {
+  for (int64_t step = 0; step < kSteps && !testing::Test::HasFailure(); ++step) {
     const Result& actual = results[step];
     const Result wanted = train_step(reference, passes_of(step, evicted_ids_were_used));
     torchrepro::check_close("loss", actual.loss, wanted.loss);
@@ -62,6 +58,21 @@ TEST(InplaceEviction, MatchesATableThatNeverEvicts) {
                             wanted.sample_weight_gradient);
     torchrepro::check_close("table gradient", actual.table_gradient, wanted.table_gradient);
   }
+}
+
+TEST(InplaceEviction, MatchesATableThatNeverEvicts) {
+  const std::string variant =
+      torchrepro::variant({"broken", "fixed", "data_write", "data_write_used", "deferred_reuse",
+                           "deferred_reuse_used", "never_evicts"});
+  const bool evicted_ids_were_used = variant.ends_with("_used");
+  const Eviction eviction = eviction_of(variant);
+
+  const torchrepro::ProcessGroup group;
+  std::vector<Result> results;
+  torchrepro::bench("three steps",
+                    [&] { results = train(group, eviction, evicted_ids_were_used); });
+  check_against_reference(results, evicted_ids_were_used);
+  if (variant == "fixed") check_against_reference(train(group, eviction, true), true);
 }
 
 }  // namespace

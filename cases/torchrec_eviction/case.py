@@ -115,7 +115,8 @@ def train_step(model: torch.nn.Module, reference: torch.Tensor, passes: list[tor
 
 
 def main(variant: str, device: torch.device) -> None:
-    held = HELD + NEW if variant == "room_for_step_used" else HELD
+    held = HELD + NEW if variant in ("fixed", "room_for_step_used") else HELD
+    uses_oldest = variant == "fixed" or variant.endswith("_used")
     model = sharded_table(held, allow_in_place=variant != "broken", device=device)
     reference = INITIAL_VECTOR.repeat(IDS * dist.get_world_size(), 1).requires_grad_()
     # This first step fills the table, and makes its rows differ.
@@ -124,9 +125,10 @@ def main(variant: str, device: torch.device) -> None:
     for oldest in range(0, STEPS * NEW, NEW):
         # The second pass brings new ids, which evict the oldest. The first pass may use those.
         survivors = oldest + NEW
-        first = bags_of(oldest if variant.endswith("_used") else survivors, oldest + HELD)
+        first = bags_of(oldest if uses_oldest else survivors, oldest + HELD)
         train_step(model, reference, [first, bags_of(survivors, survivors + HELD)])
 
 
+VARIANTS = ("broken", "fixed", "data_write", "data_write_used", "room_for_step_used")
 with distributed.process_group() as device:
-    main(torchrepro.variant("broken", "fixed", "data_write_used", "room_for_step_used"), device)
+    main(torchrepro.variant(*VARIANTS), device)

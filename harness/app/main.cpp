@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "commands/parser.hpp"
+#include "options/earlier_outputs.hpp"
 #include "reporters/output.hpp"
 #include "run/refused_run.hpp"
 #include "search/git_bisect.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
+#include "util/variables.hpp"
 
 namespace torchrepro {
 namespace {
@@ -34,6 +37,9 @@ void note_refusal(const Strings& arguments) {
 int run_command_line(const Strings& arguments) {
   try {
     watch_for_interrupts();
+    for (const std::string& argument : arguments) keep_credentials_secret(argument);
+    for (const auto& [name, value] : own_variables()) keep_credentials_secret(value);
+    cli::remove_earlier_outputs(arguments);
     return cli::parse_and_run(arguments);
   } catch (const UsageError& problem) {
     print_error(problem.what());

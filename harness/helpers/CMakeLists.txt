@@ -8,7 +8,7 @@ add_library(helper_protocols INTERFACE)
 target_include_directories(helper_protocols INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/protocols")
 
 add_library(supervisor STATIC supervisor/capped_file.cpp supervisor/descendants.cpp
-                              supervisor/watch.cpp)
+                              supervisor/redactor.cpp supervisor/watch.cpp)
 target_include_directories(supervisor PUBLIC .)
 target_compile_options(supervisor PUBLIC ${TORCHREPRO_SANITIZERS})
 target_link_options(supervisor PUBLIC ${TORCHREPRO_SANITIZERS})

@@ -68,6 +68,8 @@ class Night:
 
         if not self._remove_old_nightlies():
             say("some old nightlies could not be removed")
+        if self._commands.run([self._program, "prune"], stdout=STDERR).returncode != 0:
+            say("the store's old logs could not be removed")
         if not self._check_the_machine():
             return ERROR
         status = self._run_the_matrix()

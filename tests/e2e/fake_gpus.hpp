@@ -25,8 +25,11 @@ class FakeGpus : public FakeTorchCase {
            R"py('
 import os
 count = lambda: len(os.environ["CUDA_VISIBLE_DEVICES"].split(","))
-cuda = types.SimpleNamespace(device_count=count)
-device = lambda *parts: parts
+counters = {}
+cuda = types.SimpleNamespace(device_count=count, is_initialized=lambda: True, memory_stats=lambda _: counters)
+def device(*parts):
+    counters.setdefault("allocation.all.allocated", 1)  # It pretends that a tensor was made there.
+    return parts
 )py";
   }
 

@@ -25,12 +25,12 @@ torchrepro.check("scratch", tempfile.gettempdir() == os.getcwd())
   for (size_t i = 0; i < 4; ++i) EXPECT_NE(record_of(run, "a")[i], record_of(run, "b")[i]) << i;
 }
 
-TEST_F(RealForks, APreloadThatHidesTheFailureIsAnError) {
+TEST_F(RealForks, APreloadThatHidesTheFailureIsFlaky) {
   write_case(R"(preload = ["torch._dynamo"]
     variants.broken.fails = [{ type = "AttributeError", message = "checkpoint" }])",
              "import torch\ntorch.utils.checkpoint");
   const Outputs run = run_demo({"--torch", "2.7.1"});
-  EXPECT_EQ(run.ending("broken"), "error");
+  EXPECT_EQ(run.ending("broken"), "failed flaky");
   EXPECT_THAT(run.out, AllOf(HasSubstr("forked: not-reproduced"), HasSubstr("new: reproduced")));
 }
 

@@ -74,9 +74,11 @@ TEST_F(FakeGpus, ACpuRunIsNeverShownAsOneOnGpus) {
   const Strings script = {"run", "script.py", "--torch", "./venv", "--gpus", "1"};
   write_file(home() / "script.py", "import torch\n");
   EXPECT_EQ(torchrepro(script).status, 77);
-  write_file(torch() / "cuda.py", "is_initialized = lambda: True\n");
-  write_file(home() / "script.py", "import torch.cuda\n");
+  write_file(home() / "script.py", "import torch\ntorch.counters['reserved_bytes.all.peak'] = 512");
   EXPECT_EQ(torchrepro(script).status, 0);
+  write_python_case("[variants.fixed]",
+                    "import torch\ntorchrepro.device()\ntorch.counters.clear()");
+  EXPECT_THAT(run({"--gpus", "1"}).cell("fixed")["reason"], HasSubstr("not seen to use a GPU"));
 
   write_python_case("[variants.fixed]", "torchrepro.device()");
   write_file(torch() / "__init__.py", torch_module("2.9.1+cpu"));

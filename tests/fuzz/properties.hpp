@@ -9,6 +9,7 @@
 #include "logs/traceback.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
+#include "util/text_decoder.hpp"
 #include "version/version.hpp"
 
 namespace torchrepro::properties {
@@ -63,7 +64,7 @@ inline std::string of_log(const std::string& text) {
       if (valid_utf8(link.message) != link.message) return "a message is not UTF-8";
     }
   }
-  for (const LoggedException& logged : Log(text).exceptions({"Error", "ValueError"})) {
+  for (const LoggedException& logged : exceptions_in_log(text, {"Error", "ValueError"})) {
     const std::string whole = logged.exception.message + logged.following_lines;
     if (logged.line == 0 || printable(whole) != whole)
       return "a logged exception has no line number or is not printable";

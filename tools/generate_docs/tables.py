@@ -40,7 +40,8 @@ def describe_failure(entry: Entry) -> str:
     if "check" in entry:
         return f'fails the check "{entry["check"]}"'
     if "signal" in entry:
-        return f"crashes with {entry['signal']}"
+        place = f" in `{entry['crashes_in']}`" if "crashes_in" in entry else ""
+        return f"crashes with {entry['signal']}{place}"
     if "waits_in" in entry:
         return f"hangs in `{entry['waits_in']}`"
     return "does not compile"

@@ -10,6 +10,7 @@
 #include "json/result_json.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
+#include "util/interrupt.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -43,6 +44,7 @@ std::vector<Measurement> chosen_by(const HistoryOptions& options, std::vector<Me
 }
 
 int run_history(HistoryOptions options) {
+  end_on_interrupts();
   if (options.command) options.target = shell_words(*options.command);
   require_writable(options.json);
   const std::string nothing = "nothing has been measured in " + results_folder().string() +
@@ -55,12 +57,13 @@ int run_history(HistoryOptions options) {
   measurements = chosen_by(options, std::move(measurements));
 
   size_t accepted = 0;
-  for (const Trend& trend : trends_in(measurements, benchmarks.acceptances())) {
+  std::vector<Trend> trends = trends_in(measurements, benchmarks.acceptances());
+  for (const Trend& trend : trends) {
     if (!options.accept || !trend.is_up) continue;
     benchmarks.accept(trend);
     ++accepted;
   }
-  const std::vector<Trend> trends = trends_in(measurements, benchmarks.acceptances());
+  if (accepted > 0) trends = trends_in(measurements, benchmarks.acceptances());
   const Terminal terminal({options.json});
   terminal.print(render_trends(trends, terminal.style()) +
                  (options.accept ? "\nAccepted " + count_of(accepted, "shift") + ".\n" : ""));

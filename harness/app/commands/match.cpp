@@ -3,17 +3,21 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <cerrno>
+#include <fstream>
 #include <iostream>
-#include <sstream>
 
 #include "catalog/catalog.hpp"
 #include "commands/commands.hpp"
 #include "commands/flags.hpp"
 #include "host/locations.hpp"
 #include "json/result_json.hpp"
+#include "match/log_search.hpp"
 #include "options/project_defaults.hpp"
 #include "reporters/known_failure.hpp"
+#include "util/interrupt.hpp"
+#include "util/secrets.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -29,27 +33,37 @@ constexpr int kExitOnlyPossible = 4;
 
 std::string name_of_log(const std::string& file) { return file == "-" ? "standard input" : file; }
 
-std::string read_log(const std::string& file) {
-  std::string content;
-  if (file == "-") {
-    std::ostringstream input;
-    input << std::cin.rdbuf();
-    content = std::move(input).str();
-  } else if (fs::is_directory(file)) {
-    throw UsageError(file + " is a folder; name the logs in it");
-  } else {
-    try {
-      content = read_file(file);
-    } catch (const Error& problem) {
-      throw UsageError(problem.what());
-    }
-  }
-  // A compressed file would otherwise look like a log with no known failure in it.
+// A compressed file would otherwise look like a log with no known failure in it.
+void refuse_if_compressed(const std::string& file, std::string_view start) {
   for (const char* magic : {"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD", "\xFD\x37zXZ", "BZh9"}) {
-    if (content.starts_with(magic))
+    if (start.starts_with(magic))
       throw UsageError(name_of_log(file) + " is compressed; unpack it first");
   }
-  return decode_text(content);
+}
+
+// Gives the log to `search` block by block. Returns whether it has more than white space.
+bool read_log(const std::string& file, LogSearch& search) {
+  if (file != "-" && fs::is_directory(file))
+    throw UsageError(file + " is a folder; name the logs in it");
+  std::ifstream opened;
+  if (file != "-") opened.open(file, std::ios::binary);
+  std::istream& input = file == "-" ? std::cin : opened;
+  if (!input)
+    throw UsageError(
+        fmt::format("cannot open {}: {}", file, std::generic_category().message(errno)));
+  TextDecoder decoder;
+  bool has_text = false;
+  std::string block(1U << 16U, '\0');
+  for (bool is_first = true; input; is_first = false) {
+    input.read(block.data(), std::ssize(block));
+    if (input.bad()) throw UsageError("cannot read " + name_of_log(file));
+    const std::string_view bytes(block.data(), input.gcount());
+    if (is_first) refuse_if_compressed(file, bytes);
+    const std::string text = decoder.decode(bytes, input.eof());
+    has_text = has_text || text.find_first_not_of(" \t\r\n") != std::string::npos;
+    search.add(text);
+  }
+  return has_text;
 }
 
 std::vector<Case> known_cases(const Project& project, Strings folders) {
@@ -59,18 +73,18 @@ std::vector<Case> known_cases(const Project& project, Strings folders) {
   }
   std::vector<Case> cases = find_cases({}, catalog_folder(), {kEveryGroup});
   if (folders.empty()) return cases;
+  const std::vector<Case> catalogue = cases;
   for (Case& own : find_cases(folders, catalog_folder())) {
     if (!own.traits.has_manifest)
       throw UsageError("--cases takes cases or folders of them; " + own.name + " has no manifest");
-    if (!contains_case(cases, own)) cases.push_back(std::move(own));
+    if (!contains_case(catalogue, own)) cases.push_back(std::move(own));
   }
   return cases;
 }
 
 int run_match(const Project& project, const MatchOptions& options) {
-  // Let signals end the process: there is nothing to clean up, and a read from a pipe would go on
-  // blocking after a signal that is only recorded.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
+  end_on_interrupts();  // A read from a pipe would go on blocking after a signal that is only
+                        // recorded.
   if (options.logs.empty() && isatty(STDIN_FILENO) != 0)
     throw UsageError(
         "give a log file, or pipe a log in; to paste one, give - as the file and end with Ctrl-D");
@@ -87,9 +101,10 @@ int run_match(const Project& project, const MatchOptions& options) {
     if (std::error_code missing;
         fs::equivalent(file == "-" ? "/dev/stdin" : file, options.json, missing))
       throw UsageError("--json would overwrite the log " + options.json);
-    const std::string content = read_log(file);
-    all_are_empty = all_are_empty && content.find_first_not_of(" \t\r\n") == std::string::npos;
-    for (const KnownFailure& known : look_up(cases, Log(content))) {
+    LogSearch search(cases);
+    if (read_log(file, search)) all_are_empty = false;
+    for (KnownFailure& known : search.finish()) {
+      known.seen = redacted(known.seen);
       const std::string place = (file == "-" ? "line " : file + ":") + std::to_string(known.line);
       texts.push_back(render_known(known, place, style));
       matches.push_back(known_to_json(known));

@@ -21,6 +21,7 @@
 #include "scaffold/edit_manifest.hpp"
 #include "scaffold/observed_failures.hpp"
 #include "util/interrupt.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -57,7 +58,8 @@ NewCaseSettings settings_for_new_case(const NewOptions& options) {
                            .ranks = counts_of(options.ranks, "--ranks"),
                            .timeout = options.timeout};
   if (options.script) {
-    if (!is_plain_file(*options.script) || !fs::is_regular_file(*options.script))
+    if (!is_plain_file(*options.script) || is_notebook(*options.script) ||
+        !fs::is_regular_file(*options.script))
       throw UsageError(fmt::format("--from: there is no .py or .cpp file \"{}\"", *options.script));
     settings.script = file_target(*options.script);
     settings.dependencies = settings.script->dependencies;

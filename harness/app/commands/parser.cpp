@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
 #include "commands/commands.hpp"
 #include "commands/flags.hpp"
@@ -31,8 +32,8 @@ int parse_and_run(const Strings& arguments) {
   for (const auto add :
        {add_run_command, add_upgrade_command, add_match_command, add_bisect_command,
         add_bench_command, add_report_command, add_history_command, add_list_command,
-        add_show_command, add_new_command, add_env_command, add_merge_command, add_doctor_command,
-        add_resources_command, add_schema_command})
+        add_show_command, add_new_command, add_env_command, add_prune_command, add_merge_command,
+        add_doctor_command, add_resources_command, add_schema_command})
     add(app, invocation);
 
   Strings commands;
@@ -47,7 +48,9 @@ int parse_and_run(const Strings& arguments) {
   try {
     app.parse(Strings(arguments.rbegin() + unparsed, arguments.rend()));
   } catch (const CLI::ParseError& problem) {
-    if (app.exit(problem) == 0) return 0;
+    std::ostringstream complaint;  // It may quote an argument that has a password.
+    if (app.exit(problem, std::cout, complaint) == 0) return 0;
+    print_note(complaint.str());
     throw UsageError("");
   }
   if (invocation.action) return invocation.action();

@@ -151,7 +151,6 @@ int run_targets(const Project& project, RunOptions options) {
     run_slurm_task(options.task, [&options] { return request_of(options); }, reporters);
     return 0;
   }
-  if (options.shard) remove_earlier_shard(options.output.json);
   const RunRequest request = request_of(options);
   if (options.git_bisect) return run_for_git(options, request);
 

@@ -10,6 +10,7 @@
 #include "options/values.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro::cli {
 namespace {
@@ -34,6 +35,10 @@ Variables passed_on(const Strings& assignments) {
       throw UsageError(fmt::format("--env: {0} is not set; export it, or write {0}=VALUE", name));
     }
     variables[name] = name == assignment ? own.at(name) : assignment.substr(name.size() + 1);
+    // A rank's PYTHONPATH is not the caller's, so a command that repeats the cell must spell it
+    // out.
+    if ((name == assignment && name != "PYTHONPATH") || is_named_like_a_secret(name))
+      keep_variable_secret(name, variables[name]);
   }
   // Cells run in folders of their own, where a relative entry would silently find nothing.
   if (variables.contains("PYTHONPATH")) {
@@ -56,6 +61,7 @@ std::string name_for_bisect(const Result& result) {
 
 std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
   check_timeout(options.timeout);
+  passed_on(options.variables);  // A command's name must not have these variables' secrets in it.
   if (options.command && options.command->empty()) throw UsageError("no command follows --");
   if (options.command && !options.targets.empty()) {
     throw UsageError(
@@ -103,7 +109,10 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
   add("--with", options.with);
   add("--with-requirements", options.requirement_files);
   add("--with-editable", options.projects);
-  add("--env", options.variables);
+  for (const std::string& assignment : options.variables) {
+    const std::string name = assignment.substr(0, assignment.find('='));
+    add("--env", {is_secret_variable(name) ? name : assignment});
+  }
   if (match) add("--match", {*match});
   if (options.timeout) add("--timeout", {fmt::format("{}", *options.timeout)});
   if (!options.index_url.empty()) add("--index-url", {options.index_url});
@@ -111,7 +120,7 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
     words.emplace_back("--");
     append(words, *options.command);
   }
-  return shell_words(words);
+  return redacted(shell_words(words));
 }
 
 std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,

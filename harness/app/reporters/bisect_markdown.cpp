@@ -4,6 +4,7 @@
 #include "reporters/bisect_phrases.hpp"
 #include "reporters/bisect_report.hpp"
 #include "reporters/markdown.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro {
 namespace {

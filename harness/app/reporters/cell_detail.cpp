@@ -54,9 +54,22 @@ std::string place_of(const std::vector<Frame>& stack, const std::string& folder)
          (own == stack.rbegin() || own == stack.rend() ? "" : ", from " + place_of(*own));
 }
 
+std::string render_other_failures(const Failure& failure) {
+  std::string text;
+  for (size_t i = 0; i < std::min(failure.others.size(), failure.other_tests.size()); ++i) {
+    const std::string& test = failure.other_tests[i];
+    const Exception& exception = failure.others[i].at(0);
+    text += fmt::format("  {}{}: {}\n", test.empty() ? "" : test + ": ", exception.type,
+                        shortened(first_line(exception.message), 200));
+  }
+  return text.empty() ? "" : "\nOther failures:\n" + text;
+}
+
 std::string render_failure(const Failure& failure) {
-  std::string text = failure.rank ? fmt::format("\nRoot cause, on rank {}:\n", *failure.rank)
-                                  : "\nThe compiler said:\n";
+  const std::string in_test = failure.test.empty() ? "" : ", in " + failure.test;
+  std::string text = failure.rank
+                         ? fmt::format("\nRoot cause, on rank {}{}:\n", *failure.rank, in_test)
+                         : "\nThe compiler said:\n";
   if (!failure.check.empty()) text += "  A check failed.\n";
   if (failure.chain.empty())
     return text + indent(trim(failure.message), 2) + "\n" +
@@ -73,18 +86,19 @@ std::string render_failure(const Failure& failure) {
 }  // namespace
 
 std::string render_waiting(const Failure& failure, const std::string& folder) {
-  std::map<std::string, Strings> ranks_at;
-  Strings places;
+  using Place = std::pair<std::string, std::string>;  // This is a verb and a function.
+  std::map<Place, Strings> ranks_at;
+  std::vector<Place> places;
   for (const Waiting& each : failure.waiting) {
-    const std::string place = place_of(each.stack, folder);
+    const Place place = {each.was_working ? "work" : "wait", place_of(each.stack, folder)};
     add_once(places, place);
     ranks_at[place].push_back(std::to_string(each.rank));
   }
   std::string text;
-  for (const std::string& place : places) {
+  for (const Place& place : places) {
     const Strings& ranks = ranks_at.at(place);
-    text += fmt::format("{} {} {} in {}\n", ranks.size() > 1 ? "ranks" : "rank", join(ranks, ", "),
-                        ranks.size() > 1 ? "wait" : "waits", place);
+    text += fmt::format("{} {} {}{} in {}\n", ranks.size() > 1 ? "ranks" : "rank",
+                        join(ranks, ", "), place.first, ranks.size() > 1 ? "" : "s", place.second);
   }
   return text;
 }
@@ -112,6 +126,8 @@ std::string render_detail(const Result& result) {
     facts.push_back({"GPUs", fmt::format("{}: {}, with a driver for CUDA {}",
                                          join(gpus.devices, ","), gpus.model, gpus.driver)});
   }
+  if (result.provenance.pruned) facts.push_back({"pruned", "its logs and tracebacks were dropped"});
+  for (const std::string& caveat : result.reported.caveats) facts.push_back({"caveat", caveat});
   if (!result.provenance.job.empty()) facts.push_back({"Slurm job", result.provenance.job});
   for (const Record& record : result.reported.records) {
     facts.push_back({"recorded", fmt::format("{} = {} (rank {})", record.name,
@@ -120,7 +136,8 @@ std::string render_detail(const Result& result) {
   std::string text = align(facts);
   if (!result.judgement.outcome) text += "\n" + result.judgement.reason + "\n";
   if (result.judgement.failure) {
-    text += render_failure(*result.judgement.failure);
+    text += render_failure(*result.judgement.failure) +
+            render_other_failures(*result.judgement.failure);
     for (const Waiting& each : result.judgement.failure->waiting) {
       if (each.rank == result.judgement.failure->rank && result.judgement.failure->chain.empty() &&
           result.judgement.failure->check.empty())

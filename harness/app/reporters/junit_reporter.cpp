@@ -88,6 +88,9 @@ void add_test(pugi::xml_node suite, const std::string& name, const Result& resul
   } else if (result.judgement.failure && room > 0) {
     test.append_child("system-out").text() =
         cut_middle(printable("reproduced " + result.judgement.failure->summary()), room).c_str();
+  } else if (!result.reported.caveats.empty() && room > 0) {
+    test.append_child("system-out").text() =
+        cut_middle(printable(join(result.reported.caveats, "\n")), room).c_str();
   }
 }
 

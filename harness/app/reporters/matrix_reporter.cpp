@@ -36,7 +36,7 @@ Mark mark_of(const Result& result) {
     case Verdict::kDifferentFailure:
       return {.word = "DIFFERENT", .meaning = "failed, but not in the documented way"};
     case Verdict::kFlaky:
-      return {.word = "FLAKY", .meaning = "its repeats disagree"};
+      return {.word = "FLAKY", .meaning = "its runs disagree"};
     default:
       return {.word = "ERROR", .meaning = "the harness or the environment failed"};
   }
@@ -78,6 +78,22 @@ std::string render_skipped(const std::vector<Result>& results) {
   for (const std::vector<size_t>& group : groups_of(results, by_reason)) {
     text += fmt::format("skipped {} of {}\n", count_of(group.size(), "cell"),
                         printable(by_reason(results[group.front()])));
+  }
+  return text.empty() ? "" : "\n" + text;
+}
+
+// A red cell has its own explanation, so only the caveats of green cells are listed.
+std::string render_caveats(const std::vector<Result>& results) {
+  std::map<std::pair<std::string, std::string>, size_t> cells;
+  for (const Result& result : results) {
+    if (!result.is_green()) continue;
+    for (const std::string& caveat : result.reported.caveats)
+      ++cells[{result.key.case_name, caveat}];
+  }
+  std::string text;
+  for (const auto& [about, count] : cells) {
+    text += printable(fmt::format("caveat in {} of {}: {}\n", count_of(count, "cell"), about.first,
+                                  about.second));
   }
   return text.empty() ? "" : "\n" + text;
 }
@@ -167,8 +183,9 @@ std::string render_summary(const std::vector<Result>& results, Style style) {
   const auto reused = std::count_if(results.begin(), results.end(),
                                     [](const Result& result) { return result.provenance.cached; });
   if (reused > 0) totals.back() += fmt::format("; {} reused, and not run", reused);
-  return fmt::format("{}{}\n{}: {}\n", render_skipped(results), render_red(results, style),
-                     count_of(results.size(), "cell"), join(totals, ", "));
+  return fmt::format("{}{}{}\n{}: {}\n", render_skipped(results), render_caveats(results),
+                     render_red(results, style), count_of(results.size(), "cell"),
+                     join(totals, ", "));
 }
 
 void MatrixReporter::run_finished(const FinishedRun& run) {

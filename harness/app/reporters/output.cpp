@@ -9,6 +9,7 @@
 #include "catalog/plain_target.hpp"
 #include "host/files.hpp"
 #include "util/error.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -82,6 +83,6 @@ void Terminal::print(const std::string& text) const {
   }
 }
 
-void print_note(const std::string& text) { std::fputs(text.c_str(), stderr); }
+void print_note(const std::string& text) { std::fputs(redacted(text).c_str(), stderr); }
 
 }  // namespace torchrepro

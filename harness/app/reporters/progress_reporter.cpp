@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "util/secrets.hpp"
+
 namespace torchrepro {
 namespace {
 
@@ -51,7 +53,7 @@ void ProgressReporter::ended(const std::string& activity) {
 
 void ProgressReporter::note(const std::string& line) {
   const std::scoped_lock lock(mutex_);
-  print_line(printable(line));
+  print_line(printable(redacted(line)));
 }
 
 void ProgressReporter::run_started(size_t cells) {

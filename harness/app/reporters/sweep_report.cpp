@@ -22,6 +22,14 @@ std::string render_groups(const Sweep& sweep, const std::vector<Result>& results
   for (size_t i = 0; const FailureGroup& group : sweep.groups) {
     text += fmt::format("  {}  {}\n     on {}\n", letter_of(i++), printable(group.signature),
                         join(versions_of(group, results), ", "));
+    const Failure& failure = results[group.results.front()].judgement.failure.value();
+    if (!failure.test.empty()) {
+      text +=
+          fmt::format("     in {}{}\n", printable(failure.test),
+                      failure.other_tests.empty()
+                          ? ""
+                          : ", with " + count_of(failure.other_tests.size(), "more failed test"));
+    }
     if (const int64_t id = results[group.results.front()].id; id != 0) {
       text += fmt::format("     see: torchrepro show --cell {}\n", id);
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
+#include <queue>
 
 namespace torchrepro {
 namespace {
@@ -36,18 +38,42 @@ double deviation_of(const Numbers& history) {
   return median(steps) / kMedianStep * (1 + (6 / static_cast<double>(history.size())));
 }
 
+// The median of a stretch of the history that grows at its end, in logarithmic time for each point.
+class RunningMedian {
+ public:
+  double of(const Numbers& history, size_t begin, size_t end) {
+    if (begin != begin_) *this = {};
+    for (begin_ = begin; begin + lower_.size() + upper_.size() < end;) {
+      upper_.push(history[begin + lower_.size() + upper_.size()]);
+      lower_.push(upper_.top());
+      upper_.pop();
+      if (lower_.size() <= upper_.size() + 1) continue;
+      upper_.push(lower_.top());
+      lower_.pop();
+    }
+    return lower_.size() > upper_.size() ? lower_.top() : (lower_.top() + upper_.top()) / 2;
+  }
+
+ private:
+  size_t begin_ = 0;
+  std::priority_queue<double> lower_;
+  std::priority_queue<double, Numbers, std::greater<>> upper_;
+};
+
 class Scan {
  public:
   Scan(const Numbers& history, Tolerated tolerated)
       : history_(&history), tolerated_(std::move(tolerated)), deviation_(deviation_of(history)) {}
 
   // Returns where a new level begins, if the points up to `end` shift from the level at `begin`.
-  [[nodiscard]] std::optional<size_t> shift_in(size_t begin, size_t end) const {
-    for (const Window& window : kWindows) {
+  // For one `begin`, `end` must not decrease from call to call.
+  std::optional<size_t> shift_in(size_t begin, size_t end) {
+    for (size_t i = 0; i < kWindows.size(); ++i) {
+      const Window& window = kWindows.at(i);
       if (end - begin < window.length + (begin == 0 ? kMinFirstLevelLength : kMinLevelLength))
         break;
       const size_t split = end - window.length;
-      const double old_level = median(part(*history_, begin, split));
+      const double old_level = before_windows_.at(i).of(*history_, begin, split);
       Numbers recent = part(*history_, split, end);
       std::sort(recent.begin(), recent.end());
       const double new_level = median(recent);
@@ -93,6 +119,7 @@ class Scan {
   const Numbers* history_;
   Tolerated tolerated_;
   double deviation_;
+  std::array<RunningMedian, kWindows.size()> before_windows_;
 };
 
 }  // namespace
@@ -104,7 +131,7 @@ std::vector<Level> levels_in(const Numbers& history, const Tolerated& tolerated)
   if (history.empty()) return {};
   if (history.size() < kMinFirstLevelLength + kMinLevelLength) return {level(0, history.size())};
 
-  const Scan scan(history, tolerated);
+  Scan scan(history, tolerated);
   std::vector<Level> levels;
   const auto add = [&](Level next) {
     for (; !levels.empty() && !scan.are_apart(levels.back(), next); levels.pop_back())

@@ -120,6 +120,15 @@ TEST_F(Statistics, ALastingShiftIsFoundAmongNoiseAndSpikes) {
   EXPECT_GE(found, 270);
 }
 
+TEST_F(Statistics, ShiftsAreFoundInAVeryLongHistory) {
+  Numbers history;
+  for (int night = 0; night < 60'000; ++night)
+    history.push_back((night >= 20'000 && night < 40'000 ? 1 : 0) + (0.002 * normal()));
+  std::vector<size_t> beginnings;
+  for (const Level& level : levels_in(history, five_per_cent)) beginnings.push_back(level.begin);
+  EXPECT_THAT(beginnings, ElementsAre(0, 20'000, 40'000));
+}
+
 TEST_F(Statistics, AShiftThatWasUndoneStaysInTheHistory) {
   std::vector<size_t> beginnings;
   for (const Level& level : levels_in({0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0}, five_per_cent))

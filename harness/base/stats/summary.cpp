@@ -10,8 +10,10 @@ double mean(const Numbers& numbers) {
 }
 
 double median(Numbers numbers) {
-  std::sort(numbers.begin(), numbers.end());
-  return (numbers.at((numbers.size() - 1) / 2) + numbers.at(numbers.size() / 2)) / 2;
+  const auto middle = numbers.begin() + (std::ssize(numbers) / 2);
+  std::ranges::nth_element(numbers, middle);
+  const double upper = numbers.at(numbers.size() / 2);
+  return numbers.size() % 2 == 1 ? upper : (*std::max_element(numbers.begin(), middle) + upper) / 2;
 }
 
 double midmean(Numbers numbers) {

@@ -24,7 +24,15 @@ void watch_for_interrupts() {
   if (std::signal(SIGHUP, record_signal) == SIG_IGN)
     std::signal(SIGHUP, SIG_IGN);  // This respects nohup.
   std::signal(SIGPIPE, SIG_IGN);   // A closed pipe must not lose the results.
+  std::signal(SIGXFSZ, SIG_IGN);   // A write past the limit on file sizes then fails with an error.
   std::signal(SIGCHLD, SIG_DFL);   // An inherited SIG_IGN would discard exit statuses.
+}
+
+void end_on_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+  throw_if_interrupted();
 }
 
 int interrupting_signal() { return received_signal; }

@@ -8,6 +8,9 @@ namespace torchrepro {
 // Makes SIGINT, SIGTERM and SIGHUP set a flag instead of ending the process.
 void watch_for_interrupts();
 
+// Lets those signals end the process at once again, for a command that has nothing to clean up.
+void end_on_interrupts();
+
 // Returns the signal that was received, or 0.
 int interrupting_signal();
 

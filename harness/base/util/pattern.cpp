@@ -20,6 +20,13 @@ bool Pattern::found_in(std::string_view text) const {
   return RE2::PartialMatch({text.data(), text.size()}, *compiled_);
 }
 
+std::optional<std::string_view> Pattern::first_in(std::string_view text) const {
+  re2::StringPiece found;
+  if (!compiled_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &found, 1))
+    return std::nullopt;
+  return std::string_view(found.data(), found.size());
+}
+
 std::optional<std::vector<std::string>> Pattern::groups_in(std::string_view text) const {
   std::vector<re2::StringPiece> found(compiled_->NumberOfCapturingGroups() + 1);
   if (!compiled_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, found.data(),

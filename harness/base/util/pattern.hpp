@@ -20,6 +20,9 @@ class Pattern {
 
   [[nodiscard]] bool found_in(std::string_view text) const;
 
+  // Returns the part of `text` that matches first. This is much faster than asking for groups.
+  [[nodiscard]] std::optional<std::string_view> first_in(std::string_view text) const;
+
   // Returns the groups of the first match. A group that did not take part is "".
   [[nodiscard]] std::optional<std::vector<std::string>> groups_in(std::string_view text) const;
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 #include <xxhash.h>
 
@@ -113,15 +112,6 @@ std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string decode_text(std::string_view bytes) {
-  static_assert(U_CHARSET_IS_UTF8, "ICU must read text that has no byte-order mark as UTF-8");
-  const icu::StringPiece all = icu_piece(bytes);
-  int32_t mark = 0;
-  UErrorCode status = U_ZERO_ERROR;
-  const char* encoding = ucnv_detectUnicodeSignature(all.data(), all.size(), &mark, &status);
-  return to_utf8(icu::UnicodeString(all.data() + mark, all.size() - mark, encoding));
-}
-
 std::string valid_utf8(std::string_view text) { return to_utf8(from_utf8(text)); }
 
 size_t character_count(std::string_view text) { return from_utf8(text).countChar32(); }
@@ -132,6 +122,8 @@ std::string without_first_characters(std::string_view text, int count) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   static const Pattern unprintable(
       R"(\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\x{fffe}\x{ffff}])");
   return unprintable.erase_from(valid_utf8(text));

@@ -27,10 +27,6 @@ std::string shortened(const std::string& text, size_t longest);
 // Returns, for example, "1 rank" or "2 ranks".
 std::string count_of(size_t count, std::string_view noun);
 
-// Converts the content of a text file to UTF-8. A byte-order mark gives the encoding, and is
-// dropped. Content without one is read as UTF-8. Invalid bytes become U+FFFD.
-std::string decode_text(std::string_view bytes);
-
 // Replaces each sequence of bytes that is not UTF-8 with U+FFFD. Use this for a program's output or
 // a piece of a text, whose first bytes are no byte-order mark even if they look like one.
 std::string valid_utf8(std::string_view text);

@@ -1,6 +1,7 @@
 #include "util/text.hpp"
 
 #include "fakes/test_support.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro {
 namespace {
@@ -9,6 +10,12 @@ using namespace std::string_view_literals;
 
 TEST(Text, TheByteOrderMarkGivesTheEncodingAndIsDropped) {
   EXPECT_EQ(decode_text("é€😀\n"), "é€😀\n");
+  std::string long_text =
+      "x";  // Its pairs of surrogates lie across the ends of the decoder's blocks.
+  for (int i = 0; i < 40'000; ++i) long_text += "😀";
+  TextDecoder decoder;
+  const std::string first_piece = decoder.decode(long_text.substr(0, 99'999), false);
+  EXPECT_TRUE(first_piece + decoder.decode(long_text.substr(99'999), true) == long_text);
   EXPECT_EQ(decode_text("\xEF\xBB\xBFé€😀\n"), "é€😀\n");
   EXPECT_EQ(decode_text("\xFF\xFE\xE9\0\xAC\x20\x3D\xD8\0\xDE\n\0"sv), "é€😀\n");
   EXPECT_EQ(decode_text("\xFE\xFF\0\xE9\x20\xAC\xD8\x3D\xDE\0\0\n"sv), "é€😀\n");

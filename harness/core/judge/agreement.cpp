@@ -31,14 +31,20 @@ Result confirmed(Result forked, const Result& fresh) {
     forked.provenance.confirmed = true;
     return forked;
   }
-  forked.judgement.reason = fmt::format(
+  const std::string reason = fmt::format(
       "a forked run and a new process disagree\nforked: {}\nnew: {}\n"
       "Run it with --repeat 10. If all ten agree, forking changes this case's result: "
       "set fork = false in case.toml.",
       verdict_and_failure(forked), verdict_and_failure(fresh));
-  forked.judgement.verdict = Verdict::kError;
-  forked.judgement.outcome.reset();
-  return forked;
+  const RunCounts counts = {
+      .runs = 2,
+      .failed_runs = (forked.judgement.failure ? 1 : 0) + (fresh.judgement.failure ? 1 : 0),
+      .reproduced_runs = fresh.judgement.verdict == Verdict::kReproduced ? 1 : 0};
+  Result flaky = forked.judgement.failure ? forked : fresh;
+  flaky.judgement.verdict = Verdict::kFlaky;
+  flaky.judgement.reason = reason;
+  flaky.counts = counts;
+  return flaky;
 }
 
 bool Repeats::add(Result run) {

@@ -7,7 +7,7 @@
 
 namespace torchrepro {
 
-// Checks a forked run's red result against a new process's. If they differ, it returns an `error`.
+// Checks a forked run's red result against a new process's. If they differ, the cell is `flaky`.
 Result confirmed(Result forked, const Result& fresh);
 
 class Repeats {

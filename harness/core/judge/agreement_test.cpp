@@ -26,8 +26,8 @@ TEST(Agreement, ARedVerdictStandsOnlyIfANewProcessEndsInTheSameWay) {
   for (const Result& other :
        {pass(), failure("OSError"), failure("KeyError", Verdict::kReproduced)}) {
     const Result result = confirmed(failure("KeyError"), other);
-    EXPECT_EQ(result.judgement.verdict, Verdict::kError);
-    EXPECT_FALSE(result.judgement.outcome);
+    EXPECT_EQ(result.judgement.verdict, Verdict::kFlaky);
+    EXPECT_EQ(result.counts.runs, 2);
     EXPECT_THAT(result.judgement.reason, HasSubstr("forked: regressed, with KeyError"));
   }
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <functional>
 #include <map>
 
 #include "judge/root_cause.hpp"
@@ -62,21 +61,13 @@ std::string final_lines_in(const std::string& errors, const std::string& output,
   return join(lines, " | ");
 }
 
-// Blames the exception that a person would look at: that of the first failed test, or else that of
-// the last subprocess. If it only reports a child's failure, the child's exception is appended.
+bool has_failed(const RankReport& report) {
+  return report.channel.reported_failure || (report.process.exit && !report.process.exit->ok());
+}
+
+// Blames the last subprocess, unless the rank has an exception of its own. If that only reports a
+// child's failure, the child's exception is appended.
 void choose_exception(std::vector<Raised> raised, RankReport& report) {
-  const auto in_test = [](const Raised& each) { return !each.test.empty(); };
-  if (report.channel.chain.empty() && std::ranges::any_of(raised, in_test)) {
-    std::erase_if(raised, std::not_fn(in_test));
-    report.channel.chain = raised.front().chain;
-    report.channel.raised_at = raised.front().time;
-    report.inferred.failed_test = raised.front().test;
-    for (size_t i = 1; i < raised.size(); ++i) {
-      report.inferred.other_failures.push_back(raised[i].chain);
-      report.inferred.other_failed_tests.push_back(raised[i].test);
-    }
-    return;
-  }
   if (report.channel.chain.empty()) {
     report.channel.chain = raised.back().chain;
     report.channel.raised_at = raised.back().time;
@@ -111,12 +102,33 @@ void read_tracebacks(const std::string& log, RankReport& report) {
 
 }  // namespace
 
+void blame_failed_test(RankReport& report) {
+  const bool crashed = report.process.exit && report.process.exit->signal != 0;
+  const bool failed = has_failed(report) || !report.channel.suites.failure.empty();
+  // A script may end with sys.exit(pytest.main()), which says less than the test does.
+  const Chain& own = report.channel.chain;
+  if (!failed || crashed || !(own.empty() || own.front().type == "SystemExit")) return;
+  const std::vector<Raised>& raised = report.channel.raised;
+  // A failed check is a fault already.
+  const auto first = std::ranges::find_if(raised, [](const Raised& each) {
+    return !each.test.empty() && each.chain.front().type != "CheckFailed";
+  });
+  if (first == raised.end()) return;
+  report.channel.chain = first->chain;
+  report.channel.raised_at = first->time;
+  report.inferred.failed_test = first->test;
+  for (const Raised& each : raised) {
+    if (each.test.empty() || &each == &*first) continue;
+    report.inferred.other_failures.push_back(each.chain);
+    report.inferred.other_failed_tests.push_back(each.test);
+  }
+}
+
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {
-  if (unittest_skipped_all(errors)) report.channel.skipped_tests.emplace_back("all of unittest's");
-  const bool failed =
-      report.channel.reported_failure || (report.process.exit && !report.process.exit->ok());
+  if (report.channel.skipped_tests.empty() && unittest_skipped_all(errors))
+    report.channel.skipped_tests.emplace_back("all of unittest's");
   const bool failed_a_check = !std::ranges::all_of(report.channel.checks, &Check::ok);
-  if (!failed || failed_a_check) return;
+  if (!has_failed(report) || failed_a_check || !report.inferred.failed_test.empty()) return;
   const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
   if (report.process.exit && report.process.exit->signal != 0 && !report.channel.reported_failure) {
     if (report.process.stack.empty()) report.process.stack = crash_stack_in(fatal);

@@ -91,12 +91,12 @@ FailureSignature::Cause FailureSignature::cause_of(const Exception& exception) {
 FailureSignature::FailureSignature(const Result& result) {
   const Failure& failure = result.judgement.failure.value();
   text_ = failure.summary();
+  for (const Chain& other : failure.others) {
+    for (const Exception& link : causes_in(other)) others_.push_back(cause_of(link));
+  }
   if (!failure.chain.empty()) {
     const Chain causes = causes_of(failure);
     for (const Exception& link : causes) causes_.push_back(cause_of(link));
-    for (const Chain& other : failure.others) {
-      for (const Exception& link : causes_in(other)) others_.push_back(cause_of(link));
-    }
     const std::string opening = opening_of(causes.back().message);
     const std::string& place = causes_.back().place;
     text_ = causes.back().type + (opening.empty() ? "" : ": " + opening) +

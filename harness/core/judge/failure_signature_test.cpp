@@ -12,6 +12,7 @@ namespace {
 
 Result result_of(RankReport report, const std::string& errors = "",
                  const std::string& output = "") {
+  blame_failed_test(report);
   add_evidence(report, errors, output);
   const Fault fault = faults_in({.ranks = {report}}).at(0);
   return {.judgement = {.outcome = fault.outcome, .failure = fault.failure}};

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "judge/caveats.hpp"
 #include "judge/pattern_match.hpp"
+#include "judge/redact.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -54,15 +56,21 @@ bool left_its_gpus_unused(const Cell& cell, const Observation& observation) {
   const bool cannot_report =
       !cell.target->traits.is_isolated &&
       (cell.target->language == Language::kCpp || !observation.ranks.front().channel.started);
-  return !cannot_report && std::ranges::none_of(observation.ranks, [](const RankReport& rank) {
-    return rank.channel.took_a_gpu;
-  });
+  const auto any_rank = [&observation](bool ChannelReport::* fact) {
+    return std::ranges::any_of(observation.ranks,
+                               [fact](const RankReport& rank) { return rank.channel.*fact; });
+  };
+  // Python reports its work as it ends. Of ranks that all crash or hang, only the request is known.
+  const bool is_unknown =
+      any_rank(&ChannelReport::asked_for_a_gpu) && !any_rank(&ChannelReport::reached_exit);
+  return !cannot_report && !is_unknown && !any_rank(&ChannelReport::used_a_gpu);
 }
 
 // Whether the machine caused the fault, which would then have happened with any torch.
 bool is_the_machines_fault(const Cell& cell, const Fault& fault) {
   static const Pattern machine_error(
-      "No space left on device|Disk quota exceeded|No working C\\+\\+ compiler found|"
+      "No space left on device|Disk quota exceeded|File too large|No working C\\+\\+ compiler "
+      "found|"
       "Python\\.h: No such file|EADDRINUSE|Address already in use|signal terminated program");
   // In a CPU cell these messages are torch's fault, because it tried to use a GPU unasked.
   static const Pattern gpu_error(
@@ -71,8 +79,9 @@ bool is_the_machines_fault(const Cell& cell, const Fault& fault) {
       "no GPUs found|busy or unavailable|CUDA driver initialization failed|"
       "Unexpected error from cudaGetDeviceCount|CUDA unknown error|"
       "uncorrectable (ECC|NVLink) error|Failed to find C compiler");
-  // SIGKILL comes from outside the process, most often because memory ran out.
-  if (fault.failure.signal == "SIGKILL") return true;
+  // SIGKILL comes from outside the process, most often because memory ran out. SIGXFSZ comes
+  // from a limit on the size of files.
+  if (fault.failure.signal == "SIGKILL" || fault.failure.signal == "SIGXFSZ") return true;
   return std::ranges::any_of(fault.failure.chain, [&cell](const Exception& link) {
     return machine_error.found_in(link.message) || (cell.gpus && gpu_error.found_in(link.message));
   });
@@ -96,7 +105,8 @@ std::vector<Waiting> ranks_that_waited(const Observation& observation) {
     if (!report.process.exit && !report.channel.reported_failure) {
       waiting.push_back({.rank = rank,
                          .stack = report.process.stack,
-                         .native_stack = report.process.native_stack});
+                         .native_stack = report.process.native_stack,
+                         .was_working = report.process.was_working});
     }
     ++rank;
   }
@@ -118,6 +128,7 @@ std::string ranks_that_left(const Observation& observation, const Fault& fault) 
 bool only_skipped_tests(const RankReport& report) {
   constexpr int kNoTestsRan = 5;  // This is the exit status of pytest and unittest.
   return !report.channel.skipped_tests.empty() && !report.channel.ran_a_test &&
+         report.channel.suites.failure.empty() && report.channel.suites.unfinished == 0 &&
          report.channel.chain.empty() && report.channel.checks.empty() && report.process.exit &&
          (report.process.exit->ok() || report.process.exit->code == kNoTestsRan);
 }
@@ -169,7 +180,8 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
       fault.outcome == Outcome::kTimedOut &&
       (!observation.full_disk.empty() || was_killed_for_memory(observation, fault));
   if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
-  const std::string got = fault.failure.summary() + ranks_that_left(observation, fault);
+  const std::string got = (fault.failure.test.empty() ? "" : fault.failure.test + ": ") +
+                          fault.failure.summary() + ranks_that_left(observation, fault);
   const int rank = fault.failure.rank.value_or(0);
   if (was_killed_for_memory(observation, fault)) {
     const double peak = observation.ranks.at(rank).process.peak_bytes;
@@ -230,6 +242,7 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
     }
     ++rank;
   }
+  result.reported.caveats = caveats_of(observation);
   if (const std::string why = invalid_because(cell, observation); !why.empty()) {
     return conclude(result, Verdict::kError, why);
   }
@@ -247,6 +260,8 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   if (std::ranges::count_if(observation.ranks, finished) != cell.ranks) {
     return conclude(result, Verdict::kError, "not every rank finished, and none reported why");
   }
+  if (const std::string why = why_nothing_was_tried(observation); !why.empty())
+    return conclude(result, Verdict::kError, why);
   result.judgement.outcome = Outcome::kPassed;
   if (!cell.expected.empty()) {
     return conclude(
@@ -258,20 +273,24 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   if (judge_options.require_checks && result.reported.checks == 0) {
     return conclude(result, Verdict::kError, "it passed without making a check");
   }
+  if (const Strings doubts = doubts_about_checks(observation);
+      judge_options.require_checks && !doubts.empty()) {
+    return conclude(result, Verdict::kError, doubts.front());
+  }
   return conclude(result, Verdict::kPassed, "");
 }
 
 }  // namespace
 
 Result judge(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
-  Result result = judge_as_seen(cell, observation, judge_options);
+  Result result = without_secrets(judge_as_seen(cell, observation, judge_options));
   // An unexpected failure may be why the cell never used a GPU, so the failure is what is reported.
   const bool failed_unexpectedly =
       result.judgement.failure && result.judgement.verdict != Verdict::kReproduced;
   if (!result.judgement.outcome || failed_unexpectedly || !left_its_gpus_unused(cell, observation))
     return result;
   return conclude(result, cell.gpus->required ? Verdict::kError : Verdict::kSkipped,
-                  R"(it was not seen to use a GPU; take its device from torchrepro.device())");
+                  "it was not seen to use a GPU; put its tensors on torchrepro.device()");
 }
 
 }  // namespace torchrepro

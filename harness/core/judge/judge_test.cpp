@@ -91,6 +91,42 @@ TEST(Judge, TypeMessageAndFunctionMustAllMatchOneException) {
   }
 }
 
+TEST(Judge, AHandledExceptionIsNotTheDocumentedOneUnlessOnlyALostPeerFollowedIt) {
+  Exception handled = zip_error();
+  handled.handled = true;
+  const FailurePattern documented = raises("ValueError", "shorter");
+  EXPECT_EQ(verdict({documented}, {raising({{.type = "NameError"}, handled})}),
+            "different-failure");
+  EXPECT_EQ(verdict({documented}, {raising({lost_peer(), handled}), passing()}), "reproduced");
+}
+
+TEST(Judge, ACrashMustBeInTheNamedFunction) {
+  RankReport rank = crashing(SIGSEGV);
+  rank.process.stack = {{.function = "step"}};
+  rank.process.native_stack = {{.function = "at::native::add(at::Tensor const&)"}};
+  for (const char* place : {"step", "add", "at::native::add"})
+    EXPECT_EQ(verdict({Crashes{.signal = "SIGSEGV", .crashes_in = place}}, {rank}), "reproduced");
+  EXPECT_EQ(verdict({Crashes{.signal = "SIGSEGV", .crashes_in = "mul"}}, {rank}),
+            "different-failure");
+}
+
+TEST(Judge, RanksThatWaitForASlowRankDoNotHang) {
+  RankReport slow = waiting_in("load");
+  slow.process.was_working = true;
+  EXPECT_EQ(verdict({Hangs{"barrier"}}, {waiting_in("barrier"), slow}), "different-failure");
+  EXPECT_EQ(verdict({Hangs{.waits_in = "load", .spins = true}}, {slow}), "reproduced");
+}
+
+TEST(Judge, AFailedCheckListsTheFailuresThatFollowedIt) {
+  RankReport rank = raising({zip_error()}, 3);
+  rank.channel.checks = {{.name = "loss", .time = 1}, {.name = "gradient", .time = 2}};
+  const Failure failure = root_cause({rank});
+  EXPECT_EQ(failure.check, "loss");
+  ASSERT_EQ(failure.others.size(), 2U);
+  EXPECT_EQ(failure.others[0][0].message, "gradient");
+  EXPECT_EQ(failure.others[1][0].type, "ValueError");
+}
+
 TEST(Judge, ACppFunctionIsNamedWithOrWithoutItsScope) {
   const RankReport rank = raising(
       {{.type = "Error",
@@ -215,7 +251,14 @@ TEST(Judge, ACellThatLeftItsGpusUnusedIsNotGreenOnThemAndHidesNoFailure) {
       name_of(
           judged({Crashes{"SIGSEGV"}}, {.ranks = {crashing(SIGSEGV)}}, {}, gpus).judgement.verdict),
       "skipped");
-  failed.ranks[1].channel.took_a_gpu = true;
+  const auto verdict_on_gpus = [&] {
+    return name_of(judged({raises("ValueError", "zip")}, failed, {}, gpus).judgement.verdict);
+  };
+  failed.ranks[1].channel.asked_for_a_gpu = true;
+  EXPECT_EQ(verdict_on_gpus(), "reproduced");
+  failed.ranks[0].channel.reached_exit = true;
+  EXPECT_EQ(verdict_on_gpus(), "skipped");
+  failed.ranks[1].channel.used_a_gpu = true;
   EXPECT_EQ(name_of(judged({raises("ValueError", "zip")}, failed, {}, gpus).judgement.verdict),
             "reproduced");
 }

@@ -23,18 +23,22 @@ struct Matcher {
   const Fault* fault;
 
   bool operator()(const Raises& wanted) const {
-    return std::ranges::any_of(fault->failure.chain,
-                               [&](const Exception& link) { return is_raised(wanted, link); });
+    return std::ranges::any_of(fault->failure.chain, [&](const Exception& link) {
+      return !link.handled && is_raised(wanted, link);
+    });
   }
   bool operator()(const FailsCheck& wanted) const {
     return fault->outcome == Outcome::kWrongResult && fault->failure.check == wanted.check;
   }
   bool operator()(const Crashes& wanted) const {
+    const bool is_in_place = wanted.crashes_in.empty() ||
+                             passes_through(fault->failure.stack, wanted.crashes_in) ||
+                             passes_through(fault->failure.native_stack, wanted.crashes_in);
     return fault->outcome == Outcome::kCrashed && fault->failure.signal == wanted.signal &&
-           (!wanted.prints || wanted.prints->found_in(fault->failure.last_output));
+           is_in_place && (!wanted.prints || wanted.prints->found_in(fault->failure.last_output));
   }
   bool operator()(const Hangs& wanted) const {
-    return fault->outcome == Outcome::kTimedOut &&
+    return fault->outcome == Outcome::kTimedOut && (wanted.spins || !fault->is_only_slow) &&
            passes_through(fault->failure.stack, wanted.waits_in);
   }
   bool operator()(const FailsToBuild& wanted) const {

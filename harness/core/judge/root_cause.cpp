@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 #include <tuple>
 
+#include "util/contains.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
@@ -27,7 +29,7 @@ std::string ending_of(const RankReport& report) {
 }
 
 Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
-  const Chain& chain = report.channel.chain;
+  Chain chain = report.channel.chain;
   const Exception* own = &chain.front();
   SecondaryFailure secondary = SecondaryFailure::kNo;
   if (has_peers && mentions_lost_peer(chain)) {
@@ -36,6 +38,7 @@ Fault exception_fault(const RankReport& report, int rank, bool has_peers) {
     const auto behind = std::find_if(chain.rbegin(), chain.rend(), is_transport_error).base();
     secondary = behind == chain.end() ? SecondaryFailure::kYes : SecondaryFailure::kPerhaps;
     if (behind != chain.end()) own = &*behind;
+    for (Exception& link : std::span(behind, chain.end())) link.handled = false;
   }
   return {.outcome = Outcome::kFailed,
           .failure = {.type = own->type,
@@ -60,23 +63,65 @@ Fault hang_fault(const RankReport& report, int rank, const Observation& observat
                       .rank = rank,
                       .stack = report.process.stack,
                       .native_stack = report.process.native_stack},
-          .time = std::numeric_limits<double>::infinity()};
+          .time = std::numeric_limits<double>::infinity(),
+          // A rank that waits for a GPU keeps its core busy, so there the two cannot be told apart.
+          .is_only_slow = observation.gpus.empty() &&
+                          std::ranges::any_of(observation.ranks, [](const RankReport& each) {
+                            return each.process.was_working;
+                          })};
+}
+
+Fault check_fault(const Check& check, int rank) {
+  const std::string message = check.detail.empty() ? check.name : check.name + ": " + check.detail;
+  return {.outcome = Outcome::kWrongResult,
+          .failure = {.type = "CheckFailed", .message = message, .rank = rank, .check = check.name},
+          .time = check.time};
+}
+
+// Makes the first failed check list the rank's other failures, which it would otherwise hide.
+void list_other_failures(const RankReport& report, std::span<Fault> faults) {
+  constexpr size_t kMostListed = 100;
+  Failure& first = faults.front().failure;
+  const auto list = [&first](const Chain& chain, const std::string& name) {
+    if (first.others.size() >= kMostListed || contains(first.other_tests, name)) return;
+    first.others.push_back(chain);
+    first.other_tests.push_back(name);
+  };
+  for (const Raised& each : report.channel.raised) {
+    if (each.test.empty()) continue;
+    if (first.test.empty() && each.chain.front().message == first.message) {
+      first.test = each.test;
+    } else {
+      list(each.chain, each.test);
+    }
+  }
+  if (!first.test.empty() || !first.others.empty()) return;
+  for (const Fault& later : faults.subspan(1)) {
+    const Failure& failure = later.failure;
+    if (failure.check == first.check) continue;
+    list(failure.chain.empty() ? Chain{{.type = failure.type, .message = failure.message}}
+                               : failure.chain,
+         failure.check);
+  }
 }
 
 void add_faults_of(const RankReport& report, int rank, bool has_peers, std::vector<Fault>& faults) {
   const size_t before = faults.size();
   for (const Check& check : report.channel.checks) {
-    if (check.ok) continue;
-    const std::string message =
-        check.detail.empty() ? check.name : check.name + ": " + check.detail;
-    faults.push_back(
-        {.outcome = Outcome::kWrongResult,
-         .failure = {.type = "CheckFailed", .message = message, .rank = rank, .check = check.name},
-         .time = check.time});
+    if (!check.ok) faults.push_back(check_fault(check, rank));
   }
+  const bool failed_a_check = faults.size() > before;
   if (!report.channel.chain.empty()) faults.push_back(exception_fault(report, rank, has_peers));
+  if (failed_a_check) list_other_failures(report, std::span(faults).subspan(before));
+  const bool succeeded = report.process.exit && report.process.exit->ok();
+  if (succeeded && faults.size() == before && !report.channel.suites.failure.empty()) {
+    faults.push_back(
+        {.failure = {.message = report.channel.suites.failure + ", though the exit status was 0",
+                     .rank = rank},
+         .time = report.process.exited_at});
+  }
   // Once a rank has reported its failure, its exit status adds nothing.
-  if (!report.process.exit || report.process.exit->ok() || report.channel.reported_failure) return;
+  if (!report.process.exit || succeeded || report.channel.reported_failure) return;
   const bool crashed = report.process.exit->signal != 0;
   if (report.process.exit->code == 1 && faults.size() > before) return;  // GoogleTest exits so.
   faults.push_back({.outcome = crashed ? Outcome::kCrashed : Outcome::kFailed,

@@ -15,6 +15,7 @@ struct Fault {
   Failure failure;
   double time = 0;
   SecondaryFailure secondary = SecondaryFailure::kNo;
+  bool is_only_slow = false;  // Some rank was still computing when the time ran out.
 };
 
 // Whether an exception in the chain says that another rank exited or never answered.

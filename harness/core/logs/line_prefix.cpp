@@ -23,17 +23,19 @@ std::string without_rank_prefixes(std::string text) {
 std::string take_process_prefix(std::string& line) {
   // GitHub, GitLab, Jenkins and kubectl write their timestamps in these forms.
   static const Pattern timestamp(
-      R"(^((?:[^\t]*\t){0,2}\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: \d\d[OE]\+?)? ?))");
+      R"(^(?:[^\t]*\t){0,2}\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: \d\d[OE]\+?)? ?)");
   static const Pattern prefixes(
-      fmt::format("^(.*?)((?:{}|{}|{}|{})+)", kRankPrefix, kMpirunPrefix, kRayPrefix, kSrunPrefix));
+      fmt::format("(?:{}|{}|{}|{})+", kRankPrefix, kMpirunPrefix, kRayPrefix, kSrunPrefix));
   static const Pattern error_message(R"((Error|Exception): )");
-  if (const auto found = timestamp.groups_in(line)) line.erase(0, found->front().size());
-  if (!prefixes.found_in(line)) return "";
-  const Strings found = prefixes.groups_in(line).value_or(Strings(2));
+  if (const auto found = timestamp.first_in(line)) line.erase(0, found->size());
+  const std::optional<std::string_view> found = prefixes.first_in(line);
+  if (!found) return "";
+  const std::string_view before(line.data(), found->data() - line.data());
   // A prefix inside an error's message is part of that message.
-  if (error_message.found_in(found.front())) return "";
-  line.erase(0, found.front().size() + found.back().size());
-  return trim(found.back());
+  if (!before.empty() && error_message.found_in(before)) return "";
+  std::string prefix = trim(*found);
+  line.erase(0, before.size() + found->size());
+  return prefix;
 }
 
 }  // namespace torchrepro

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
-#include <span>
 
 #include "logs/line_prefix.hpp"
-#include "logs/traceback.hpp"
 #include "util/json.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
+
+constexpr size_t kLongestLine = 1U << 20U;  // A longer line is read in pieces.
+constexpr size_t kOverlap = 1U << 13U;  // The pieces share this much, so no error is cut in two.
+constexpr size_t kLongestFollowing = 1U << 16U;
+constexpr size_t kMostStreams = 1U << 14U;
 
 // Docker's json-file driver wraps each line in a JSON object. Any other line is returned unchanged.
 std::string unwrap_docker_line(const std::string& line) {
@@ -29,20 +32,17 @@ std::string unescape_traceback(const std::string& line) {
 }
 
 // Rewrites the reports of C++ exceptions by libstdc++ and GoogleTest as Python's "type: message".
-void rewrite_cpp_exceptions(std::vector<LogLine>& stream) {
+void rewrite_cpp_exception(std::string& line, std::string& thrown_type) {
   static const Pattern thrown(R"(after throwing an instance of '([\w:]+)')");
   static const Pattern what(R"(^.*what\(\): +)");
   static const Pattern in_a_test(R"(^.*C\+\+ exception with description ")");
-  std::string type;
-  for (LogLine& line : stream) {
-    if (thrown.found_in(line.text)) {
-      type = thrown.all_in(line.text).front();
-    } else if (!type.empty() && what.found_in(line.text)) {
-      line.text = std::exchange(type, "") + ": " + what.erase_from(line.text);
-    } else if (in_a_test.found_in(line.text)) {
-      // GoogleTest does not name the type, so LibTorch's usual one is assumed.
-      line.text = in_a_test.replace_in(line.text, "c10::Error: ");
-    }
+  if (line.find("after throwing") != std::string::npos && thrown.found_in(line)) {
+    thrown_type = thrown.all_in(line).front();
+  } else if (!thrown_type.empty() && what.found_in(line)) {
+    line = std::exchange(thrown_type, "") + ": " + what.erase_from(line);
+  } else if (line.find("C++ exception") != std::string::npos) {
+    // GoogleTest does not name the type, so LibTorch's usual one is assumed.
+    line = in_a_test.replace_in(line, "c10::Error: ");
   }
 }
 
@@ -58,45 +58,32 @@ std::optional<std::string> message_in(std::string_view rest, bool is_source) {
 
 // Finds each "module.Type: message" in the line. There are several if one exception quotes
 // another.
-std::vector<Exception> exceptions_in(const std::string& line, const std::set<std::string>& types) {
+std::vector<Exception> exceptions_in(std::string_view line, const ExceptionTypes& types) {
   static const Pattern module(R"((\w+(?:(?:\.|::)\w+)*)(?:\.|::)$)");
   constexpr size_t kLongestModule = 200;
-  constexpr size_t kMostInALine = 8;
-  const bool is_source = line.starts_with("  ") || line.find("raise ") != std::string::npos;
+  constexpr int kMostOfAType = 8;
+  const auto is_in_a_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   std::vector<Exception> found;
-  for (const std::string& type : types) {
-    size_t count = 0;
-    for (size_t at = line.find(type); at != std::string::npos && count < kMostInALine;
-         at = line.find(type, at + 1)) {
-      const std::string_view rest = std::string_view(line).substr(at + type.size());
-      const unsigned char before = at == 0 ? ' ' : line[at - 1];
-      if (std::isalnum(before) != 0 || before == '_') continue;
-      const std::optional<std::string> message = message_in(rest, is_source);
-      if (!message) continue;
-      const size_t start = at - std::min(at, kLongestModule);
-      const Strings names = module.all_in(std::string_view(line).substr(start, at - start));
-      found.push_back({.type = type,
-                       .module = names.empty() ? "builtins" : names.front(),
-                       .message = *message});
-      ++count;
+  for (size_t end = 1; end <= line.size(); ++end) {
+    if (end < line.size() && line[end] != ':' && line[end] != '(') continue;
+    size_t at = end;
+    while (at > 0 && is_in_a_word(line[at - 1])) --at;
+    const std::string_view type = line.substr(at, end - at);
+    if (type.empty() || !types.contains(type) ||
+        std::ranges::count(found, type, &Exception::type) >= kMostOfAType) {
+      continue;
     }
+    const bool is_source =
+        line.starts_with("  ") || line.substr(0, at).find("raise ") != std::string::npos;
+    const std::optional<std::string> message = message_in(line.substr(end), is_source);
+    if (!message) continue;
+    const size_t start = at - std::min(at, kLongestModule);
+    const Strings names = module.all_in(line.substr(start, at - start));
+    found.push_back({.type = std::string(type),
+                     .module = names.empty() ? "builtins" : names.front(),
+                     .message = *message});
   }
   return found;
-}
-
-// Returns the lines after the first that may continue its message. They stop at the next exception,
-// unless the line before that ends in a colon and so quotes it.
-std::string following_lines_of(std::span<const LogLine> lines) {
-  static const Pattern next_exception(R"(\w(Error|Exception)(: |$))");
-  static const Pattern pytest_margin(R"(^E {2,})");
-  std::string following;
-  for (size_t i = 1; i < std::min(lines.size(), kMostMessageLines); ++i) {
-    const std::string& line = lines[i].text;
-    if (line.find(kTracebackHeading) != std::string::npos) break;
-    if (next_exception.found_in(line) && !lines[i - 1].text.ends_with(':')) break;
-    following += "\n" + pytest_margin.erase_from(line);
-  }
-  return following;
 }
 
 // LibTorch prints its frames after the message.
@@ -108,56 +95,123 @@ std::vector<Frame> native_frames_in(const std::string& following) {
   return frames;
 }
 
+class ExceptionList : public LogListener {
+ public:
+  void saw_line(size_t /*number*/, const std::string& /*text*/) override {}
+  void saw_exception(const LoggedException& logged) override { all.push_back(logged); }
+
+  std::vector<LoggedException> all;
+};
+
 }  // namespace
 
-Log::Log(std::string_view text) {
-  std::map<std::string, size_t> stream_of_prefix;
-  size_t number = 0;
-  // Only LF advances the line number, because an editor does not count a progress bar's CRs.
-  for (std::string& whole : split(text, '\n')) {
-    ++number;
-    whole = unwrap_docker_line(whole);
-    std::ranges::replace(whole, '\r', '\n');
-    for (std::string& line : split(unescape_traceback(printable(whole)), '\n')) {
-      const auto [entry, added] =
-          stream_of_prefix.try_emplace(take_process_prefix(line), streams_.size());
-      if (added) streams_.emplace_back();
-      line.erase(line.find_last_not_of(" \t") + 1);
-      if (!line.empty())
-        streams_[entry->second].push_back({.number = number, .text = std::move(line)});
+void LogReader::add(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, kLongestLine - partial_line_.size());
+    const size_t end =
+        std::ranges::find_if(piece, [](char c) { return c == '\n' || c == '\r'; }) - piece.begin();
+    partial_line_ += piece.substr(0, end);
+    text.remove_prefix(std::min(end + 1, piece.size()));
+    if (end < piece.size()) {
+      read_stored_line(partial_line_);
+      partial_line_.clear();
+      // Only LF advances the line number, because an editor does not count a progress bar's CRs.
+      if (piece[end] == '\n') ++line_number_;
+    } else if (partial_line_.size() == kLongestLine) {
+      read_stored_line(partial_line_);
+      partial_line_.erase(0, kLongestLine - kOverlap);
     }
   }
-  for (std::vector<LogLine>& stream : streams_) rewrite_cpp_exceptions(stream);
 }
 
-std::vector<LoggedException> Log::exceptions(const std::set<std::string>& types) const {
-  std::vector<LoggedException> logged_exceptions;
-  for (const std::vector<LogLine>& stream : streams_) {
-    TracebackParser parser;
-    for (size_t i = 0; i < stream.size(); ++i) {
-      parser.read(stream[i].text);
-      for (Exception& exception : exceptions_in(stream[i].text, types)) {
-        const std::string following = following_lines_of(std::span(stream).subspan(i));
-        exception.frames = parser.frames().empty() ? native_frames_in(following) : parser.frames();
-        logged_exceptions.push_back({.line = stream[i].number,
-                                     .exception = std::move(exception),
-                                     .following_lines = following,
-                                     .has_all_frames = parser.has_all_frames()});
-      }
-    }
-  }
-  std::ranges::stable_sort(logged_exceptions, {}, &LoggedException::line);
-  return logged_exceptions;
+void LogReader::finish() {
+  read_stored_line(std::exchange(partial_line_, ""));
+  end_streams();
 }
 
-std::optional<LogLine> Log::first_line_with(const Pattern& pattern) const {
-  std::optional<LogLine> first;
-  for (const std::vector<LogLine>& stream : streams_) {
-    const auto found = std::ranges::find_if(
-        stream, [&pattern](const LogLine& line) { return pattern.found_in(line.text); });
-    if (found != stream.end() && (!first || found->number < first->number)) first = *found;
+// One line of the file may hold several lines of the program's, inside a JSON string.
+void LogReader::read_stored_line(std::string_view stored) {
+  if (stored.find('\\') == std::string::npos && !stored.starts_with('{')) {
+    read_line(printable(stored));
+    return;
   }
-  return first;
+  std::string whole = unwrap_docker_line(valid_utf8(stored));
+  std::ranges::replace(whole, '\r', '\n');
+  for (std::string& line : split(unescape_traceback(printable(whole)), '\n'))
+    read_line(std::move(line));
+}
+
+void LogReader::read_line(std::string line) {
+  if (line.empty()) return;
+  Stream& stream = stream_of(take_process_prefix(line));
+  line.erase(line.find_last_not_of(" \t") + 1);
+  if (line.empty()) return;
+  rewrite_cpp_exception(line, stream.thrown_type);
+  listener_->saw_line(line_number_, line);
+  if (!stream.unfinished.empty()) continue_messages(stream, line);
+  stream.ended_in_colon = line.ends_with(':');
+  stream.parser.read(line);
+  for (Exception& exception : exceptions_in(line, types_)) {
+    exception.frames = stream.parser.frames();
+    stream.unfinished.push_back({.logged = {.line = line_number_,
+                                            .exception = std::move(exception),
+                                            .has_all_frames = stream.parser.has_all_frames()}});
+  }
+}
+
+LogReader::Stream& LogReader::stream_of(const std::string& prefix) {
+  if (streams_.size() >= kMostStreams) {
+    std::erase_if(streams_, [](const auto& entry) {
+      const Stream& stream = entry.second;
+      return stream.parser.is_idle() && stream.unfinished.empty() && stream.thrown_type.empty();
+    });
+    if (streams_.size() > kMostStreams / 2) end_streams();
+  }
+  return streams_[prefix];
+}
+
+// A message stops at the next exception, unless the line before that ends in a colon and so quotes
+// it.
+void LogReader::continue_messages(Stream& stream, const std::string& line) {
+  static const Pattern next_exception(R"(\w(Error|Exception)(: |$))");
+  static const Pattern pytest_margin(R"(^E {2,})");
+  if (line.find(kTracebackHeading) != std::string::npos ||
+      (!stream.ended_in_colon && next_exception.found_in(line))) {
+    end_messages(stream, stream.unfinished.size());
+    return;
+  }
+  const std::string more = "\n" + (line.starts_with('E') ? pytest_margin.erase_from(line) : line);
+  size_t ended = 0;
+  for (Unfinished& each : stream.unfinished) {
+    if (each.logged.following_lines.size() < kLongestFollowing) each.logged.following_lines += more;
+    if (++each.lines == kMostMessageLines) ++ended;
+  }
+  end_messages(stream, ended);
+}
+
+// Reports the oldest `count` of the stream's unfinished exceptions.
+void LogReader::end_messages(Stream& stream, size_t count) {
+  const auto end = stream.unfinished.begin() + static_cast<std::ptrdiff_t>(count);
+  for (Unfinished& each : std::ranges::subrange(stream.unfinished.begin(), end)) {
+    std::vector<Frame>& frames = each.logged.exception.frames;
+    if (frames.empty()) frames = native_frames_in(each.logged.following_lines);
+    listener_->saw_exception(each.logged);
+  }
+  stream.unfinished.erase(stream.unfinished.begin(), end);
+}
+
+void LogReader::end_streams() {
+  for (auto& [prefix, stream] : streams_) end_messages(stream, stream.unfinished.size());
+  streams_.clear();
+}
+
+std::vector<LoggedException> exceptions_in_log(std::string_view text, ExceptionTypes types) {
+  ExceptionList list;
+  LogReader reader(std::move(types), list);
+  reader.add(text);
+  reader.finish();
+  std::ranges::stable_sort(list.all, {}, &LoggedException::line);
+  return list.all;
 }
 
 }  // namespace torchrepro

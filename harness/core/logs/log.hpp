@@ -2,20 +2,16 @@
 // service or a launcher on its lines, or tracebacks in pytest's or IPython's layout.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "logs/traceback.hpp"
 #include "types/observation.hpp"
-#include "util/pattern.hpp"
 
 namespace torchrepro {
-
-struct LogLine {
-  size_t number = 0;  // counted from 1
-  std::string text;   // without its timestamp and process prefix
-};
 
 struct LoggedException {
   size_t line = 0;
@@ -27,18 +23,60 @@ struct LoggedException {
   bool has_all_frames = false;
 };
 
-class Log {
+// These are the names of exception classes, without their modules.
+using ExceptionTypes = std::set<std::string, std::less<>>;
+
+class LogListener {
  public:
-  // The content of a file must go through decode_text() first.
-  explicit Log(std::string_view text);
+  virtual ~LogListener() = default;
 
-  // Returns the exceptions of these classes in the order of the log. `types` have no module.
-  [[nodiscard]] std::vector<LoggedException> exceptions(const std::set<std::string>& types) const;
+  // `number` counts from 1. `text` has no timestamp and no process prefix.
+  virtual void saw_line(size_t number, const std::string& text) = 0;
 
-  [[nodiscard]] std::optional<LogLine> first_line_with(const Pattern& pattern) const;
+  // An exception arrives once its message has ended, which may be many lines later.
+  virtual void saw_exception(const LoggedException& logged) = 0;
+};
+
+// Reads a log of any size, piece by piece, in bounded memory.
+class LogReader {
+ public:
+  LogReader(ExceptionTypes types, LogListener& listener)
+      : types_(std::move(types)), listener_(&listener) {}
+
+  // `text` is UTF-8, and may end anywhere.
+  void add(std::string_view text);
+  void finish();
 
  private:
-  std::vector<std::vector<LogLine>> streams_;  // There is one stream for each process prefix.
+  // An exception whose message may go on.
+  struct Unfinished {
+    LoggedException logged;
+    size_t lines = 1;
+  };
+
+  // The lines that have one process prefix.
+  struct Stream {
+    TracebackParser parser;
+    std::vector<Unfinished> unfinished;
+    std::string thrown_type;  // libstdc++ has named this type, and its message is to come.
+    bool ended_in_colon = false;
+  };
+
+  void read_stored_line(std::string_view stored);
+  void read_line(std::string line);
+  Stream& stream_of(const std::string& prefix);
+  void continue_messages(Stream& stream, const std::string& line);
+  void end_messages(Stream& stream, size_t count);
+  void end_streams();
+
+  ExceptionTypes types_;
+  LogListener* listener_;
+  std::map<std::string, Stream> streams_;
+  std::string partial_line_;
+  size_t line_number_ = 1;
 };
+
+// Returns the exceptions of a whole log, in its order.
+std::vector<LoggedException> exceptions_in_log(std::string_view text, ExceptionTypes types);
 
 }  // namespace torchrepro

@@ -8,6 +8,8 @@
 namespace torchrepro {
 namespace {
 
+constexpr size_t kMostFrames = 5000;  // Python's own limit on recursion is 1,000.
+
 bool ends_with_heading(const std::string& line) {
   return line.ends_with(std::string(kTracebackHeading) + ":");
 }
@@ -34,6 +36,10 @@ bool links_tracebacks(const std::string& line) {
 
 std::optional<Exception> TracebackParser::read(const std::string& line) {
   if (has_ended_ && !message_continues_) *this = {};
+  // Most lines of a log are outside any traceback, and one search shows that they begin none.
+  static const Pattern may_begin(R"(Traceback \(|[,:] in |___ )");
+  if (is_idle() && !may_begin.found_in(line)) return std::nullopt;
+  if (frames_.size() >= kMostFrames) *this = {};
   const bool is_frame = read_frame(line);
   const size_t indentation = line.find_first_not_of(' ');
   std::optional<Exception> exception;

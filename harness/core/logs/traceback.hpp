@@ -29,6 +29,9 @@ class TracebackParser {
   // Whether frames() goes back to the traceback's heading, so that no frame is missing.
   [[nodiscard]] bool has_all_frames() const { return has_heading_ && !frames_.empty(); }
 
+  // Whether no traceback and no report of pytest's is being read.
+  [[nodiscard]] bool is_idle() const { return frames_.empty() && !has_heading_; }
+
  private:
   void read_heading(const std::string& line, size_t column);
   bool read_frame(const std::string& line);

@@ -14,7 +14,7 @@ std::string frame_of(const std::string& function, const std::string& source = "r
 
 // Returns the functions that `match` sees for the last ValueError in the log.
 Strings functions_in_log(const std::string& text) {
-  const std::vector<LoggedException> logged = Log(text).exceptions({"ValueError"});
+  const std::vector<LoggedException> logged = exceptions_in_log(text, {"ValueError"});
   Strings functions;
   for (const Frame& frame : logged.at(logged.size() - 1).exception.frames)
     functions.push_back(frame.function);

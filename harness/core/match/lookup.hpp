@@ -1,9 +1,11 @@
-// Finds the known cases that document a failure, given its log or its result.
+// Finds the known cases that document a failure, given its result. log_search.hpp does the same for
+// a log.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "logs/log.hpp"
 #include "types/case.hpp"
 #include "types/result.hpp"
 
@@ -26,8 +28,25 @@ struct KnownFailure {
   std::string unconfirmed;
 };
 
-// Returns the confirmed matches and then the unconfirmed ones, each in the order of the log.
-std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Log& log);
+// Where a documented failure was found. KnownFailure describes the fields.
+struct Occurrence {
+  size_t line = 0;
+  std::string seen;
+  std::string unconfirmed;
+};
+
+// torch turns a c10::Error into a RuntimeError, so a case that documents one matches both.
+bool is_same_exception(const Raises& wanted, Exception exception);
+
+// Returns the text that identifies a failed build or a crash. It is null for a silent crash, a hang
+// or a failed check, which leave no text that could tell one cause from another.
+const Pattern* identifying_text(const FailurePattern& pattern);
+
+using FindOccurrence = std::function<std::optional<Occurrence>(const ExpectedFailure&)>;
+
+// Returns the confirmed matches and then the unconfirmed ones, each in the order of their lines.
+std::vector<KnownFailure> known_failures_in(const std::vector<Case>& cases,
+                                            const FindOccurrence& find);
 
 // Looks up a failed cell. Only failures that are documented for the cell's torch version count.
 std::vector<KnownFailure> look_up(const std::vector<Case>& cases, const Result& failed);

@@ -3,7 +3,9 @@
 #include "catalog/catalog.hpp"
 #include "fakes/test_support.hpp"
 #include "host/locations.hpp"
+#include "match/log_search.hpp"
 #include "util/json.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro {
 namespace {
@@ -36,10 +38,17 @@ class Lookup : public testing::Test {
         {.name = name, .variants = {{.name = "broken", .fails = {{.pattern = pattern}}}}});
   }
 
+  // The pieces are of an odd size, so that they end at every kind of place.
+  [[nodiscard]] std::vector<KnownFailure> search(std::string_view log) const {
+    LogSearch log_search(cases);
+    for (size_t at = 0; at < log.size(); at += 37) log_search.add(log.substr(at, 37));
+    return log_search.finish();
+  }
+
   // Returns the names of the matching cases, with a question mark after each unconfirmed one.
   [[nodiscard]] std::string found_in(const std::string& log) const {
     Strings names;
-    for (const KnownFailure& known : look_up(cases, Log(log)))
+    for (const KnownFailure& known : search(log))
       names.push_back(known.target->name + (known.unconfirmed.empty() ? "" : "?"));
     return join(names, " ");
   }
@@ -71,7 +80,7 @@ TEST_F(Lookup, ALogReadsAlikeHoweverItWasSaved) {
   for (const std::string& log : {clean, utf16, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"),
                                  replace_all(clean, "ValueError", "\x1b[1;35mValueError\x1b[0m"),
                                  std::string("\xFF\0", 2) + clean}) {
-    EXPECT_EQ(look_up(cases, Log(decode_text(log))).at(0).line, 7U);
+    EXPECT_EQ(search(decode_text(log)).at(0).line, 7U);
   }
   std::string docker;
   for (const std::string& line : lines_of(clean))
@@ -82,6 +91,18 @@ TEST_F(Lookup, ALogReadsAlikeHoweverItWasSaved) {
   const std::string in_json =
       replace_all(replace_all(traceback("send", kShorter), "\"", "\\\""), "\n", "\\n");
   EXPECT_EQ(found_in(R"({"py_callstack": ")" + in_json + "\"}"), "zip");
+}
+
+TEST_F(Lookup, AnErrorIsFoundInAnEndlessLineAndAmongCountlessProcesses) {
+  for (const size_t before : {(1U << 20U) - 20, 3U << 20U})
+    EXPECT_EQ(found_in(std::string(before, '.') + " " + kShorter), "zip?");
+  const Strings lines = lines_of(prefixed(traceback("send", kShorter), "[rank1]: "));
+  std::string log;
+  for (int pid = 0; const std::string& line : lines) {
+    log += line + "\n";
+    for (int i = 0; i < 5000; ++i) log += "(Worker pid=" + std::to_string(++pid) + ") step\n";
+  }
+  EXPECT_EQ(found_in(log), "zip");
 }
 
 TEST_F(Lookup, InterleavedRanksKeepTheirOwnFrames) {

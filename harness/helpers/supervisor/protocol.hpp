@@ -22,7 +22,20 @@ constexpr int kSocket = 3;
 
 // A request holds these fields, then the program's arguments, then its environment variables.
 using StartRequest = std::vector<std::string>;
-enum Field { kLog, kOutput, kErrors, kFolder, kPidVariable, kProgram, kArgumentCount, kFieldCount };
+enum Field {
+  kSecrets,
+  kLog,
+  kOutput,
+  kErrors,
+  kFolder,
+  kPidVariable,
+  kProgram,
+  kArgumentCount,
+  kFieldCount
+};
+
+// The secrets are removed from the output of a program that has a log. This follows each of them.
+constexpr char kEndOfSecret = '\x1f';
 
 // Add this to a signal's number to send it to every descendant, not only to the process's group.
 constexpr unsigned char kAllDescendants = 0x80;

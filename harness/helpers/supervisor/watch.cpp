@@ -9,6 +9,7 @@
 
 #include "supervisor/capped_file.hpp"
 #include "supervisor/descendants.hpp"
+#include "supervisor/redactor.hpp"
 
 namespace torchrepro::supervisor {
 namespace {
@@ -19,6 +20,7 @@ class Output {
  public:
   Output(const Supervised& supervised, const StartRequest& request)
       : pipes_(supervised.pipes),
+        redactors_{Redactor(request[kSecrets]), Redactor(request[kSecrets])},
         log_(request[kLog], kMiB),
         // A bisection compares standard output, so more of that is kept.
         separate_{CappedFile(request[kOutput], 4 * kMiB), CappedFile(request[kErrors], kMiB)} {
@@ -39,6 +41,7 @@ class Output {
     // The loop is bounded, because a writer that could not be killed may never stop.
     for (int round = 0; round < 64 && copy_some(); ++round) {
     }
+    for (const size_t stream : {0, 1}) write_out(stream, redactors_.at(stream).finish());
     return std::max({log_.finish(), separate_[0].finish(), separate_[1].finish()});
   }
 
@@ -49,12 +52,17 @@ class Output {
     const ssize_t got = read(pipe, block_.data(), block_.size());
     if (got == 0) pipe = -1;
     if (got <= 0) return false;
-    log_.add({block_.data(), static_cast<size_t>(got)});
-    separate_.at(stream).add({block_.data(), static_cast<size_t>(got)});
+    write_out(stream, redactors_.at(stream).add({block_.data(), static_cast<size_t>(got)}));
     return true;
   }
 
+  void write_out(size_t stream, std::string_view bytes) {
+    log_.add(bytes);
+    separate_.at(stream).add(bytes);
+  }
+
   std::array<int, 2> pipes_;
+  std::array<Redactor, 2> redactors_;
   CappedFile log_;
   std::array<CappedFile, 2> separate_;
   std::array<char, 65536> block_{};

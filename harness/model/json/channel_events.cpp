@@ -7,10 +7,29 @@
 namespace torchrepro {
 namespace {
 
+void add_test_event(const std::string& kind, const Json& event, ChannelReport& channel) {
+  if (kind == "test-ran") {
+    channel.ran_a_test = true;
+  } else if (kind == "test-skipped") {
+    channel.skipped_tests.push_back(event.at("test"));
+  } else if (kind == "suite-start" || kind == "suite-end") {
+    channel.suites.unfinished += kind == "suite-start" ? 1 : -1;
+  } else if (kind == "suite-failed" && channel.suites.failure.empty()) {
+    channel.suites.failure = event.at("message");
+  } else if (kind == "nothing-ran") {
+    channel.suites.nothing_ran = event.at("message");
+  } else if (kind == "empty-check") {
+    channel.empty_checks.push_back(event.at("name"));
+  } else if (kind == "caveat") {
+    channel.caveats.push_back(event.at("message"));
+  }
+}
+
 void add_event(const Json& event, ChannelReport& channel) {
   const std::string kind = event.at("event");
   if (kind == "start") {
     channel.started = true;
+    if (channel.pid == 0) channel.pid = event.value("pid", 0);
   } else if (kind == "torch") {
     channel.torch_version = event.at("version");
   } else if (kind == "check") {
@@ -22,16 +41,12 @@ void add_event(const Json& event, ChannelReport& channel) {
     channel.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
   } else if (kind == "bench") {
     add_once(channel.benchmarks, event.at("name").get<std::string>());
-  } else if (kind == "exception" && channel.chain.empty()) {
+  } else if ((kind == "exception" || kind == "thread-failed") && channel.chain.empty()) {
     channel.chain = event.at("chain");
     channel.raised_at = event.at("time");
   } else if (kind == "raised" || kind == "test-failed") {
     channel.raised.push_back(
         {.chain = event.at("chain"), .time = event.at("time"), .test = event.value("test", "")});
-  } else if (kind == "test-ran") {
-    channel.ran_a_test = true;
-  } else if (kind == "test-skipped") {
-    channel.skipped_tests.push_back(event.at("test"));
   } else if (kind == "calls") {
     for (const auto& call : event.at("calls")) {
       channel.calls.push_back({.function = call, .depth = call.at("depth")});
@@ -40,12 +55,17 @@ void add_event(const Json& event, ChannelReport& channel) {
     channel.cpu_seconds = event.at("cpu");
     channel.files = event.at("files");
   } else if (kind == "gpu") {
-    channel.took_a_gpu = true;
+    channel.used_a_gpu = true;
+  } else if (kind == "gpu-requested") {
+    channel.asked_for_a_gpu = true;
   } else if (kind == "unforkable") {
     channel.unforkable = event.at("reason");
   } else if (kind == "error") {
     channel.fixture_error = event.at("message");
+  } else {
+    add_test_event(kind, event, channel);
   }
+  channel.reached_exit = channel.reached_exit || kind == "end" || kind == "exit";
   channel.reported_failure =
       channel.reported_failure || kind == "exception" || kind == "error" || kind == "stopped";
 }

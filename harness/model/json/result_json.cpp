@@ -37,7 +37,8 @@ Failure decode_failure(const Json& json) {
   for (const Json& each : json.value("waiting", Json::array())) {
     failure.waiting.push_back({.rank = each.at("rank"),
                                .stack = each.at("stack"),
-                               .native_stack = each.at("native_stack")});
+                               .native_stack = each.at("native_stack"),
+                               .was_working = each.value("working", false)});
   }
   if (!json.at("rank").is_null()) failure.rank = json.at("rank").get<int>();
   return failure;
@@ -81,6 +82,7 @@ Json encode(const Result& result) {
           {"records", records},
           {"benchmarks", result.reported.benchmarks},
           {"skipped_tests", result.reported.skipped_tests},
+          {"caveats", result.reported.caveats},
           {"inputs",
            {{"fingerprint", text_or_null(result.provenance.inputs.fingerprint)},
             {"files", result.provenance.inputs.files}}},
@@ -101,7 +103,8 @@ Result decode(const Json& json) {
                     .expected = json.at("expected")},
       .reported = {.checks = json.at("checks"),
                    .benchmarks = json.value("benchmarks", Strings()),
-                   .skipped_tests = json.value("skipped_tests", Strings())},
+                   .skipped_tests = json.value("skipped_tests", Strings()),
+                   .caveats = json.value("caveats", Strings())},
       .usage = {.seconds = json.at("seconds"),
                 .cpu_seconds = json.value("cpu_seconds", 0.0),
                 .peak_bytes = json.value("peak_bytes", 0.0)},
@@ -110,6 +113,7 @@ Result decode(const Json& json) {
       .provenance = {.job = text_at(json, "job"),
                      .forked = json.value("forked", false),
                      .confirmed = json.value("confirmed", false),
+                     .pruned = json.value("pruned", false),
                      .logs = json.at("logs"),
                      .command = text_at(json, "command")}};
   for (const auto& [key, field] : kEnvironmentFields)
@@ -144,8 +148,10 @@ Json to_json(const EnvironmentFacts& facts) {
 Json to_json(const Failure& failure) {
   Json waiting = Json::array();
   for (const Waiting& each : failure.waiting) {
-    waiting.push_back(
-        {{"rank", each.rank}, {"stack", each.stack}, {"native_stack", each.native_stack}});
+    waiting.push_back({{"rank", each.rank},
+                       {"stack", each.stack},
+                       {"native_stack", each.native_stack},
+                       {"working", each.was_working}});
   }
   return {{"type", text_or_null(failure.type)},
           {"message", failure.message},

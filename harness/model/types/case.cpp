@@ -17,6 +17,7 @@ struct Describer {
   }
   std::string operator()(const Crashes& crashes) const {
     return "a crash by " + crashes.signal +
+           (crashes.crashes_in.empty() ? "" : " in " + crashes.crashes_in) +
            (crashes.prints ? fmt::format(" that prints '{}'", crashes.prints->source()) : "");
   }
   std::string operator()(const Hangs& hangs) const { return "a timeout in " + hangs.waits_in; }
@@ -44,7 +45,7 @@ std::string why_not_settable(const std::string& variable_name) {
   static const Pattern reserved(
       "^((LOCAL_|GROUP_|ROLE_)?(RANK|WORLD_SIZE)|ROLE_NAME|MASTER_(ADDR|PORT)|"
       "TORCHELASTIC_(RESTART_COUNT|MAX_RESTARTS|RUN_ID|USE_AGENT_STORE)|"
-      "TORCHREPRO_(CHANNEL|STACK|DEVICE|BUILDS|UNWINDER|PID|TORCH|TRACE|BENCH))$");
+      "TORCHREPRO_(CHANNEL|STACK|DEVICE|BUILDS|UNWINDER|PID|TORCH|TRACE|BENCH|IN_TEST))$");
   if (!well_formed.found_in(variable_name)) {
     return fmt::format("\"{}\" is not the name of an environment variable", variable_name);
   }

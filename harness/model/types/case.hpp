@@ -47,9 +47,11 @@ struct FailsCheck {
 struct Crashes {
   std::string signal;
   std::optional<Pattern> prints;  // The rank's last lines of output must match this.
+  std::string crashes_in;
 };
 struct Hangs {
   std::string waits_in;
+  bool spins = false;  // The hang keeps a core busy, so a rank that computes counts as waiting.
 };
 struct FailsToBuild {
   Pattern diagnostic;

@@ -44,7 +44,7 @@ struct Record {
 struct Raised {
   Chain chain;
   double time = 0;
-  std::string test;  // This is pytest's id of the test, or "" for a subprocess.
+  std::string test;  // This is the id of the test, or "" for a subprocess.
 };
 
 // One of torch's functions that the user's code reached. A compiled one has no file.
@@ -53,9 +53,18 @@ struct Call {
   int depth = 0;  // A direct call has depth 1.
 };
 
+// What the test runners inside a rank reported of their runs as a whole.
+struct SuiteReport {
+  int unfinished = 0;       // This many runs began and did not end.
+  std::string failure;      // This says how the first failed run failed.
+  std::string nothing_ran;  // This says why a run, or a file of tests, tried nothing.
+};
+
 // What a rank reported on its channel.
 struct ChannelReport {
   bool started = false;
+  int pid = 0;                    // This is 0 unless the rank's own process reports.
+  bool reached_exit = false;      // That process ran to its end, or to its exit handlers.
   bool reported_failure = false;  // The rank has said that it is ending in failure.
   std::string torch_version;
   std::vector<Check> checks;
@@ -71,7 +80,11 @@ struct ChannelReport {
   std::string unforkable;  // This says why the rank has to be a new process.
   double cpu_seconds = 0;  // This counts only the case itself.
   Strings files;           // These are the modules that it imported from outside the environment.
-  bool took_a_gpu = false;
+  bool asked_for_a_gpu = false;
+  bool used_a_gpu = false;
+  SuiteReport suites;
+  Strings empty_checks;
+  Strings caveats;
 };
 
 // What the harness saw by watching a rank's process.
@@ -84,6 +97,7 @@ struct ProcessReport {
   std::string output_before_crash;  // These are its last lines, without faulthandler's.
   double peak_bytes = 0;
   bool left_processes = false;  // It left processes behind, which were killed.
+  bool was_working = false;     // It was computing, and not waiting, when its time ran out.
   bool memory_ran_out = false;  // The kernel's OOM killer ended some process while this one ran.
 };
 

@@ -38,6 +38,7 @@ struct Waiting {
   int rank = 0;
   std::vector<Frame> stack;
   std::vector<Frame> native_stack;
+  bool was_working = false;  // It was computing, and not waiting.
 };
 
 // How the root-cause rank ended.
@@ -53,8 +54,8 @@ struct Failure {
   std::vector<Frame> native_stack;
   std::vector<Waiting> waiting;  // This has every rank that had to be stopped.
   std::vector<Chain> others;     // These are from other tests that failed in the same process.
-  Strings other_tests;           // These are those tests' ids, if pytest ran them.
-  std::string test;              // This is pytest's id of the test that `chain` is from.
+  Strings other_tests;           // These are those tests' ids, if their runner gave them.
+  std::string test;              // This is the id of the test, or the notebook's cell, that failed.
 
   // This says how the process ended, if the exception came only from a subprocess or the log. Such
   // an exception may have been tolerated, so the ending also tells failures apart.
@@ -92,6 +93,7 @@ struct Reported {
   std::vector<Record> records;
   Strings benchmarks;
   Strings skipped_tests;
+  Strings caveats;         // These say what the cell may have left untried.
   bool unwatched = false;  // A command started no Python that reported. This is not stored.
 };
 
@@ -114,6 +116,7 @@ struct Provenance {
   bool forked = false;
   bool confirmed = false;  // A forked run was red, and a new process agreed with it.
   bool cached = false;
+  bool pruned = false;  // `prune` has dropped its logs, tracebacks and command.
   Inputs inputs;
   Strings logs;         // These paths are relative to the results folder.
   std::string command;  // This shell line repeats the cell without the harness.

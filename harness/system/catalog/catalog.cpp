@@ -36,7 +36,7 @@ std::vector<fs::path> case_folders_of(const std::string& target, const fs::path&
     if (path.filename() == kManifestName)
       return {path.has_parent_path() ? path.parent_path() : "."};
     throw UsageError(fmt::format(
-        "{0} is neither a .py nor a .cpp file; to run it as a command, write -- {1}", target,
+        "{0} is not a .py, .ipynb or .cpp file; to run it as a command, write -- {1}", target,
         shell_word(target.find('/') == std::string::npos ? "./" + target : target)));
   }
   if (is_plain_file(path)) throw UsageError(fmt::format("there is no file \"{}\"", target));
@@ -132,7 +132,8 @@ std::vector<Case> find_cases(const Strings& targets, const fs::path& catalog,
 bool contains_case(const std::vector<Case>& cases, const Case& wanted) {
   return std::ranges::any_of(cases, [&wanted](const Case& each) {
     return each.traits.has_manifest == wanted.traits.has_manifest &&
-           (each.traits.has_manifest || each.name == wanted.name) &&
+           (each.traits.has_manifest ? each.manifest_fingerprint == wanted.manifest_fingerprint
+                                     : each.name == wanted.name) &&
            fs::equivalent(each.folder, wanted.folder);
   });
 }

@@ -84,9 +84,12 @@ Crashes read_crash(const TomlTable& table) {
   if (!contains(known, name)) {
     table.reject("signal", fmt::format(R"("{}" is not a signal's name, such as "SIGSEGV")", name));
   }
-  if (!table.has("prints")) return {.signal = name};
+  Crashes crashes{.signal = name};
+  if (table.has("crashes_in")) crashes.crashes_in = required_text(table, "crashes_in");
+  if (!table.has("prints")) return crashes;
   required_text(table, "prints");
-  return {.signal = name, .prints = table.parsed<Pattern>("prints")};
+  crashes.prints = table.parsed<Pattern>("prints");
+  return crashes;
 }
 
 FailurePattern read_failure_pattern(const TomlTable& table, const Case& target) {
@@ -99,11 +102,17 @@ FailurePattern read_failure_pattern(const TomlTable& table, const Case& target) 
                  "each entry names one way to fail: type and message, check, signal, waits_in, or "
                  "diagnostic");
   }
-  if (table.has("prints") && !table.has("signal"))
-    table.reject("prints", "can be used only together with signal");
+  for (const auto& [key, needed] :
+       {std::pair{"prints", "signal"}, {"crashes_in", "signal"}, {"spins", "waits_in"}}) {
+    if (table.has(key) && !table.has(needed))
+      table.reject(key, fmt::format("can be used only together with {}", needed));
+  }
   if (table.has("check")) return FailsCheck{required_text(table, "check")};
   if (table.has("signal")) return read_crash(table);
-  if (table.has("waits_in")) return Hangs{required_text(table, "waits_in")};
+  if (table.has("waits_in")) {
+    return Hangs{.waits_in = required_text(table, "waits_in"),
+                 .spins = table.boolean("spins").value_or(false)};
+  }
   if (table.has("diagnostic")) {
     if (target.language != Language::kCpp)
       table.reject("diagnostic", "only a C++ case can have this key");
@@ -194,7 +203,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
   read_shared_keys(table, target, variant);
   for (const TomlTable& entry : table.tables("fails")) {
     entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
-                      "signal", "prints", "waits_in", "diagnostic"});
+                      "signal", "prints", "crashes_in", "waits_in", "spins", "diagnostic"});
     variant.fails.push_back(
         {.when = read_condition(entry, target), .pattern = read_failure_pattern(entry, target)});
   }

@@ -6,6 +6,7 @@
 #include "envs/requirements.hpp"
 #include "host/files.hpp"
 #include "util/contains.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -55,8 +56,11 @@ Dependencies dependencies_of(const fs::path& script) {
 }  // namespace
 
 bool is_plain_file(const fs::path& path) {
-  return contains(Strings{".py", ".cpp", ".cc", ".cxx"}, path.extension().string());
+  return is_notebook(path) ||
+         contains(Strings{".py", ".cpp", ".cc", ".cxx"}, path.extension().string());
 }
+
+bool is_notebook(const fs::path& path) { return path.extension() == ".ipynb"; }
 
 Case file_target(const fs::path& path) {
   const bool python = path.extension() == ".py";
@@ -64,7 +68,8 @@ Case file_target(const fs::path& path) {
   target.name = path.filename();
   target.source = fs::absolute(path);
   target.folder = absolute_path(path).parent_path();
-  target.language = python ? Language::kPython : Language::kCpp;
+  target.language = python || is_notebook(path) ? Language::kPython : Language::kCpp;
+  if (is_notebook(path)) add_requirement_list(target.dependencies, "nbformat>=5,ipython>=8");
   if (python) target.dependencies = dependencies_of(path);
   return target;
 }
@@ -73,7 +78,7 @@ Case command_target(const Strings& words) {
   static const Pattern python(R"(^python[\d.]*$)");
   const bool runs_a_script = words.size() > 1 && python.found_in(words[0]) &&
                              words[1].ends_with(".py") && fs::is_regular_file(words[1]);
-  return {.name = shell_words(words),
+  return {.name = redacted(shell_words(words)),
           .folder = fs::current_path(),
           .language = Language::kCommand,
           .traits = kPlainTarget,

@@ -7,6 +7,7 @@ namespace torchrepro {
 
 // Decides by the file's extension alone.
 bool is_plain_file(const fs::path& path);
+bool is_notebook(const fs::path& path);
 
 // A Python script gets the dependencies of its PEP 723 block. Throws UsageError.
 Case file_target(const fs::path& path);

@@ -209,7 +209,7 @@ std::string file_url(const fs::path& folder) {
 }
 
 std::string without_credentials(const std::string& address) {
-  static const Pattern credentials("//[^/@ ]*@");
+  static const Pattern credentials(R"(//[^/\s]*@)");
   return credentials.replace_in(address, "//");
 }
 

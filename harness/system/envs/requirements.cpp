@@ -6,6 +6,7 @@
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/pattern.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -14,16 +15,19 @@ constexpr int kDeepestInclude = 20;
 
 // Whether a requirement such as "Torch[opt-einsum]>=2.6", or a wheel's path, is torch itself.
 bool names_torch(const std::string& requirement) {
-  static const Pattern torch(R"((?i)^torch\s*($|[\[(<>=!~;@ ])|(^|/)torch-\d[^/]*\.whl)");
+  static const Pattern torch(
+      R"((?i)^torch\s*($|[\[(<>=!~;@ ])|(^|/)torch-\d[^/]*\.whl|[#&]egg=torch($|[\[&]))");
   return torch.found_in(requirement);
 }
 
 // Returns the wheel or project that `text` is the path of. As in pip, a bare name means a package
 // even if a folder has the same name.
 std::optional<Requirement> as_local(const std::string& text, const fs::path& folder) {
-  static const Pattern with_extras(R"(^(?:file:(?://)?)?(.*?)(\[[\w\s,.-]*\])?$)");
+  static const Pattern with_extras(R"(^(?:file:(?://(?:localhost)?)?)?(.*?)(\[[\w\s,.-]*\])?$)");
   static const Pattern like_a_path(R"(^[.~/]|^[^@;:]*/|^[^@;:]*\.(whl|tar\.gz|zip)$)");
-  const Strings parts = with_extras.groups_in(text).value_or(Strings(2));
+  // A local package has a name of its own, so only the extras of an `#egg=NAME[extras]` matter.
+  static const Pattern egg(R"(#egg=[\w.-]+)");
+  const Strings parts = with_extras.groups_in(egg.erase_from(text)).value_or(Strings(2));
   if (!like_a_path.found_in(parts[0])) return std::nullopt;
   const fs::path path = folder / parts[0];
   if (!fs::exists(path)) throw UsageError("there is no wheel or project at " + parts[0]);
@@ -52,6 +56,11 @@ Strings statements_in(const fs::path& file) {
     throw UsageError(problem.what());
   }
   std::erase(statements, "");
+  static const Pattern undecoded(R"([\x00\x{fffd}])");
+  if (undecoded.found_in(join(statements, "\n"))) {
+    throw UsageError(file.string() +
+                     " cannot be decoded; save it as UTF-8, or as UTF-16 with a byte-order mark");
+  }
   return statements;
 }
 
@@ -60,14 +69,15 @@ void read_into(Dependencies& all, const fs::path& file, bool constrains, int dep
       R"(^(?:-([rcef])\s*|--([rcef])(?:equirement|onstraint|ditable|ind-links)[\s=]+)["']?(.+?)["']?$)");
   if (depth > kDeepestInclude) throw UsageError(file.string() + " includes itself");
   for (const std::string& statement : statements_in(file)) {
+    keep_credentials_secret(statement);
     const Strings parts = option.groups_in(statement).value_or(Strings(3));
     const std::string letter = parts[0] + parts[1];
     const fs::path named = file.parent_path() / parts[2];
     if (letter == "r" || letter == "c") {
       read_into(all, named, constrains || letter == "c", depth + 1);
     } else if (letter == "e") {
-      add_requirement(all,
-                      fs::is_directory(parts[2]) ? absolute_path(parts[2]).string() : parts[2]);
+      const bool is_folder = fs::is_directory(parts[2].substr(0, parts[2].find_first_of("#[")));
+      add_requirement(all, is_folder ? (fs::current_path() / parts[2]).string() : parts[2]);
     } else if (letter == "f" && fs::exists(named)) {
       add_once(all.options, "--find-links " + shell_word(absolute_path(named).string()));
     } else if (statement.starts_with('-')) {
@@ -85,6 +95,7 @@ void read_into(Dependencies& all, const fs::path& file, bool constrains, int dep
 void add_requirement(Dependencies& all, const std::string& requirement, const fs::path& folder) {
   static const Pattern well_formed(R"(^[\w.~/][^\r\n]*$)");
   const std::string text = trim(requirement);
+  keep_credentials_secret(text);
   if (!well_formed.found_in(text)) {
     throw UsageError(fmt::format(R"("{}" is not a requirement such as "einops>=0.8")", text));
   }

@@ -5,8 +5,18 @@
 #include "execute/torchrun.hpp"
 #include "host/find_program.hpp"
 #include "host/locations.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
+
+std::string shell_assignments(const Variables& variables) {
+  Strings words;
+  for (const auto& [name, value] : variables) {
+    words.push_back(is_secret_variable(name) ? fmt::format(R"({0}="${0}")", name)
+                                             : shell_word(fmt::format("{}={}", name, value)));
+  }
+  return join(words, " ");
+}
 
 Variables cuda_defaults() {
   // The ranks are on one machine, and NCCL takes the loopback only if it finds nothing else.
@@ -90,11 +100,9 @@ std::string CaseLauncher::repro_command() const {
       words.insert(words.end(), {"-u", name});
     }
   }
-  Strings assignments;
-  for (const auto& [name, value] : own) assignments.push_back(fmt::format("{}={}", name, value));
   const std::string prefix =
       fmt::format(R"({} TMPDIR="$PWD" TORCHINDUCTOR_CACHE_DIR="$PWD/inductor" {})",
-                  shell_words(words), shell_words(assignments));
+                  shell_words(words), shell_assignments(own));
   const std::string start =
       torchrun_line(prefix, interpreter, program_and_arguments(), python, launch_.cell.ranks);
   return fmt::format(R"sh((cd "$(mktemp -d)" && {}))sh", start);

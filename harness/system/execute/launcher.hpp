@@ -61,6 +61,9 @@ class PlainLauncher : public Launcher {
   LaunchSettings launch_;
 };
 
+// Returns the variables as shell words for `env`. A secret one takes its value from the shell.
+std::string shell_assignments(const Variables& variables);
+
 // Returns the variables that a rank on a GPU gets, except those that the caller has set.
 Variables cuda_defaults();
 

@@ -10,6 +10,7 @@
 #include "host/locations.hpp"
 #include "host/machine.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -110,7 +111,7 @@ void run_cell(const Cell& cell, const Attempt& attempt, const ExecutorSettings& 
     if (!gpus.empty()) commands.back().variables["CUDA_VISIBLE_DEVICES"] = join(ids_of(gpus), ",");
     execution.logs.push_back(rank_log(folder, rank));
   }
-  execution.repro_command = launcher->repro_command();
+  execution.repro_command = redacted(launcher->repro_command());
   const CaptureOptions capture = {.infers_failure = !cell.target->traits.is_isolated,
                                   .keeps_output = settings.keeps_output};
   execution.observation =

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "catalog/plain_target.hpp"
 #include "envs/rank_variables.hpp"
 #include "execute/launcher.hpp"
 #include "execute/torchrun.hpp"
@@ -9,6 +10,9 @@
 
 namespace torchrepro {
 namespace {
+
+// A target that inherited this variable would pass without its assertions.
+constexpr const char* kDropsAssertions = "PYTHONOPTIMIZE";
 
 std::string why_not_found(const std::string& program) {
   const std::string word = shell_word(program);
@@ -59,15 +63,17 @@ Variables PlainLauncher::settings() const {
 }
 
 Strings PlainLauncher::program() const {
-  return launch_.cell.target->language == Language::kCpp ? Strings{launch_.program}
-                                                         : launch_.cell.target->command;
+  const Case& target = *launch_.cell.target;
+  if (is_notebook(target.source)) return {"-m", "torchrepro._notebook", target.command.front()};
+  return target.language == Language::kCpp ? Strings{launch_.program} : target.command;
 }
 
 Command PlainLauncher::rank_command(int rank, int port) const {
   const Environment& environment = launch_.cell.environment();
   Command command{.arguments = program()};
   Variables& variables = command.variables;
-  for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME"}) variables.erase(name);
+  for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", kDropsAssertions})
+    variables.erase(name);
   set_all(variables, settings());
   variables["PATH"] = search_path(environment, variables["PATH"]);
   variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
@@ -90,9 +96,9 @@ Command PlainLauncher::rank_command(int rank, int port) const {
 std::string PlainLauncher::repro_command() const {
   const Environment& environment = launch_.cell.environment();
   const bool is_script = launch_.cell.target->language == Language::kPython;
-  Strings words = {"env"};
-  for (const auto& [name, value] : settings()) words.push_back(fmt::format("{}={}", name, value));
-  std::string prefix = shell_words(words);
+  std::string prefix =
+      variable(kDropsAssertions).empty() ? "env " : fmt::format("env -u {} ", kDropsAssertions);
+  prefix += shell_assignments(settings());
   if (!environment.interpreter.empty()) {
     prefix += " PATH=" + shell_word(search_path(environment, "")) + ":\"$PATH\"";
   }

@@ -6,7 +6,8 @@
 
 namespace torchrepro {
 
-// torch's store binds every address, so the port must be free on every one.
+// A store that a script makes for itself binds every address, so the port must be free on every
+// one.
 ReservedPort::ReservedPort() : socket_(socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const int on = 1;
   const int off = 0;

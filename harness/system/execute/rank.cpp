@@ -9,7 +9,9 @@
 #include "json/channel_events.hpp"
 #include "judge/evidence.hpp"
 #include "logs/stack.hpp"
+#include "process/activity.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -41,6 +43,19 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
   child_ = start ? start(command, log) : std::make_unique<Child>(command, streams_);
 }
 
+// The rank wrote its events itself, so they have not been redacted as its log has.
+Rank::~Rank() {
+  child_.reset();
+  try {
+    if (known_secrets().empty()) return;
+    const std::string events = read_tail(channel_, kMaxChannelBytes);
+    if (redacted(events) == events) return;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the file is then removed
+  }
+  std::error_code absent;
+  fs::remove(channel_, absent);
+}
+
 // The exit status is read before the channel, so a rank that has ended has no unread events.
 void Rank::poll() {
   if (report_.process.exit) return;
@@ -51,7 +66,8 @@ void Rank::poll() {
     throw Error(fmt::format("a rank could not report through {}: {}", channel_.string(),
                             is_disk_full(channel_.parent_path())
                                 ? "No space left on device"
-                                : "the disk is full, or the case closed or removed that file"));
+                                : "the disk is full, the file has reached the size limit of "
+                                  "`ulimit -f`, or the case closed or removed it"));
   }
   if (std::cmp_greater(channel.st_size, kMaxChannelBytes)) {
     throw Error(fmt::format("a rank reported more than {} MiB of checks and records",
@@ -60,6 +76,12 @@ void Rank::poll() {
   if (std::cmp_greater(channel.st_size, read_bytes_)) {
     read_bytes_ += read_events(read_file(channel_, read_bytes_), report_);
   }
+}
+
+void Rank::sample_activity() {
+  if (report_.process.exit || report_.channel.pid == 0) return;
+  computing_samples_ += is_computing(report_.channel.pid) ? 1 : -1;
+  report_.process.was_working = computing_samples_ > 0;
 }
 
 bool Rank::has_written_stack() {
@@ -86,6 +108,7 @@ RankReport Rank::final_report() {
     report_.process.output_before_crash =
         last_lines(log.substr(0, log.rfind("Fatal Python error: ")), 100);
   }
+  blame_failed_test(report_);
   if (capture_options_.infers_failure) {
     add_evidence(report_, read_tail(streams_.errors, kMiB), read_tail(streams_.output, kMiB));
   }

@@ -9,12 +9,18 @@ namespace torchrepro {
 class Rank {
  public:
   Rank(Command command, const fs::path& log, CaptureOptions capture_options, const Starter& start);
+  ~Rank();
+  Rank(const Rank&) = delete;
+  Rank& operator=(const Rank&) = delete;
 
   // Reads the rank's new events and its exit status. Throws Error if any of them is lost.
   void poll();
 
   [[nodiscard]] const RankReport& report() const { return report_; }
   [[nodiscard]] Child& process() { return *child_; }
+
+  // Looks whether the rank is computing. It counts as working if most of these looks say so.
+  void sample_activity();
 
   // Returns whether the rank has written its stack in answer to SIGURG, or never will.
   [[nodiscard]] bool has_written_stack();
@@ -31,6 +37,7 @@ class Rank {
   int64_t earlier_oom_kills_;
   std::unique_ptr<Child> child_;
   size_t read_bytes_ = 0;
+  int computing_samples_ = 0;  // This is the looks that found it computing, less the others.
   RankReport report_;
 };
 

@@ -17,6 +17,7 @@ namespace {
 using Ranks = std::deque<Rank>;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
+constexpr double kActivitySeconds = 1;  // Ranks are watched for this long before their timeout.
 
 // Returns how long the other ranks may keep running, given what this rank has reported.
 double grace_period(const RankReport& report, const Timeouts& timeouts) {
@@ -43,7 +44,10 @@ bool wait_for(Ranks& ranks, double began, const Timeouts& timeouts) {
       give_up_at = std::min(give_up_at, now + grace_period(rank.report(), timeouts));
     }
     if (running.empty() || now >= give_up_at) return false;
-    if ((timeouts.time_used ? timeouts.time_used() : now - began) >= timeouts.timeout) return true;
+    const double left =
+        timeouts.timeout - (timeouts.time_used ? timeouts.time_used() : now - began);
+    if (left < kActivitySeconds) std::ranges::for_each(ranks, &Rank::sample_activity);
+    if (left <= 0) return true;
     Child::pause_for(running);
   }
 }

@@ -14,6 +14,7 @@
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/text.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro {
 namespace {

@@ -11,6 +11,7 @@
 #include "host/locations.hpp"
 #include "supervisor/protocol.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -28,13 +29,12 @@ Strings request_for(const Command& command, const fs::path& program, const Strea
   for (const fs::path* file : {&streams.log, &streams.output, &streams.errors}) {
     if (!file->empty()) append_to_file(*file, "");
   }
-  Strings fields = {streams.log,
-                    streams.output,
-                    streams.errors,
-                    command.folder,
-                    command.pid_variable,
-                    program,
-                    std::to_string(command.arguments.size())};
+  std::string secrets;
+  for (const std::string& secret : known_secrets()) secrets += secret + supervisor::kEndOfSecret;
+  Strings fields = {secrets,        streams.log,
+                    streams.output, streams.errors,
+                    command.folder, command.pid_variable,
+                    program,        std::to_string(command.arguments.size())};
   fields.insert(fields.end(), command.arguments.begin(), command.arguments.end());
   for (const auto& [name, value] : command.variables) {
     if (name != command.pid_variable) fields.push_back((name + "=").append(value));

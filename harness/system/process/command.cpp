@@ -5,11 +5,12 @@
 #include "host/files.hpp"
 #include "process/child.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 
 std::string Captured::describe_failure() const {
-  const std::string said = last_lines(trim(errors).empty() ? output : errors, 12);
+  const std::string said = last_lines(redacted(trim(errors).empty() ? output : errors), 12);
   return status.describe() + (said.empty() ? "" : ":\n" + indent(said, 2));
 }
 

@@ -12,7 +12,8 @@
 namespace torchrepro {
 namespace {
 
-std::string run_slurm_command(const Strings& arguments, const std::string& purpose) {
+std::string run_slurm_command(const Strings& arguments, const std::string& purpose,
+                              const Variables& more = {}) {
   constexpr double kTimeoutSeconds = 300;
   // A user's defaults for these commands could hide our jobs, or make sbatch wait for them.
   static const Pattern preference("^(SQUEUE_|SINFO_|SACCT_|SCANCEL_|SBATCH_WAIT$)");
@@ -21,6 +22,7 @@ std::string run_slurm_command(const Strings& arguments, const std::string& purpo
   Command command{.arguments = arguments};
   std::erase_if(command.variables,
                 [](const auto& entry) { return preference.found_in(entry.first); });
+  set_all(command.variables, more);
   return output_of(command, purpose, kTimeoutSeconds);
 }
 
@@ -52,7 +54,7 @@ std::string submit_array(const ArrayRequest& request, const SlurmOptions& option
   arguments.push_back(request.script);
 
   const Uninterrupted uninterrupted;
-  const std::string answer = run_slurm_command(arguments, "submit to Slurm");
+  const std::string answer = run_slurm_command(arguments, "submit to Slurm", request.variables);
   const std::optional<Strings> found = number.groups_in(answer);
   if (!found) throw Error("sbatch gave no job number: " + first_line(answer));
   return found->front();

@@ -7,6 +7,7 @@
 #include "slurm/states.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
+#include "util/variables.hpp"
 
 namespace torchrepro {
 
@@ -25,7 +26,8 @@ struct ArrayRequest {
   int cores = 1;
   int gpus = 0;
   fs::path script;
-  fs::path output;  // A task prints to this path, followed by its index and ".out".
+  fs::path output;      // A task prints to this path, followed by its index and ".out".
+  Variables variables;  // The job gets these as well as the caller's.
 };
 
 // Submits a job array, and returns the job's number. An interrupt does not stop it.

@@ -8,6 +8,7 @@
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
@@ -23,10 +24,17 @@ double seconds_to_wait_for_files(const TaskState& state) {
   return state.name.empty() ? 10 : 0;
 }
 
-std::string script_for(const Strings& arguments, const fs::path& array_file) {
-  Strings words = {beside_the_harness("torchrepro"), arguments.front(), "--task", array_file};
-  words.insert(words.end(), arguments.begin() + 1, arguments.end());
-  return "#!/bin/sh\nexec " + shell_words(words) + "\n";
+// An argument that holds a secret is not written to the script, but added to the job's `variables`.
+std::string script_for(const Strings& arguments, const fs::path& array_file, Variables& variables) {
+  std::string line =
+      shell_words({beside_the_harness("torchrepro"), arguments.front(), "--task", array_file});
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    const std::string name = fmt::format("TORCHREPRO_ARGUMENT_{}", i);
+    const bool has_secret = redacted(arguments[i]) != arguments[i];
+    if (has_secret) variables[name] = arguments[i];
+    line += has_secret ? fmt::format(R"( "${}")", name) : " " + shell_word(arguments[i]);
+  }
+  return "#!/bin/sh\nexec " + line + "\n";
 }
 
 }  // namespace
@@ -80,13 +88,14 @@ void SlurmMonitor::submit_as_array(const std::vector<CellIndexes>& bundles, int 
   Submission& submission = *settings_.submission;
   const size_t array = submission.add({.attempt = attempt, .tasks = tasks});
   const Cell& cell = settings_.grid->cells[bundles.front().front()];
-  const ArrayRequest request = {.name = submission.job_name(array),
-                                .tasks = tasks.size(),
-                                .cores = cell.ranks,
-                                .gpus = cell.gpus != nullptr ? cell.ranks : 0,
-                                .script = submission.file_of(array, ".sbatch"),
-                                .output = submission.file_of(array, "-")};
-  write_file(request.script, script_for(settings_.arguments, submission.file_of(array, ".json")));
+  ArrayRequest request = {.name = submission.job_name(array),
+                          .tasks = tasks.size(),
+                          .cores = cell.ranks,
+                          .gpus = cell.gpus != nullptr ? cell.ranks : 0,
+                          .script = submission.file_of(array, ".sbatch"),
+                          .output = submission.file_of(array, "-")};
+  write_file(request.script, script_for(settings_.arguments, submission.file_of(array, ".json"),
+                                        request.variables));
   std::string job;
   try {
     job = submit_array(request, settings_.options);

@@ -6,6 +6,24 @@
 #include "util/error.hpp"
 
 namespace torchrepro {
+namespace {
+
+const char* remedy_for(int status) {
+  switch (status) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return "; move it aside to start a new one, or set TORCHREPRO_RESULTS";
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+      return "; set TORCHREPRO_RESULTS to a folder that can be written";
+    case SQLITE_IOERR:
+      return "; the file may have reached a quota, or the size limit of `ulimit -f`";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
 
 Database::Database(fs::path file) : file_(std::move(file)), connection_(nullptr, sqlite3_close) {
   constexpr int kBusyMilliseconds = 120'000;
@@ -13,7 +31,8 @@ Database::Database(fs::path file) : file_(std::move(file)), connection_(nullptr,
   const int status = sqlite3_open(file_.c_str(), &opened);
   connection_.reset(opened);
   if (status != SQLITE_OK) {
-    throw Error(fmt::format("cannot open {}: {}", file_.string(), sqlite3_errstr(status)));
+    throw Error(fmt::format("cannot open {}: {}{}", file_.string(), sqlite3_errstr(status),
+                            remedy_for(status)));
   }
   sqlite3_busy_timeout(opened, kBusyMilliseconds);
 }
@@ -41,10 +60,8 @@ Database::Rows Database::query(const std::string& sql, const Strings& parameters
     }
   }
   if (status != SQLITE_DONE) {
-    const bool damaged = status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
-    throw Error(fmt::format(
-        "cannot use the result store {}: {}{}", file_.string(), sqlite3_errmsg(connection_.get()),
-        damaged ? "; move it aside to start a new one, or set TORCHREPRO_RESULTS" : ""));
+    throw Error(fmt::format("cannot use the result store {}: {}{}", file_.string(),
+                            sqlite3_errmsg(connection_.get()), remedy_for(status)));
   }
   return rows;
 }

@@ -150,13 +150,6 @@ Json describe_shard(Shard shard, const Grid& grid, size_t columns) {
           {"cells", cells}};
 }
 
-void remove_earlier_shard(const fs::path& file) {
-  std::error_code ignored;
-  if (fs::is_regular_file(file, ignored) &&
-      Json::parse(read_file(file), nullptr, false).contains("shard"))
-    fs::remove(file, ignored);
-}
-
 MergedShards merge_shards(const Strings& files) {
   Merger merger;
   for (const std::string& file : files) {

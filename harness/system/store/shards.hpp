@@ -19,9 +19,6 @@ struct Shard {
 // would have held.
 Json describe_shard(Shard shard, const Grid& grid, size_t columns);
 
-// Removes an earlier run's shard file, so that it is not merged if this shard is refused or killed.
-void remove_earlier_shard(const fs::path& file);
-
 struct MergedShards {
   // Every cell has one. It is an `error` if the cell's shard is missing.
   std::vector<PortableResult> results;

@@ -29,7 +29,12 @@ constexpr const char* kReusesTable = R"(
 
 fs::path file_in(const fs::path& folder) {
   // Only a new folder gets a .gitignore. A user's folder might hold files that git should see.
-  if (!fs::exists(folder)) write_file(folder / ".gitignore", "*\n");
+  try {
+    if (!fs::exists(folder)) write_file(folder / ".gitignore", "*\n");
+  } catch (const std::exception& problem) {
+    throw Error(
+        fmt::format("{}; set TORCHREPRO_RESULTS to a folder that can be written", problem.what()));
+  }
   return folder / kFileName;
 }
 

@@ -44,8 +44,8 @@ TEST(Store, AResultComesBackWhole) {
                   "add/cpu_seconds=0.0", "add/peak_bytes=0",
                   R"(add/inputs={"files":[],"fingerprint":null})", "add/failure/native_stack=[]",
                   "add/failure/waiting=[]", "add/env/mkl=null", "add/failure/test=null",
-                  "add/skipped_tests=[]", "add/env/packages={}", "add/failure/others=[]",
-                  "add/failure/other_tests=[]", "add/failure/ending=null",
+                  "add/skipped_tests=[]", "add/caveats=[]", "add/env/packages={}",
+                  "add/failure/others=[]", "add/failure/other_tests=[]", "add/failure/ending=null",
                   "add/failure/chain/0/handled=false"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));

@@ -90,10 +90,10 @@ TEST_F(RunnerTest, ARedForkIsConfirmedInANewProcess) {
   EXPECT_TRUE(result.provenance.confirmed);
 }
 
-TEST_F(RunnerTest, ARedForkThatANewProcessContradictsIsAnError) {
+TEST_F(RunnerTest, ARedForkThatANewProcessContradictsIsFlaky) {
   forked_and_new(FakeExecutor::raising("ValueError"), FakeExecutor::passing());
   const Result result = run();
-  EXPECT_EQ(result.judgement.verdict, Verdict::kError);
+  EXPECT_EQ(result.judgement.verdict, Verdict::kFlaky);
   EXPECT_THAT(result.judgement.reason, HasSubstr("disagree"));
 }
 

@@ -81,7 +81,10 @@ std::optional<EntryKeys> keys_of(Outcome outcome, const Failure& failure) {
     case Outcome::kTimedOut:
       if (failure.stack.empty()) return std::nullopt;
       return EntryKeys{.required =
-                           "waits_in = " + toml_text(bare_name(failure.stack.back().function))};
+                           "waits_in = " + toml_text(bare_name(failure.stack.back().function)) +
+                           (std::ranges::any_of(failure.waiting, &Waiting::was_working)
+                                ? ", spins = true"
+                                : "")};
     case Outcome::kBuildFailed:
       if (const std::optional<Strings> found = diagnostic.groups_in(failure.message))
         return EntryKeys{.required =

@@ -9,6 +9,7 @@
 #include "util/error.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
+#include "util/text_decoder.hpp"
 
 namespace torchrepro {
 namespace {

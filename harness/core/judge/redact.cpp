@@ -1,0 +1,53 @@
+#include "judge/redact.hpp"
+
+#include "util/json.hpp"
+#include "util/secrets.hpp"
+
+namespace torchrepro {
+namespace {
+
+void redact(std::string& text) { text = redacted(std::move(text)); }
+
+void redact(Strings& texts) {
+  for (std::string& text : texts) redact(text);
+}
+
+void redact(Chain& chain) {
+  for (Exception& link : chain) redact(link.message);
+}
+
+// Only keys and strings are changed, since a number that has a secret's digits must stay a number.
+Json redacted_value(const Json& value) {
+  if (value.is_string()) return redacted(value.get<std::string>());
+  if (!value.is_structured()) return value;
+  Json copy = value.is_array() ? Json::array() : Json::object();
+  for (const auto& [key, item] : value.items()) {
+    (value.is_array() ? copy.emplace_back() : copy[redacted(key)]) = redacted_value(item);
+  }
+  return copy;
+}
+
+void redact(Failure& failure) {
+  for (std::string* text : {&failure.message, &failure.check, &failure.test, &failure.ending})
+    redact(*text);
+  redact(failure.chain);
+  for (Chain& other : failure.others) redact(other);
+  redact(failure.other_tests);
+}
+
+}  // namespace
+
+Result without_secrets(Result result) {
+  redact(result.judgement.reason);
+  if (result.judgement.failure) redact(*result.judgement.failure);
+  redact(result.reported.caveats);
+  redact(result.reported.skipped_tests);
+  for (Record& record : result.reported.records) {
+    redact(record.name);
+    if (redacted(record.value) != record.value)
+      record.value = dump_line(redacted_value(Json::parse(record.value)));
+  }
+  return result;
+}
+
+}  // namespace torchrepro
