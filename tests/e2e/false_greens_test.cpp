@@ -25,6 +25,8 @@ class Inner(unittest.TestCase):
     def test_each(self):
         with self.subTest(n=1): raise KeyError
 class Outer(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): Inner("test_sum").run(unittest.TestResult())
     def test_nested(self): self.assertFalse(Inner("test_sum").run().wasSuccessful())
 )py";
   const nlohmann::json cell = run_script(tests + "unittest.main(exit=False)").cell("");
@@ -32,6 +34,14 @@ class Outer(unittest.TestCase):
   EXPECT_EQ(cell["failure"]["test"], "__main__.Inner.test_each (n=1)");
   EXPECT_EQ(cell["failure"]["other_tests"].dump(), R"(["__main__.Inner.test_sum"])");
   EXPECT_EQ(run_script(tests + "unittest.main(defaultTest='Outer', exit=False)").status, 0);
+  EXPECT_EQ(run_script(tests + R"py(
+class Quiet(unittest.TextTestResult):
+    def addSuccess(self, test): pass
+    def stopTestRun(self): pass
+unittest.main(defaultTest="Outer", testRunner=unittest.TextTestRunner(resultclass=Quiet))
+)py")
+                .status,
+            0);
   EXPECT_THAT(run_script("'>>> 1 + 1\\n3'\nimport doctest\ndoctest.testmod()").out,
               HasSubstr("the doctest __main__ failed at: 1 + 1"));
 }
@@ -45,9 +55,12 @@ TEST_F(FalseGreens, AFileThatOnlyDefinesTestsHasTriedNothing) {
     EXPECT_THAT(cell["reason"].dump(), HasSubstr("nothing ran"));
   }
   for (const char* working : {"test_sum()", "result = test_sum()", "def main(): pass\nmain()",
-                              "for each in [test_sum]: each()"}) {
+                              "for each in [test_sum]: each()",
+                              "import timeit\nseconds = timeit.timeit(test_sum, number=1)",
+                              "globals()['test_' + 'sum']()"}) {
     EXPECT_EQ(run_script(std::string("def test_sum(): pass\n") + working).status, 0) << working;
   }
+  EXPECT_THAT(run_script("def test_sum(): pass\nassert 1").out, HasSubstr("did not run it"));
 }
 
 TEST_F(FalseGreens, AssertionsAreOnUnlessTheTargetIsToldToDropThem) {
@@ -80,7 +93,7 @@ TEST_F(FalseGreens, AnEarlyExitIsACaveatAndUnderRequireChecksAnError) {
 TEST_F(FalseGreens, OnlyAnExceptionThatEndsTheProgramOrIsWrappedIsReproduced) {
   std::string manifest;
   for (const char* variant :
-       {"typo", "fallback", "asserts", "caused", "raised", "held", "quoted"}) {
+       {"typo", "fallback", "asserts", "unrelated", "caused", "raised", "held", "quoted"}) {
     manifest += std::string("variants.") + variant +
                 ".fails = [{ type = 'ZeroDivisionError', message = 'by zero' }]\n";
   }
@@ -92,12 +105,13 @@ except ZeroDivisionError as error:
     if VARIANT == "typo": pad_and_add()
     if VARIANT == "fallback": fail(KeyError("another"))
     assert VARIANT != "asserts"
+    if VARIANT == "unrelated": raise NotImplementedError("the fallback needs a GPU")
     if VARIANT == "caused": raise KeyError from error
     if VARIANT == "raised": raise KeyError from None
     fail(KeyError(1, error) if VARIANT == "held" else KeyError(f"it said: {error}"))
 )py");
   const Outputs outputs = run();
-  for (const char* variant : {"typo", "fallback", "asserts"})
+  for (const char* variant : {"typo", "fallback", "asserts", "unrelated"})
     EXPECT_EQ(outputs.ending(variant), "failed different-failure") << variant;
   for (const char* variant : {"caused", "raised", "held", "quoted"})
     EXPECT_EQ(outputs.ending(variant), "failed reproduced") << variant;

@@ -34,6 +34,14 @@ TEST_F(Notebooks, TheFailedCellIsNamed) {
   EXPECT_THAT(outputs.out, AllOf(HasSubstr("in cell 3"), HasSubstr("cannot be multiplied")));
 }
 
+TEST_F(Notebooks, AScriptThatACellRunsCanFailIt) {
+  write_notebook(
+      {"%%writefile r.py\nraise KeyError('inner')", "!pip install x 2>&1 && python r.py"});
+  const Outputs outputs = run();
+  ASSERT_EQ(outputs.ending(""), "failed regressed") << outputs;
+  EXPECT_THAT(outputs.out, HasSubstr("KeyError: 'inner'"));
+}
+
 TEST_F(Notebooks, MagicsAndShellCommandsRunInItsFolderButInstallNothing) {
   write_notebook({"!pip install -q torch==1.0\n%pip install absent", "!touch made\n%time x = 2",
                   "import asyncio, os\nawait asyncio.sleep(0)\nassert x == 2 and os.stat('made')"});
@@ -45,6 +53,8 @@ TEST_F(Notebooks, MagicsAndShellCommandsRunInItsFolderButInstallNothing) {
 }
 
 TEST_F(Notebooks, OneThatRunsNothingIsAnError) {
+  write_notebook({"def test_sum(): assert 1 + 1 == 3"});
+  EXPECT_THAT(run().cell("")["reason"], HasSubstr("only defines tests"));
   write_notebook({});
   EXPECT_THAT(run().cell("")["reason"], HasSubstr("nothing ran"));
   EXPECT_THAT(torchrepro({"run", "--torch", kTorch, "--", "python", "sub/repro.ipynb"}).out,

@@ -33,7 +33,11 @@ if __name__ == "__main__": pytest.main([__file__])
 
 TEST_F(Pytest, AFailedCheckHidesNoOtherTestAndAnExitHidesNone) {
   write_file(home() / "test_x.py", R"py(
-import os, torchrepro
+import os, pytest, threading, torchrepro
+def test_stops(): pytest.exit("enough", returncode=0)
+def test_thread():
+    def work(): assert False, "in the thread"
+    thread = threading.Thread(target=work); thread.start(); thread.join()
 def test_check(): torchrepro.check("loss", False)
 def test_raises(): raise KeyError("second")
 def test_leaves(): os._exit(0)
@@ -48,6 +52,8 @@ def test_leaves(): os._exit(0)
   EXPECT_EQ(failure["other_tests"].dump(), R"(["test_x.py::test_raises"])");
   EXPECT_THAT(torchrepro({"show"}).out, HasSubstr("test_raises: KeyError"));
   EXPECT_THAT(cell_of("leaves")["reason"], HasSubstr("in the middle of its tests"));
+  EXPECT_THAT(cell_of("stops")["reason"], HasSubstr("in the middle of its tests"));
+  EXPECT_THAT(cell_of("thread")["reason"], HasSubstr("AssertionError: in the thread"));
 }
 
 TEST_F(Pytest, FailedAndSkippedTestsAreNamed) {

@@ -33,13 +33,28 @@ const Pattern& url_credentials() {
   return credentials;
 }
 
+// Returns the forms in which a program is likely to print the secret.
+Strings forms_of(const std::string& secret) {
+  static const Pattern escaped_by_repr(R"(([\\']))");
+  static const Pattern long_token(R"(^[\w+/=.-]{24,}$)");
+  constexpr size_t kEnd = 12;  // pytest shows about this much of each end of a long string.
+  const std::string json = dump_line(secret);
+  Strings forms = {secret, json.substr(1, json.size() - 2),
+                   escaped_by_repr.replace_in(secret, R"(\\\1)")};
+  for (const std::string& line : lines_of(secret)) {
+    if (trim(line).size() >= kShortestSecret) forms.push_back(trim(line));
+  }
+  if (long_token.found_in(secret))
+    append(forms, {secret.substr(0, kEnd), secret.substr(secret.size() - kEnd)});
+  return forms;
+}
+
 void add_secret(const std::string& text, size_t shortest) {
-  if (text.size() < shortest) return;
-  const std::string quoted = dump_line(text);
+  static const Pattern setting("(?i)^(true|false|none|null|auto)$");
+  if (text.size() < shortest || setting.found_in(text)) return;
   const std::scoped_lock lock(secrets().mutex);
   Strings& texts = secrets().texts;
-  add_once(texts, text);
-  add_once(texts, quoted.substr(1, quoted.size() - 2));  // JSON and repr() escape it in this way.
+  for (const std::string& form : forms_of(text)) add_once(texts, form);
   std::ranges::stable_sort(texts, std::greater(), &std::string::size);
 }
 

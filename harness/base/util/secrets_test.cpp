@@ -17,6 +17,15 @@ TEST(Secrets, APasswordIsAlsoFoundAloneAndDecoded) {
   EXPECT_EQ(redacted("long%2Fpassword, long/password"), "****, ****");
 }
 
+TEST(Secrets, ASecretIsFoundInPartsAndAsPythonPrintsIt) {
+  keep_variable_secret("PEM", "first line\nsecond line");
+  keep_variable_secret("HUB", "hf_AbCdEfGhIjKlMnOpQrStUvWxYz0123");
+  keep_variable_secret("QUOTES", R"(both " and ' quotes)");
+  keep_variable_secret("USE_AUTH", "true");
+  EXPECT_EQ(redacted(R"(first line, hf_AbCdEfGhI...StUvWxYz0123, both " and \' quotes, true)"),
+            "****, ****...****, ****, true");
+}
+
 TEST(Secrets, AVariablesValueIsRedactedUnlessItIsShortOrAPath) {
   keep_variable_secret("LICENCE", "a \"quoted\" value");
   keep_variable_secret("DB_PASSWORD", "q7Zx");

@@ -122,6 +122,9 @@ void blame_failed_test(RankReport& report) {
     report.inferred.other_failures.push_back(each.chain);
     report.inferred.other_failed_tests.push_back(each.test);
   }
+  std::vector<Raised> earlier(raised.begin(), first);
+  std::erase_if(earlier, [](const Raised& each) { return !each.test.empty(); });
+  choose_exception(earlier, report);
 }
 
 void add_evidence(RankReport& report, const std::string& errors, const std::string& output) {

@@ -181,7 +181,8 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
       (!observation.full_disk.empty() || was_killed_for_memory(observation, fault));
   if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
   const std::string got = (fault.failure.test.empty() ? "" : fault.failure.test + ": ") +
-                          fault.failure.summary() + ranks_that_left(observation, fault);
+                          without_secrets(fault.failure).summary() +
+                          ranks_that_left(observation, fault);
   const int rank = fault.failure.rank.value_or(0);
   if (was_killed_for_memory(observation, fault)) {
     const double peak = observation.ranks.at(rank).process.peak_bytes;

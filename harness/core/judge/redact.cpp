@@ -27,19 +27,21 @@ Json redacted_value(const Json& value) {
   return copy;
 }
 
-void redact(Failure& failure) {
+}  // namespace
+
+Failure without_secrets(Failure failure) {
   for (std::string* text : {&failure.message, &failure.check, &failure.test, &failure.ending})
     redact(*text);
   redact(failure.chain);
   for (Chain& other : failure.others) redact(other);
   redact(failure.other_tests);
+  return failure;
 }
-
-}  // namespace
 
 Result without_secrets(Result result) {
   redact(result.judgement.reason);
-  if (result.judgement.failure) redact(*result.judgement.failure);
+  if (result.judgement.failure)
+    result.judgement.failure = without_secrets(*result.judgement.failure);
   redact(result.reported.caveats);
   redact(result.reported.skipped_tests);
   for (Record& record : result.reported.records) {

@@ -26,8 +26,10 @@ std::optional<Requirement> as_local(const std::string& text, const fs::path& fol
   static const Pattern with_extras(R"(^(?:file:(?://(?:localhost)?)?)?(.*?)(\[[\w\s,.-]*\])?$)");
   static const Pattern like_a_path(R"(^[.~/]|^[^@;:]*/|^[^@;:]*\.(whl|tar\.gz|zip)$)");
   // A local package has a name of its own, so only the extras of an `#egg=NAME[extras]` matter.
-  static const Pattern egg(R"(#egg=[\w.-]+)");
-  const Strings parts = with_extras.groups_in(egg.erase_from(text)).value_or(Strings(2));
+  static const Pattern egg(R"([#&]egg=[\w.-]+)");
+  static const Pattern subdirectory(R"((\[[^\]]*\])?[#&]subdirectory=([^&\[]*))");
+  const std::string plain = subdirectory.replace_in(egg.erase_from(text), R"(/\2\1)");
+  const Strings parts = with_extras.groups_in(plain).value_or(Strings(2));
   if (!like_a_path.found_in(parts[0])) return std::nullopt;
   const fs::path path = folder / parts[0];
   if (!fs::exists(path)) throw UsageError("there is no wheel or project at " + parts[0]);
