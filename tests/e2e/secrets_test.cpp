@@ -84,8 +84,8 @@ dist.destroy_process_group()
   write_case("ranks = [2]\n[variants.fixed]", source);
   write_file(home() / "script.py", source);
   const Outputs outputs = torchrepro(
-      {"run", "demo", "script.py", "--torch", kTorch, "--ranks", "2", "--require-checks"});
-  EXPECT_THAT(outputs.out, HasSubstr("2 passed")) << outputs;
+      {"run", "demo", "script.py", "--torch", "2.7.1,2.14.1", "--ranks", "2", "--require-checks"});
+  EXPECT_THAT(outputs.out, HasSubstr("4 passed")) << outputs;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "util/secrets.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <mutex>
@@ -62,7 +64,7 @@ std::string percent_decoded(std::string text) {
   static const Pattern escape("%([[:xdigit:]]{2})");
   for (const std::string& digits : escape.all_in(text)) {
     const auto byte = static_cast<char>(std::stoi(digits, nullptr, 16));
-    text = replace_all(text, "%" + digits, {&byte, 1});
+    text = replace_all(text, fmt::format("%{}", digits), {&byte, 1});
   }
   return text;
 }
