@@ -50,6 +50,8 @@ std::vector<ResolvedTorch> choices_for(const BenchOptions& options,
                                        const std::vector<TorchRequest>& requests,
                                        EnvironmentManager& manager) {
   std::vector<ResolvedTorch> choices;
+  // The project's Python and packages are chosen for all the versions together.
+  if (options.target.python_project) manager.choose(requests);
   for (const TorchRequest& request : requests) append(choices, manager.choose({request}));
   for (const ResolvedTorch& choice : choices) {
     if (options.compare.empty() && !options.sampling.across_sources && choice.gap.empty())

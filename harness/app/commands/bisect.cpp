@@ -11,6 +11,7 @@
 #include "envs/parse_request.hpp"
 #include "host/machine.hpp"
 #include "options/project_defaults.hpp"
+#include "options/python_project_options.hpp"
 #include "options/values.hpp"
 #include "reporters/bisect_report.hpp"
 #include "reporters/progress_reporter.hpp"
@@ -26,6 +27,7 @@ struct BisectOptions {
   int ranks = 0;
   int gpus = 0;
   std::string variant;
+  std::string test;
   std::string value = "auto";
   std::optional<double> rtol;
   std::optional<double> atol;
@@ -61,16 +63,14 @@ BisectSettings bisect_settings_of(const BisectOptions& options) {
                                                       {"records", ValueSource::kRecords},
                                                       {"stdout", ValueSource::kOutput},
                                                       {"none", ValueSource::kNone}};
-  const Tolerance tolerance = {
-      .relative = within("--rtol", options.rtol.value_or(Tolerance().relative), 0, 1e9),
-      .absolute = within("--atol", options.atol.value_or(Tolerance().absolute), 0, 1e30)};
   BisectSettings settings{
       .good = one_torch_of("--good", options.good),
       .bad = one_torch_of("--bad", options.bad),
       .criterion = {.match = match_of(options.match),
                     .values = sources.at(options.value),
-                    .tolerance = tolerance,
-                    .repeat = options.repeat},
+                    .tolerance = tolerance_of(options.rtol, options.atol),
+                    .repeat = options.repeat,
+                    .names_a_test = !options.test.empty()},
       .retry_policy = {.repeat = options.repeat,
                        .confidence = within("--confidence",
                                             options.confidence.value_or(RetryPolicy().confidence),
@@ -101,6 +101,7 @@ Strings rank_and_variant(const BisectOptions& options) {
 std::string repeating_command(const BisectOptions& options) {
   Strings own = {"--good", options.good, "--bad", options.bad};
   append(own, rank_and_variant(options));
+  if (!options.test.empty()) append(own, {"--test", options.test});
   if (options.value != "auto") append(own, {"--value", options.value});
   for (const auto& [flag, number] : {std::pair("--rtol", options.rtol),
                                      {"--atol", options.atol},
@@ -162,7 +163,14 @@ int run_bisect(const Project& project, BisectOptions options) {
   Selection selection;
   if (options.ranks + options.gpus != 0) selection.ranks = {options.ranks + options.gpus};
   if (!options.variant.empty()) selection.variants = {options.variant};
-  const std::vector<Case> target = cases_of(options.target, selection.ranks);
+  choose_python_project(options.target, !project.is_ignored);
+  std::vector<Case> target = cases_of(options.target, selection.ranks);
+  for (Case& each : target) {
+    if (!options.test.empty() && (each.traits.has_manifest || each.language == Language::kCpp))
+      throw UsageError("--test is for a script or a command that runs pytest or unittest");
+    each.tests.runs_all = !each.traits.has_manifest;
+    if (!options.test.empty()) each.tests.only = {options.test};
+  }
   selection = one_cell_of(target, selection);
   const BisectSettings settings = bisect_settings_of(options);
   EnvironmentSettings environments = environment_settings_of(options.target);
@@ -185,6 +193,7 @@ int run_bisect(const Project& project, BisectOptions options) {
                      .cores = usable_cores(),
                      .gpus = gpus.count(),
                      .fresh = true});
+  if (environments.project) local.environments.choose({settings.good, settings.bad});
   Journal journal(results_folder() / "bisections",
                   search_key(repeating_command(options), target.front()), options.restart);
   const BisectContext context{.target = &target,
@@ -233,6 +242,9 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
       ->excludes(ranks);
   add_text(command, "--variant", "NAME", options.variant,
            "The case's variant to bisect (default: broken)");
+  add_text(
+      command, "--test", "ID", options.test,
+      "Run and follow only this test of pytest or unittest (default: the first that --bad fails)");
   add_optional(command, "--match", options.match,
                "A pattern for the failure to look for (default: the failure on --bad)")
       ->type_name("REGEX");
@@ -240,10 +252,7 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
            "The values to compare if --good and --bad both pass: records (of torchrepro.record), "
            "stdout, none, or auto (the default)")
       ->check(CLI::IsMember({"auto", "records", "stdout", "none"}).description(""));
-  add_optional(command, "--rtol", options.rtol, "Relative tolerance of values (default: 1e-5)")
-      ->type_name("X");
-  add_optional(command, "--atol", options.atol, "Absolute tolerance of values (default: 1e-8)")
-      ->type_name("X");
+  add_tolerance(command, options.rtol, options.atol);
   add_text(command, "--measure", "WHAT", options.measure,
            "The cost to compare if --good and --bad both pass: time, memory, another measure that "
            "`bench` prints, any, none, or auto (the default: any, if nothing else differs)");
@@ -269,7 +278,7 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
   command.add_flag("--restart", options.restart, "Do not resume an interrupted search");
   add_examples(command, {"bisect repro.py --good 2.6 --bad 2.14",
                          "bisect repro.py --good 2.14 --bad nightly:latest --ranks 2",
-                         "bisect --good 2.6 --bad 2.14 --with pytest -- pytest tests/test_x.py"});
+                         "bisect --good 2.6 --bad 2.14 --test tests/test_x.py::test_y -- pytest"});
   set_project_action(command, invocation, options, run_bisect);
 }
 

@@ -40,9 +40,10 @@ template <typename Options, typename Action>
 void set_project_action(CLI::App& command, Invocation& invocation, const Options& options,
                         Action action) {
   const CLI::Option* ignored =
-      command.add_flag("--no-project")->description("Take no defaults from torchrepro.toml");
+      command.add_flag("--no-project")
+          ->description("Ignore torchrepro.toml, and the Python project around this folder");
   set_action(command, invocation, options, [ignored, action](const Options& given) {
-    return action(ignored->count() > 0 ? Project() : find_project(), given);
+    return action(ignored->count() > 0 ? Project{.is_ignored = true} : find_project(), given);
   });
 }
 

@@ -39,10 +39,12 @@ Strings ids_named(const std::string& name, const Strings& ids) {
   return named;
 }
 
+bool is_base_python(const std::string& id) { return id.starts_with("python-"); }
+
 // Each venv's python is a link into the base Python, so that is removed only after every venv.
 bool is_still_needed(const Cache& cache, const std::string& id) {
   const std::vector<CacheEntry> entries = cache.entries();
-  return id == kBasePythonId && std::ranges::any_of(entries, [](const CacheEntry& entry) {
+  return is_base_python(id) && std::ranges::any_of(entries, [](const CacheEntry& entry) {
            return entry.id.starts_with("pip-") || entry.id.starts_with("wheel-") ||
                   entry.id.starts_with("nightly-");
          });
@@ -128,8 +130,7 @@ int run_env_remove(const EnvOptions& options) {
   for (const std::string& name : options.names) {
     for (const std::string& id : ids_named(name, ids)) add_once(chosen, id);
   }
-  std::stable_partition(chosen.begin(), chosen.end(),
-                        [](const auto& id) { return id != kBasePythonId; });
+  std::stable_partition(chosen.begin(), chosen.end(), std::not_fn(is_base_python));
   int status = 0;
   for (const std::string& id : chosen) {
     if (!remove_environment(cache, id)) status = kExitError;
@@ -141,7 +142,7 @@ int run_env_prune(const EnvOptions& options) {
   const Cache cache(cache_folder());
   std::vector<CacheEntry> entries = cache.entries();
   std::stable_partition(entries.begin(), entries.end(),
-                        [](const CacheEntry& entry) { return entry.id != kBasePythonId; });
+                        [](const CacheEntry& entry) { return !is_base_python(entry.id); });
   bool found_any = false;
   for (const CacheEntry& entry : entries) {
     if (!entry.complete || entry.idle_days >= options.days) {

@@ -59,17 +59,34 @@ void add_target_options(CLI::App& command, Invocation& invocation, TargetOptions
   add_list(command, "--with-requirements", options.requirement_files,
            "Install the packages in a requirements file")
       ->type_name("FILE");
-  add_list(command, "--with-editable", options.projects,
+  add_list(command, "--with-editable", options.editables,
            "Install your own project in editable mode")
       ->type_name("FOLDER");
+  add_text(command, "--project", "FOLDER", options.project,
+           "Run with this Python project's dependencies (default: the project around this folder, "
+           "for a script or command that has no --with option)");
+  add_list(command, "--extra", options.extras,
+           "Also install this extra or dependency group of the project; may be repeated")
+      ->type_name("NAME");
+  add_text(
+      command, "--python", "X.Y", options.python,
+      "The version of Python (default: the project's, or 3.12 where torch has a build for it)");
   add_list(command, "--env", options.variables,
            "Set an environment variable for the target, or pass on your own value; may be repeated")
       ->type_name("NAME[=VALUE]");
   add_optional(command, "--timeout", options.timeout,
-               "Time limit for one run of the target (default: the case's own, or 300)")
+               "Time limit for one run of the target, or for each test of a suite (default: the "
+               "case's own, or 300)")
       ->type_name("SECONDS");
   add_index_url(command, options.index_url);
   invocation.take_trailing_command(command, options.command);
+}
+
+void add_tolerance(CLI::App& command, std::optional<double>& rtol, std::optional<double>& atol) {
+  add_optional(command, "--rtol", rtol, "Relative tolerance of values (default: 1e-5)")
+      ->type_name("X");
+  add_optional(command, "--atol", atol, "Absolute tolerance of values (default: 1e-8)")
+      ->type_name("X");
 }
 
 void add_sampling_options(CLI::App& command, SamplingOptions& options) {

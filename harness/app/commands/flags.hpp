@@ -12,8 +12,8 @@
 namespace torchrepro::cli {
 
 constexpr const char* kTargetHelp =
-    "A case's name, a folder of one or more cases, a .py or .cpp file, or -- COMMAND after all "
-    "options";
+    "A case's name, a folder of one or more cases, a .py, .ipynb or .cpp file, or -- COMMAND after "
+    "all options";
 constexpr const char* kWithoutATarget = " (default: torchrepro.toml's cases, or the catalogue)";
 constexpr const char* kTorchHelp =
     "Comma-separated: 2.8, 2.8.0, 2.8..2.13, all, conda:2.8, pip:2.11.0, nightly:DATE, or the path "
@@ -50,6 +50,7 @@ void add_execution_options(CLI::App& command, ExecutionOptions& options);
 void add_groups(CLI::App& command, Strings& groups, const std::string& by_default);
 void add_index_url(CLI::App& command, std::string& index_url);
 void add_target_options(CLI::App& command, Invocation& invocation, TargetOptions& options);
+void add_tolerance(CLI::App& command, std::optional<double>& rtol, std::optional<double>& atol);
 void add_sampling_options(CLI::App& command, SamplingOptions& options);
 
 }  // namespace torchrepro::cli

@@ -26,7 +26,7 @@ int parse_and_run(const Strings& arguments) {
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", std::string("torchrepro ") + config::kVersion,
                        "Print the version");
-  add_examples(app, {"run", "upgrade --from 2.7 --to 2.14", "bisect repro.py --good 2.6 --bad 2.14",
+  add_examples(app, {"run", "upgrade --to 2.14 -- pytest", "bisect repro.py --good 2.6 --bad 2.14",
                      "report --html site"});
   Invocation invocation{.arguments = arguments};
   for (const auto add :

@@ -8,6 +8,8 @@
 #include "config.hpp"
 #include "host/find_program.hpp"
 #include "host/locations.hpp"
+#include "json/result_json.hpp"
+#include "reporters/test_table_report.hpp"
 #include "reporters/trends.hpp"
 #include "store/benchmark_store.hpp"
 #include "store/overview.hpp"
@@ -52,10 +54,37 @@ Json cases_in(const Json& overview) {
   return cases;
 }
 
+// Returns the table of tests of each script and command, with its cells' ids in the store.
+Json suites_in(const Json& cells) {
+  std::vector<Result> results;
+  std::map<Strings, CellIndexes> targets;
+  for (const Json& cell : cells) {
+    if (!cell.at("variant").get<std::string>().empty() || cell.at("tests").empty()) continue;
+    results.emplace_back(result_from_json(dump_line(cell))).id = cell.at("id");
+    const CellKey& key = results.back().key;
+    targets[{key.case_name, key.folder, key.device, std::to_string(key.ranks)}].push_back(
+        results.size() - 1);
+  }
+  Json suites = Json::array();
+  for (const auto& [target, own] : targets) {
+    const TestTable table = test_table_of(results, oldest_first(results, own));
+    if (table.rows.empty()) continue;
+    Json& suite = suites.emplace_back(test_table_to_json(table, results));
+    for (const size_t cell : table.cells) suite["cell_ids"].push_back(results[cell].id);
+  }
+  return suites;
+}
+
 Json report_input(const ReportOptions& options) {
   Store store(results_folder());
   Json input = overview_of(store, !options.last_run);
   input["cases"] = cases_in(input);
+  input["upgrades"] = Json::array();
+  if (!input.at("run").is_null()) {
+    for (const std::string& findings : store.upgrades_since(input.at("run").at("id")))
+      input["upgrades"].push_back(Json::parse(findings));
+  }
+  input["suites"] = suites_in(input.at("cells"));
   input["version"] = config::kVersion;
   input["results"] = results_folder().string();
   BenchmarkStore benchmarks(store);

@@ -27,6 +27,9 @@ struct RunOptions {
   OutputOptions output;
   bool require_gpus = false;
   std::optional<std::string> shard;
+  Strings same_across;
+  std::optional<double> rtol;
+  std::optional<double> atol;
 
   bool git_bisect = false;
   std::optional<std::string> match;
@@ -106,6 +109,12 @@ RunRequest request_of(const RunOptions& options) {
   RunRequest request = run_request_for(cases_of(options.target, selection.all_counts()),
                                        options.target, selection, options.execution);
   refuse_conflicts(options);
+  for (Case& each : request.cases) {
+    each.same_across.add_axes(items_of(options.same_across, "--same-across"));
+    each.same_across.tolerance =
+        tolerance_of(options.rtol, options.atol, each.same_across.tolerance);
+  }
+  request.must_hold_values = !options.same_across.empty();
   if (options.shard) request.shard = Shard::parse(*options.shard);
   if (options.task.empty()) options.output.require_writable();
   request.is_in_reports = !options.shard && !options.git_bisect;
@@ -154,11 +163,12 @@ int run_targets(const Project& project, RunOptions options) {
   const RunRequest request = request_of(options);
   if (options.git_bisect) return run_for_git(options, request);
 
-  const BisectHint hint = [&options](const Result& good, const Result& bad) {
+  const BisectHint hint = [&options](const Result& good, const Result& bad,
+                                     const std::string& test) {
     TargetOptions same = options.target;
     if (same.targets.size() > 1)
       same.targets = {bad.key.plain_path().lexically_proximate(fs::current_path())};
-    return bisect_command(same, good, bad, !options.selection.ranks.empty());
+    return bisect_command(same, good, bad, !options.selection.ranks.empty(), test);
   };
   reporters.add(std::make_unique<ProgressReporter>());
   options.output.add_reporters(reporters);
@@ -212,6 +222,11 @@ void add_run_command(CLI::App& app, Invocation& invocation) {
   add_execution_options(command, options.execution);
   command.add_flag("--require-checks", options.execution.require_checks,
                    "Report an error if a cell passes without making any check");
+  add_list(
+      command, "--same-across", options.same_across,
+      "Fail a cell whose recorded values differ from those of the first cell along these axes: "
+      "ranks, torch or devices");
+  add_tolerance(command, options.rtol, options.atol);
   add_target_options(command, invocation, options.target);
   add_json(command, options.output.json);
   add_junit(command, options.output.junit);

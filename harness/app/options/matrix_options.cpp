@@ -7,7 +7,6 @@
 #include "gpu/gpus.hpp"
 #include "host/machine.hpp"
 #include "options/values.hpp"
-#include "reporters/junit_reporter.hpp"
 
 namespace torchrepro::cli {
 
@@ -23,10 +22,10 @@ void OutputOptions::require_writable() const {
   torchrepro::require_writable(junit);
 }
 
-void OutputOptions::add_reporters(Reporters& reporters,
-                                  JsonReporter::MoreFields more_fields) const {
+void OutputOptions::add_reporters(Reporters& reporters, JsonReporter::MoreFields more_fields,
+                                  JunitReporter::Tests junit_tests) const {
   if (!json.empty()) reporters.add(std::make_unique<JsonReporter>(json, std::move(more_fields)));
-  if (!junit.empty()) reporters.add(std::make_unique<JunitReporter>(junit));
+  if (!junit.empty()) reporters.add(std::make_unique<JunitReporter>(junit, std::move(junit_tests)));
 }
 
 RunRequest run_request_for(std::vector<Case> cases, const TargetOptions& target,
@@ -35,6 +34,9 @@ RunRequest run_request_for(std::vector<Case> cases, const TargetOptions& target,
   RunRequest request{.cases = std::move(cases),
                      .torch = parse_requests(target.torch),
                      .environments = environment_settings_of(target)};
+  // Versions can be compared only by the tests that each of them reached.
+  const bool compares = request.torch.size() > 1 || request.torch.front().is_range();
+  for (Case& each : request.cases) each.tests.runs_all = compares && !each.traits.has_manifest;
   // Planning refuses an unknown variant, or too many cells, before anything is installed.
   plan(request.cases, std::vector<PreparedEnvironment>(request.torch.size()),
        {.variants = variants, .ranks = selection.all_counts()});

@@ -7,6 +7,7 @@
 
 #include "options/target_options.hpp"
 #include "reporters/json_reporter.hpp"
+#include "reporters/junit_reporter.hpp"
 #include "reporters/output.hpp"
 #include "run/run_request.hpp"
 #include "types/case.hpp"
@@ -41,7 +42,8 @@ struct OutputOptions {
   [[nodiscard]] Terminal terminal() const { return Terminal({json, junit}); }
 
   // Adds a reporter for each document that was asked for.
-  void add_reporters(Reporters& reporters, JsonReporter::MoreFields more_fields = {}) const;
+  void add_reporters(Reporters& reporters, JsonReporter::MoreFields more_fields = {},
+                     JunitReporter::Tests junit_tests = {}) const;
 };
 
 // Returns a request for the cells on the CPU. It changes and installs nothing.

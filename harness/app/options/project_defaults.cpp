@@ -4,6 +4,7 @@
 
 #include "catalog/plain_target.hpp"
 #include "config.hpp"
+#include "options/python_project_options.hpp"
 #include "reporters/output.hpp"
 
 namespace torchrepro::cli {
@@ -18,6 +19,7 @@ void resolve_case_names(const Project& project, Strings& targets) {
 
 Strings fill_in_targets(const Project& project, TargetOptions& options) {
   resolve_case_names(project, options.targets);
+  choose_python_project(options, !project.is_ignored);
   if (!options.targets.empty() || options.command || project.cases.empty()) return {};
   options.targets = project.targets();
   return {"cases"};

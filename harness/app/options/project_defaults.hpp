@@ -11,8 +11,8 @@ namespace torchrepro::cli {
 // Replaces the name of each of the project's cases by its folder, so it wins over the catalogue.
 void resolve_case_names(const Project& project, Strings& targets);
 
-// Resolves the names, or takes the project's cases if no target was given. Returns the keys
-// of torchrepro.toml that it used.
+// Chooses the Python project. Resolves the names, or takes the project's cases if no target was
+// given. Returns the keys of torchrepro.toml that it used.
 Strings fill_in_targets(const Project& project, TargetOptions& options);
 
 // Prints which keys of torchrepro.toml were used, because that file may be several folders up.

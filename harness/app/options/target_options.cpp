@@ -7,6 +7,7 @@
 #include "envs/requirements.hpp"
 #include "gpu/gpus.hpp"
 #include "host/locations.hpp"
+#include "options/python_project_options.hpp"
 #include "options/values.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
@@ -19,7 +20,7 @@ void add_dependencies(const TargetOptions& options, Dependencies& dependencies) 
   for (const std::string& list : options.with) add_requirement_list(dependencies, list);
   for (const std::string& file : options.requirement_files)
     add_requirements_file(dependencies, file);
-  for (const std::string& project : options.projects) {
+  for (const std::string& project : options.editables) {
     add_requirement(dependencies, project.starts_with('/') ? project : "./" + project);
   }
 }
@@ -74,6 +75,8 @@ std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>&
                                             : find_cases(options.targets, catalog_folder(),
                                                          items_of(options.groups, "--group"));
   for (Case& each : cases) {
+    if (options.python_project && runs_in_project(each, *options.python_project))
+      each.dependencies.project = options.python_project;
     add_dependencies(options, each.dependencies);
     if (each.traits.has_manifest || ranks.empty()) continue;
     each.ranks = ranks;
@@ -84,7 +87,9 @@ std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>&
 
 EnvironmentSettings environment_settings_of(const TargetOptions& options) {
   return {.passed_on = passed_on(options.variables),
-          .nightly_index = nightly_index(options.index_url)};
+          .nightly_index = nightly_index(options.index_url),
+          .python = python_of(options.python),
+          .project = options.python_project};
 }
 
 GpuSet local_gpus(const EnvironmentSettings& environments) {
@@ -108,7 +113,11 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
   add("--torch", options.torch);
   add("--with", options.with);
   add("--with-requirements", options.requirement_files);
-  add("--with-editable", options.projects);
+  add("--with-editable", options.editables);
+  if (!options.project.empty()) add("--project", {options.project});
+  add("--extra", options.extras);
+  if (!options.python.empty()) add("--python", {options.python});
+  if (options.ignores_project) words.emplace_back("--no-project");
   for (const std::string& assignment : options.variables) {
     const std::string name = assignment.substr(0, assignment.find('='));
     add("--env", {is_secret_variable(name) ? name : assignment});
@@ -124,9 +133,10 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
 }
 
 std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
-                           bool with_ranks) {
+                           bool with_ranks, const std::string& test) {
   options.torch.clear();
   Strings own = {"--good", name_for_bisect(good), "--bad", name_for_bisect(bad)};
+  if (!test.empty()) append(own, {"--test", test});
   if (!bad.key.is_plain()) append(own, {"--variant", bad.key.variant});
   if (bad.key.device == "cuda" || with_ranks)
     append(own, {bad.key.device == "cuda" ? "--gpus" : "--ranks", std::to_string(bad.key.ranks)});

@@ -18,10 +18,15 @@ struct TargetOptions {
   Strings torch;
   Strings with;
   Strings requirement_files;
-  Strings projects;
+  Strings editables;
+  std::string project;  // This is the folder that --project names.
+  Strings extras;
+  std::string python;
   Strings variables;
   std::optional<double> timeout;
   std::string index_url;
+  std::optional<PythonProject> python_project;  // choose_python_project() sets this.
+  bool ignores_project = false;  // --no-project has turned off a project that would apply.
 };
 
 // Returns the targets with their dependencies. A plain target takes `ranks` as its rank counts.
@@ -38,7 +43,8 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
                          const Strings& own, const std::optional<std::string>& match = {});
 
 // Returns the command line that bisects the one target of `options` between two of its results.
+// It follows `test`, unless that is "".
 std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
-                           bool with_ranks);
+                           bool with_ranks, const std::string& test);
 
 }  // namespace torchrepro::cli

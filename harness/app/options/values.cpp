@@ -57,6 +57,22 @@ TorchRequest one_torch_of(const char* flag, const std::string& text) {
   return requests.front();
 }
 
+std::string python_of(const std::string& python) {
+  static const Pattern minor(R"(^(?:python)?(3\.\d{1,2})$)");
+  const std::optional<Strings> version = minor.groups_in(trim(python));
+  if (!version && !python.empty()) {
+    throw UsageError(fmt::format(
+        R"(--python: "{}" is not a version such as 3.12; to use an interpreter, give it as the torch)",
+        python));
+  }
+  return version ? version->front() : "";
+}
+
+Tolerance tolerance_of(std::optional<double> rtol, std::optional<double> atol, Tolerance usual) {
+  return {.relative = within("--rtol", rtol.value_or(usual.relative), 0, 1e9),
+          .absolute = within("--atol", atol.value_or(usual.absolute), 0, 1e30)};
+}
+
 std::optional<Pattern> match_of(const std::optional<std::string>& match) {
   if (!match) return std::nullopt;
   try {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "types/tolerance.hpp"
 #include "types/torch_request.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -22,6 +23,13 @@ void check_timeout(std::optional<double> seconds);
 
 // Reads a value that must name exactly one torch, and so is neither a list nor a range.
 TorchRequest one_torch_of(const char* flag, const std::string& text);
+
+// Reads --python, which is a version such as "3.12", or "".
+std::string python_of(const std::string& python);
+
+// Reads --rtol and --atol. What is not given is taken from `usual`.
+Tolerance tolerance_of(std::optional<double> rtol, std::optional<double> atol,
+                       Tolerance usual = {});
 
 // These read --match, --index-url and --cuda. Without --index-url, the index is PyTorch's.
 std::optional<Pattern> match_of(const std::optional<std::string>& match);

@@ -81,6 +81,7 @@ Json bisect_result_to_json(const BisectResult& result, const NextSteps& steps,
                {"ranks", result.ranks},
                {"direction", result.seeks_fix ? "fix" : "break"},
                {"kind", result.is_cost ? "cost" : kind},
+               {"test", text_or_null(result.test)},
                {"signature", text_or_null(result.signature)},
                {"problem", text_or_null(result.problem)}};
   add_boundary(result.boundary.value_or(BoundaryReport()), json);

@@ -84,6 +84,7 @@ std::vector<Strings> boundary_facts(const BisectResult& result) {
   std::vector<Strings> facts = {
       boundary.cost ? Strings{"Cost", boundary.cost->text}
                     : Strings{result.is_value ? "Value" : "Failure", boundary.first_bad.reason},
+      {"Test", result.test},
       {"Not tried", join(boundary.untried, ", ")},
       {"Unusable", join(unusable_between(result), ", ")},
       {"Also differs", differences_text(result)},

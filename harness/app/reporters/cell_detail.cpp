@@ -59,11 +59,14 @@ std::string render_other_failures(const Failure& failure) {
   for (size_t i = 0; i < std::min(failure.others.size(), failure.other_tests.size()); ++i) {
     const std::string& test = failure.other_tests[i];
     const Exception& exception = failure.others[i].at(0);
-    text += fmt::format("  {}{}: {}\n", test.empty() ? "" : test + ": ", exception.type,
+    text += fmt::format("  {}{}{}\n", test.empty() ? "" : test + ": ",
+                        exception.type.empty() ? "" : exception.type + ": ",
                         shortened(first_line(exception.message), 200));
   }
   return text.empty() ? "" : "\nOther failures:\n" + text;
 }
+
+}  // namespace
 
 std::string render_failure(const Failure& failure) {
   const std::string in_test = failure.test.empty() ? "" : ", in " + failure.test;
@@ -82,8 +85,6 @@ std::string render_failure(const Failure& failure) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string render_waiting(const Failure& failure, const std::string& folder) {
   using Place = std::pair<std::string, std::string>;  // This is a verb and a function.
@@ -113,6 +114,8 @@ std::string render_detail(const Result& result) {
                                      ? "a pass"
                                      : join(result.judgement.expected, ", or ")});
   }
+  if (!result.reported.tests.empty())
+    facts.push_back({"tests", count_outcomes(result.reported.tests)});
   if (result.counts.runs > 1)
     facts.push_back(
         {"repeats", fmt::format("{} of {} failed", result.counts.failed_runs, result.counts.runs)});

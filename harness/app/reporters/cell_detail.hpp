@@ -10,6 +10,9 @@ namespace torchrepro {
 // Returns the environment, the expectation, the root cause, and the command that repeats the cell.
 std::string render_detail(const Result& result);
 
+// Returns the failure's rank, its exceptions and their frames.
+std::string render_failure(const Failure& failure);
+
 // Returns a line for each place at which ranks were stopped. `folder` is the case's folder.
 std::string render_waiting(const Failure& failure, const std::string& folder);
 

@@ -10,6 +10,7 @@
 #include "host/locations.hpp"
 #include "reporters/cell_detail.hpp"
 #include "reporters/output.hpp"
+#include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
@@ -37,16 +38,19 @@ pugi::xml_node start_counting(pugi::xml_node node, const std::string& name) {
   return node;
 }
 
-void count(pugi::xml_node node, const Result& result) {
-  const auto add_one = [&node](const char* name) {
-    node.attribute(name) = node.attribute(name).as_int() + 1;
-  };
-  add_one("tests");
-  if (result.judgement.verdict == Verdict::kSkipped) add_one("skipped");
-  if (!result.is_green())
-    add_one(result.judgement.verdict == Verdict::kError ? "errors" : "failures");
+// `counter` is "skipped", "errors" or "failures", or null for a pass.
+void count(pugi::xml_node node, const char* counter, double seconds) {
+  for (const char* name : {"tests", counter}) {
+    if (name != nullptr) node.attribute(name) = node.attribute(name).as_int() + 1;
+  }
   node.attribute("time") =
-      fmt::format("{:.3f}", node.attribute("time").as_double() + result.usage.seconds).c_str();
+      fmt::format("{:.3f}", node.attribute("time").as_double() + seconds).c_str();
+}
+
+const char* counter_of(const Result& result) {
+  if (result.judgement.verdict == Verdict::kSkipped) return "skipped";
+  if (result.judgement.verdict == Verdict::kError) return "errors";
+  return result.is_green() ? nullptr : "failures";
 }
 
 // GitLab drops tests whose names repeat, and two environments can have one version.
@@ -94,8 +98,34 @@ void add_test(pugi::xml_node suite, const std::string& name, const Result& resul
   }
 }
 
+// Returns the counter that the test adds to.
+const char* add_test(pugi::xml_node suite, const std::string& name, const JunitTest& entry,
+                     size_t room) {
+  pugi::xml_node test = suite.append_child("testcase");
+  set(test, "classname", entry.suite);
+  set(test, "name", name);
+  set(test, "time", fmt::format("{:.3f}", entry.seconds));
+  if (entry.state == JunitTest::State::kPassed) return nullptr;
+  const bool has_failed = entry.state == JunitTest::State::kFailed;
+  const pugi::xml_node problem = test.append_child(has_failed ? "failure" : "skipped");
+  if (has_failed) set(problem, "type", entry.type);
+  if (room > 0) set(problem, "message", shortened(entry.message, std::min(room, kLongestMessage)));
+  if (room > 0 && has_failed) problem.text() = cut_middle(printable(entry.detail), room).c_str();
+  return has_failed ? "failures" : "skipped";
+}
+
+std::vector<JunitTest> tests_of_cells(const Matrix& matrix) {
+  std::vector<JunitTest> tests;
+  for (const Result& result : matrix.results) {
+    // A case's tests may fail as documented, which is no failure of the run.
+    if (result.key.is_plain())
+      append(tests, junit_tests_of(result, result.key.case_name + ", " + test_name(result)));
+  }
+  return tests;
+}
+
 std::string render(const std::vector<Result>& results, const fs::path& results_folder,
-                   size_t room) {
+                   const std::vector<JunitTest>& tests, size_t room) {
   pugi::xml_document document;
   pugi::xml_node declaration = document.append_child(pugi::node_declaration);
   set(declaration, "version", "1.0");
@@ -103,16 +133,27 @@ std::string render(const std::vector<Result>& results, const fs::path& results_f
   pugi::xml_node root = start_counting(document.append_child("testsuites"), "torchrepro");
   std::map<std::string, pugi::xml_node> suites;
   std::map<std::string, int> uses;
+  const auto suite_named = [&](const std::string& name) {
+    pugi::xml_node& suite = suites[name];
+    if (suite.empty()) suite = start_counting(root.append_child("testsuite"), name);
+    return suite;
+  };
+  // Environments that were never installed have nothing to tell them apart.
+  const auto unique = [&uses](const std::string& suite, const std::string& name) {
+    const int use = ++uses[printable(suite + "\n" + name)];
+    return use > 1 ? fmt::format("{} #{}", name, use) : name;
+  };
   for (const Result& result : results) {
-    pugi::xml_node& suite = suites[result.key.case_name];
-    if (suite.empty()) suite = start_counting(root.append_child("testsuite"), result.key.case_name);
-    std::string name = test_name(result);
-    // Environments that were never installed have nothing to tell them apart.
-    if (const int use = ++uses[printable(result.key.case_name + "\n" + name)]; use > 1)
-      name += fmt::format(" #{}", use);
-    add_test(suite, name, result, results_folder, room);
-    count(suite, result);
-    count(root, result);
+    const pugi::xml_node suite = suite_named(result.key.case_name);
+    add_test(suite, unique(result.key.case_name, test_name(result)), result, results_folder, room);
+    for (const pugi::xml_node node : {suite, root})
+      count(node, counter_of(result), result.usage.seconds);
+  }
+  for (const JunitTest& test : tests) {
+    const pugi::xml_node suite = suite_named(test.suite);
+    const char* const counter = add_test(suite, unique(test.suite, test.name), test, room);
+    count(suite, counter, test.seconds);
+    count(root, counter, 0);  // The test's cell has its time.
   }
   std::ostringstream text;
   document.save(text, "  ");
@@ -121,20 +162,24 @@ std::string render(const std::vector<Result>& results, const fs::path& results_f
 
 }  // namespace
 
-std::string render_junit(const std::vector<Result>& results, const fs::path& results_folder) {
+std::string render_junit(const std::vector<Result>& results, const fs::path& results_folder,
+                         const std::vector<JunitTest>& tests) {
   constexpr size_t kLeastRoom = 64;
   const auto red = static_cast<size_t>(
-      std::ranges::count_if(results, [](const Result& each) { return !each.is_green(); }));
+      std::ranges::count_if(results, [](const Result& each) { return !each.is_green(); }) +
+      std::ranges::count(tests, JunitTest::State::kFailed, &JunitTest::state));
   for (size_t room = std::min(kLongestText, kMostBytes / (red + 1)); room >= kLeastRoom;
        room /= 2) {
-    if (std::string xml = render(results, results_folder, room); xml.size() <= kMostBytes)
+    if (std::string xml = render(results, results_folder, tests, room); xml.size() <= kMostBytes)
       return xml;
   }
-  return render(results, results_folder, 0);
+  return render(results, results_folder, tests, 0);
 }
 
 void JunitReporter::run_finished(const FinishedRun& run) {
-  write_output(destination_, render_junit(run.matrix.results, results_folder()));
+  write_output(destination_,
+               render_junit(run.matrix.results, results_folder(),
+                            tests_ ? tests_(run.matrix) : tests_of_cells(run.matrix)));
 }
 
 }  // namespace torchrepro

@@ -7,69 +7,13 @@
 #include <map>
 
 #include "catalog/fix_description.hpp"
-#include "impact/failure_changes.hpp"
-#include "impact/impact.hpp"
 #include "judge/failure_signature.hpp"
 #include "reporters/known_failure.hpp"
 #include "reporters/matrix_reporter.hpp"
-#include "util/contains.hpp"
+#include "reporters/upgrade_suite_text.hpp"
 
 namespace torchrepro {
 namespace {
-
-struct UpgradeReport {
-  UpgradeReport(const UpgradeCases& cases, const Matrix& results)
-      : matrix(&results), known(&cases.known), impacts(impacts_in(cases.to_run, results)) {}
-
-  [[nodiscard]] const Result& before(size_t row) const { return matrix->at(row, kOldTorch); }
-  [[nodiscard]] const Result& after(size_t row) const { return matrix->at(row, kNewTorch); }
-
-  const Matrix* matrix;
-  const std::vector<Case>* known;
-  std::vector<Impact> impacts;
-};
-
-// Prefers a cell with an environment: one skipped before the install has only the requested name.
-std::string name_of_side(const Matrix& matrix, size_t column) {
-  for (size_t row = 0; row < matrix.rows(); ++row) {
-    const Result& result = matrix.at(row, column);
-    if (result.environment.id.empty()) continue;
-    const bool is_ambiguous =
-        matrix.at(row, kOldTorch).key.torch == matrix.at(row, kNewTorch).key.torch;
-    return is_ambiguous ? result.environment.id : result.key.torch;
-  }
-  return matrix.at(0, column).key.torch;
-}
-
-// Returns the failures that started or changed on the new torch, or else its whole result.
-std::vector<Result> failures_of(const UpgradeReport& report, const Impact& impact) {
-  const size_t row = impact.variants.front().rows.front();
-  FailureChanges changes = failure_changes(report.before(row), report.after(row));
-  append(changes.started, changes.changed);
-  return changes.started.empty() ? std::vector{report.after(row)} : changes.started;
-}
-
-// Returns the other cases that document the failure which this target met unexpectedly.
-std::vector<KnownFailure> matching_cases(const UpgradeReport& report, const Impact& impact) {
-  const Result& after = report.after(impact.variants.front().rows.front());
-  if (after.judgement.verdict == Verdict::kReproduced) return {};
-  std::vector<KnownFailure> found;
-  for (const Result& failed : failures_of(report, impact)) {
-    for (KnownFailure& each : look_up(*report.known, failed)) {
-      const bool is_itself =
-          impact.target->traits.has_manifest && each.target->folder == impact.target->folder;
-      if (!is_itself && std::ranges::count(found, each.target, &KnownFailure::target) == 0)
-        found.push_back(std::move(each));
-    }
-  }
-  return found;
-}
-
-bool is_documented(const UpgradeReport& report, const Impact& impact) {
-  return std::ranges::all_of(impact.variants.front().rows, [&report](size_t row) {
-    return report.after(row).judgement.verdict == Verdict::kReproduced;
-  });
-}
 
 class UpgradeText {
  public:
@@ -77,12 +21,14 @@ class UpgradeText {
       : report_(&report),
         hint_(&hint),
         style_(style),
-        old_(printable(name_of_side(*report.matrix, kOldTorch))),
-        new_(printable(name_of_side(*report.matrix, kNewTorch))) {}
+        suite_text_(report, hint, style),
+        old_(printable(report.name_of_side(kOldTorch))),
+        new_(printable(report.name_of_side(kNewTorch))) {}
 
   [[nodiscard]] std::string text() const {
     std::map<Effect, Strings> entries;
-    for (const Impact& impact : report_->impacts) entries[impact.effect].push_back(entry(impact));
+    for (const Impact& impact : report_->findings->impacts)
+      entries[impact.effect].push_back(entry(impact));
     std::string text;
     Strings totals;
     for (const auto& [effect, texts] : entries) {
@@ -90,7 +36,8 @@ class UpgradeText {
                           join(texts, effect == Effect::kStartsFailing ? "\n" : ""));
       totals.push_back(fmt::format("{}: {}", replace_all(name_of(effect), "-", " "), texts.size()));
     }
-    return text + fmt::format("\nFrom {} to {}, {}\n", old_, new_, join(totals, "; "));
+    return text + suite_text_.closing_sections() +
+           fmt::format("\nFrom {} to {}, {}\n", old_, new_, join(totals, "; "));
   }
 
  private:
@@ -98,6 +45,10 @@ class UpgradeText {
     switch (effect) {
       case Effect::kStartsFailing:
         return fmt::format("== Starts failing on {}", new_);
+      case Effect::kStopsRunning:
+        return fmt::format("== Stops running on {}", new_);
+      case Effect::kChangesValues:
+        return fmt::format("== Records other values on {} than on {}", new_, old_);
       case Effect::kWorkaroundCanGo:
         return fmt::format("== Workarounds that can go, once nothing runs on {}", old_);
       case Effect::kStopsFailing:
@@ -145,12 +96,17 @@ class UpgradeText {
     constexpr size_t kMost = 20;
     const Result& after = report_->after(impact.variants.front().rows.front());
     if (impact.effect == Effect::kNotCompared) return outcome_line(after, new_);
-    const std::vector<Result> failures = failures_of(*report_, impact);
+    const std::vector<Result> failures = report_->failures_of(impact);
     std::string text;
     for (size_t i = 0; i < std::min(failures.size(), kMost); ++i)
       text += outcome_line(failures[i], new_);
     if (failures.size() > kMost) text += fmt::format("  And {} more.\n", failures.size() - kMost);
     return text;
+  }
+
+  static std::string remarks_on(const TestChange& script) {
+    return printable((script.note.empty() ? "" : "  Note: " + script.note + "\n") +
+                     (script.is_accepted ? "  This is accepted.\n" : ""));
   }
 
   [[nodiscard]] std::string proof(const FixProof& fix) const {
@@ -162,11 +118,13 @@ class UpgradeText {
 
   [[nodiscard]] std::string advice(const Impact& impact) const {
     const Case& target = *impact.target;
-    if (is_documented(*report_, impact))
+    if (report_->is_documented(impact))
       return (target.variant_named(kFixed) != nullptr ? proof(impact.fix) : "") +
              render_fix(target);
     std::string text = target.traits.has_manifest ? "  The case does not document this.\n" : "";
-    for (const KnownFailure& known : matching_cases(*report_, impact)) {
+    for (const size_t cause : report_->causes_of(impact))
+      text += suite_text_.findings_on(report_->findings->causes[cause], 2);
+    for (const KnownFailure& known : report_->matching_cases(impact)) {
       text += "  It matches the known failure " + heading_of(*known.target, style_) + "\n" +
               render_fix(*known.target);
     }
@@ -174,7 +132,8 @@ class UpgradeText {
     if (report_->after(row).id != 0)
       text += fmt::format("  See: torchrepro show --cell {}\n", report_->after(row).id);
     if (impact.effect == Effect::kStartsFailing && !report_->before(row).judgement.failure)
-      text += printable("  Bisect: " + (*hint_)(report_->before(row), report_->after(row)) + "\n");
+      text +=
+          printable("  Bisect: " + (*hint_)(report_->before(row), report_->after(row), "") + "\n");
     return text;
   }
 
@@ -183,14 +142,22 @@ class UpgradeText {
     const VariantImpact& first = impact.variants.front();
     const size_t row = first.rows.front();
     std::string text = heading_of(target, style_) + "\n";
-    const bool is_as_documented = is_documented(*report_, impact);
+    const bool is_as_documented = report_->is_documented(impact);
     const bool needs_no_detail = impact.effect == Effect::kUnaffected ||
                                  (impact.effect == Effect::kStillFails && is_as_documented);
     if (needs_no_detail) return text;
     if (const std::string who = subject(target, first); !who.empty())
       text += printable("  " + who + "\n");
+    if (impact.effect == Effect::kChangesValues) return text + suite_text_.changed_values(impact);
+    if (impact.effect == Effect::kStopsRunning) return text + suite_text_.tests_that_stop(impact);
+    // The closing sections list a suite's other tests.
+    if (!report_->suites_of(impact).empty())
+      return report_->causes_of(impact).empty() ? text : text + suite_text_.causes(impact);
     if (impact.effect != Effect::kStartsFailing) text += outcome_line(report_->before(row), old_);
     text += new_outcome_lines(impact);
+    if (const TargetChanges* const changes = report_->findings->changes_in(row);
+        changes != nullptr && !changes->tests.empty())
+      text += remarks_on(changes->tests.front());
     Strings others;
     for (const VariantImpact& each : impact.variants) others.push_back("`" + each.variant + "`");
     others.erase(others.begin());
@@ -207,58 +174,18 @@ class UpgradeText {
   const UpgradeReport* report_;
   const BisectHint* hint_;
   Style style_;
+  SuiteText suite_text_;
   std::string old_;
   std::string new_;
 };
 
-Json to_json(const UpgradeReport& report, const Impact& impact) {
-  Json variants = Json::array();
-  for (const VariantImpact& variant : impact.variants) {
-    Json cells = Json::array();
-    for (const size_t row : variant.rows)
-      cells.push_back({{"from", report.matrix->index_of(row, kOldTorch)},
-                       {"to", report.matrix->index_of(row, kNewTorch)}});
-    variants.push_back({{"name", variant.variant}, {"cells", cells}});
-  }
-  Json known = Json::array();
-  for (const KnownFailure& each : matching_cases(report, impact))
-    known.push_back(known_to_json(each));
-  Strings tests;
-  for (const Result& each : failures_of(report, impact)) {
-    const bool is_change =
-        impact.effect == Effect::kStartsFailing || impact.effect == Effect::kFailsDifferently;
-    if (is_change && each.judgement.failure && !each.judgement.failure->test.empty())
-      add_once(tests, each.judgement.failure->test);
-  }
-  Json fix;
-  if (is_documented(report, impact) || impact.effect == Effect::kWorkaroundCanGo) {
-    fix = fix_to_json(*impact.target);
-    fix.update({{"passed_on_from", impact.fix.on_old}, {"passed_on_to", impact.fix.on_new}});
-  }
-  return {{"case", impact.target->name},
-          {"effect", name_of(impact.effect)},
-          {"variants", variants},
-          {"tests", tests},
-          {"fix", fix},
-          {"matches", known}};
-}
-
 }  // namespace
 
 void UpgradeReporter::run_finished(const FinishedRun& run) {
-  const UpgradeReport report(*cases_, run.matrix);
+  const UpgradeReport report{.cases = cases_, .findings = findings_, .matrix = &run.matrix};
   terminal_.print(render_summary(run.matrix.results, terminal_.style()) +
                   UpgradeText(report, hint_, terminal_.style()).text() +
                   join(cases_->left_out, ""));
-}
-
-Json upgrade_to_json(const UpgradeCases& cases, const Matrix& matrix) {
-  const UpgradeReport report(cases, matrix);
-  Json changes = Json::array();
-  for (const Impact& impact : report.impacts) changes.push_back(to_json(report, impact));
-  return {{"from", name_of_side(*report.matrix, kOldTorch)},
-          {"to", name_of_side(*report.matrix, kNewTorch)},
-          {"changes", changes}};
 }
 
 }  // namespace torchrepro

@@ -1,4 +1,4 @@
-// Renders the text that `upgrade` prints, and the field that it adds to the JSON document.
+// Renders the text that `upgrade` prints.
 #pragma once
 
 #include "reporters/output.hpp"
@@ -8,17 +8,17 @@
 
 namespace torchrepro {
 
-Json upgrade_to_json(const UpgradeCases& cases, const Matrix& matrix);
-
 class UpgradeReporter : public Reporter {
  public:
-  UpgradeReporter(const UpgradeCases& cases, Terminal terminal, BisectHint hint)
-      : cases_(&cases), terminal_(terminal), hint_(std::move(hint)) {}
+  UpgradeReporter(const UpgradeCases& cases, const UpgradeFindings& findings, Terminal terminal,
+                  BisectHint hint)
+      : cases_(&cases), findings_(&findings), terminal_(terminal), hint_(std::move(hint)) {}
 
   void run_finished(const FinishedRun& run) override;
 
  private:
   const UpgradeCases* cases_;
+  const UpgradeFindings* findings_;
   Terminal terminal_;
   BisectHint hint_;
 };

@@ -1,10 +1,10 @@
 #include "impact/impact.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "impact/failure_changes.hpp"
+#include "util/contains.hpp"
 
 namespace torchrepro {
 namespace {
@@ -16,40 +16,28 @@ bool is_settled(const Result& result) {
 }
 bool passes(const Result& result) { return is_settled(result) && !result.judgement.failure; }
 
-Effect effect_on(const Result& before, const Result& after) {
-  if (!is_settled(before) || !is_settled(after)) return Effect::kNotCompared;
-  if (passes(before)) return passes(after) ? Effect::kUnaffected : Effect::kStartsFailing;
-  const bool was_documented = before.judgement.verdict == Verdict::kReproduced;
-  if (passes(after)) return was_documented ? Effect::kWorkaroundCanGo : Effect::kStopsFailing;
-  const bool has_one_pattern = was_documented && after.judgement.verdict == Verdict::kReproduced &&
-                               before.judgement.expected == after.judgement.expected &&
-                               after.judgement.expected.size() == 1;
-  if (has_one_pattern) return Effect::kStillFails;
-  const FailureChanges changes = failure_changes(before, after);
-  if (!changes.started.empty()) return Effect::kStartsFailing;
-  return changes.changed.empty() ? Effect::kStillFails : Effect::kFailsDifferently;
-}
-
-VariantImpact impact_on(const std::string& variant, const Rows& rows, const Matrix& matrix) {
+// Returns the effect on the variant's failures. A failure in one cell is enough, but an improvement
+// must hold in every cell.
+VariantImpact impact_on(const std::string& variant, const Rows& rows, const Matrix& matrix,
+                        const RowEffects& known) {
   std::map<Effect, Rows> found;
   Rows in_doubt;  // These rows might fail on the new version.
   for (const size_t row : rows) {
     const Result& before = matrix.at(row, kOldTorch);
     const Result& after = matrix.at(row, kNewTorch);
-    const Effect effect = effect_on(before, after);
+    const Effect effect = known.contains(row) ? known.at(row).front() : effect_on(before, after);
     found[effect].push_back(row);
     const bool never_runs = before.judgement.verdict == Verdict::kSkipped &&
                             after.judgement.verdict == before.judgement.verdict;
     if (effect == Effect::kNotCompared && !passes(after) && !never_runs) in_doubt.push_back(row);
   }
-  // An improvement must hold in every cell, but a failure in one cell is enough.
   const auto is_red = [&matrix](size_t row) {
     return !is_green(matrix.at(row, kNewTorch).judgement.verdict);
   };
   std::ranges::stable_partition(in_doubt, is_red);
   if (!in_doubt.empty() && is_red(in_doubt.front())) found.erase(Effect::kStillFails);
-  for (const Effect effect :
-       {Effect::kStartsFailing, Effect::kFailsDifferently, Effect::kStillFails}) {
+  for (const Effect effect : {Effect::kStartsFailing, Effect::kFailsDifferently,
+                              Effect::kStopsRunning, Effect::kChangesValues, Effect::kStillFails}) {
     if (found.contains(effect))
       return {.variant = variant, .effect = effect, .rows = found[effect]};
   }
@@ -79,7 +67,25 @@ bool fix_passes(const Rows& fixed, const Rows& failing, size_t column, const Mat
   return std::ranges::all_of(fixed, is_sound) && std::ranges::all_of(failing, is_covered);
 }
 
-void add_impacts_on(const Case& target, const Matrix& matrix, std::vector<Impact>& impacts) {
+// A variant can lose tests and change values beside its effect on failures.
+std::vector<VariantImpact> every_impact_on(const std::string& variant, const Rows& rows,
+                                           const Matrix& matrix, const RowEffects& known) {
+  std::vector<VariantImpact> impacts = {impact_on(variant, rows, matrix, known)};
+  for (const Effect effect : {Effect::kStopsRunning, Effect::kChangesValues}) {
+    Rows own = rows;
+    std::erase_if(
+        own, [&](size_t row) { return !known.contains(row) || !contains(known.at(row), effect); });
+    if (effect == impacts.front().effect) {
+      impacts.front().rows = own;
+    } else if (!own.empty()) {
+      impacts.push_back({.variant = variant, .effect = effect, .rows = own});
+    }
+  }
+  return impacts;
+}
+
+void add_impacts_on(const Case& target, const Matrix& matrix, const RowEffects& known,
+                    std::vector<Impact>& impacts) {
   std::map<std::string, Rows> rows;
   for (size_t row = 0; row < matrix.rows(); ++row) {
     const CellKey& key = matrix.at(row, kOldTorch).key;
@@ -91,10 +97,13 @@ void add_impacts_on(const Case& target, const Matrix& matrix, std::vector<Impact
   std::map<Effect, std::vector<VariantImpact>> by_effect;
   for (const Variant& variant : target.variants) {
     if (!rows.contains(variant.name)) continue;
-    VariantImpact impact = impact_on(variant.name, rows[variant.name], matrix);
-    if (has_broken && variant.name != kBroken && impact.effect != Effect::kStartsFailing) continue;
-    std::vector<VariantImpact>& alike = by_effect[impact.effect];
-    alike.insert(variant.name == kBroken ? alike.begin() : alike.end(), std::move(impact));
+    for (VariantImpact& impact : every_impact_on(variant.name, rows[variant.name], matrix, known)) {
+      const bool breaks =
+          impact.effect == Effect::kStartsFailing || impact.effect == Effect::kChangesValues;
+      if (has_broken && variant.name != kBroken && !breaks) continue;
+      std::vector<VariantImpact>& alike = by_effect[impact.effect];
+      alike.insert(variant.name == kBroken ? alike.begin() : alike.end(), std::move(impact));
+    }
   }
   if (by_effect.size() > 1) by_effect.erase(Effect::kUnaffected);
   for (auto& [effect, variants] : by_effect) {
@@ -108,33 +117,30 @@ void add_impacts_on(const Case& target, const Matrix& matrix, std::vector<Impact
 
 }  // namespace
 
-std::string name_of(Effect effect) {
-  constexpr std::array kNames = {"starts-failing",    "workaround-can-go", "stops-failing",
-                                 "fails-differently", "still-fails",       "not-compared",
-                                 "unaffected"};
-  return kNames.at(static_cast<size_t>(effect));
+Effect effect_on(const Result& before, const Result& after) {
+  if (!is_settled(before) || !is_settled(after)) return Effect::kNotCompared;
+  if (passes(before)) return passes(after) ? Effect::kUnaffected : Effect::kStartsFailing;
+  const bool was_documented = before.judgement.verdict == Verdict::kReproduced;
+  if (passes(after)) return was_documented ? Effect::kWorkaroundCanGo : Effect::kStopsFailing;
+  const bool has_one_pattern = was_documented && after.judgement.verdict == Verdict::kReproduced &&
+                               before.judgement.expected == after.judgement.expected &&
+                               after.judgement.expected.size() == 1;
+  if (has_one_pattern) return Effect::kStillFails;
+  // Two timeouts do not show how either run would have ended.
+  if (before.judgement.outcome == Outcome::kTimedOut &&
+      after.judgement.outcome == Outcome::kTimedOut)
+    return Effect::kNotCompared;
+  const FailureChanges changes = failure_changes(before, after);
+  if (!changes.started.empty()) return Effect::kStartsFailing;
+  return changes.changed.empty() ? Effect::kStillFails : Effect::kFailsDifferently;
 }
 
-std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix) {
+std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix,
+                               const RowEffects& known) {
   std::vector<Impact> impacts;
-  for (const Case& target : cases) add_impacts_on(target, matrix, impacts);
+  for (const Case& target : cases) add_impacts_on(target, matrix, known, impacts);
   std::ranges::stable_sort(impacts, {}, &Impact::effect);
   return impacts;
-}
-
-int upgrade_status(const std::vector<Impact>& impacts, const Matrix& matrix) {
-  std::vector<Result> counted;
-  for (size_t row = 0; row < matrix.rows(); ++row) {
-    const Result& before = matrix.at(row, kOldTorch);
-    const bool is_left_behind =
-        before.key.is_plain() && before.judgement.verdict == Verdict::kRegressed;
-    if (!is_left_behind) counted.push_back(before);
-    counted.push_back(matrix.at(row, kNewTorch));
-  }
-  const bool compared_nothing = std::ranges::all_of(
-      impacts, [](const Impact& each) { return each.effect == Effect::kNotCompared; });
-  const int status = exit_status(counted);
-  return status == 0 && compared_nothing ? kExitAllSkipped : status;
 }
 
 }  // namespace torchrepro

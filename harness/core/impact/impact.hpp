@@ -1,30 +1,15 @@
 // What moving from one torch to another does to each target.
 #pragma once
 
+#include <map>
 #include <vector>
 
+#include "impact/effect.hpp"
 #include "types/case.hpp"
 #include "types/matrix.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
-
-enum class Effect {
-  kStartsFailing,
-  kWorkaroundCanGo,  // The documented failure is gone from every cell.
-  kStopsFailing,     // An undocumented failure is gone.
-  kFailsDifferently,
-  kStillFails,
-  kNotCompared,
-  kUnaffected
-};
-
-// Returns the name that JSON documents use, such as "starts-failing".
-std::string name_of(Effect effect);
-
-// The columns of an upgrade's matrix.
-constexpr size_t kOldTorch = 0;
-constexpr size_t kNewTorch = 1;
 
 // The effect on one variant, over all its devices and rank counts.
 struct VariantImpact {
@@ -46,11 +31,14 @@ struct Impact {
   FixProof fix;
 };
 
-// The impacts are ordered by effect. A case whose variants differ appears once for each effect.
-std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix);
+// Returns the effect that two cells show, without a look at their tests or values.
+Effect effect_on(const Result& before, const Result& after);
 
-// Returns the exit status that `run` would, with two differences. A plain target may fail on the
-// old version, and the status is kExitAllSkipped if nothing was compared.
-int upgrade_status(const std::vector<Impact>& impacts, const Matrix& matrix);
+// This maps a row to its effects, the worst first, where more is known than the cells show.
+using RowEffects = std::map<size_t, std::vector<Effect>>;
+
+// The impacts are ordered by effect. A case whose variants differ appears once for each effect.
+std::vector<Impact> impacts_in(const std::vector<Case>& cases, const Matrix& matrix,
+                               const RowEffects& known = {});
 
 }  // namespace torchrepro

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "fakes/test_support.hpp"
+#include "impact/gate.hpp"
 
 namespace torchrepro {
 namespace {
@@ -37,8 +38,14 @@ class Upgrade : public testing::Test {
         ++ranks;
       }
     }
-    impacts = impacts_in(cases_, matrix);
-    status = upgrade_status(impacts, matrix);
+    UpgradeFindings findings;
+    for (size_t row = 0; row < matrix.rows(); ++row) {
+      if (auto changes = compare_row(matrix, row, {})) findings.targets.push_back(*changes);
+    }
+    conclude_findings(cases_, matrix, findings);
+    apply_gate({}, cases_, matrix, findings);
+    impacts = findings.impacts;
+    status = findings.status;
     Strings names;
     for (const Impact& impact : impacts) names.push_back(name_of(impact.effect));
     return join(names, " ");

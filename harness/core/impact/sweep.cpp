@@ -1,26 +1,49 @@
 #include "impact/sweep.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "impact/test_changes.hpp"
 #include "judge/failure_signature.hpp"
 
 namespace torchrepro {
 namespace {
 
-std::vector<size_t> oldest_first(const std::vector<Result>& results, size_t start, size_t columns) {
-  std::vector<size_t> ran;
-  for (size_t i = start; i < start + columns; ++i) {
-    if (results[i].judgement.outcome) ran.push_back(i);
+Strings failed_tests_of(const Result& result) {
+  Strings ids;
+  for (const TestResult& test : result.reported.tests) {
+    if (test.outcome == TestOutcome::kFailed) ids.push_back(test.id);
   }
-  std::ranges::stable_sort(ran, {}, [&](size_t i) { return Version::parse(results[i].key.torch); });
-  return ran;
+  std::ranges::sort(ids);
+  return ids;
+}
+
+// A test that always fails must not hide the others, so a suite's tests decide the kind.
+Transition::Kind kind_between(const Result& before, const Result& after) {
+  if (!before.judgement.failure) return Transition::Kind::kBroke;
+  if (!after.judgement.failure) return Transition::Kind::kFixed;
+  std::set<Effect> effects;
+  for (const TestChange& change : compare_tests(before, after)) effects.insert(change.effect);
+  if (effects.contains(Effect::kStartsFailing)) return Transition::Kind::kBroke;
+  return effects.contains(Effect::kStopsFailing) && !effects.contains(Effect::kFailsDifferently)
+             ? Transition::Kind::kFixed
+             : Transition::Kind::kFailsDifferently;
+}
+
+void add_changed_values(const std::vector<Result>& results, size_t before, size_t after,
+                        Sweep& sweep) {
+  const auto [old, now] = comparable_records(results[before], results[after]);
+  for (ValueDifference& each :
+       value_differences({old}, {now}, results[after].judgement.same_across.tolerance))
+    sweep.values.push_back({.before = before, .after = after, .difference = std::move(each)});
 }
 
 size_t join_group(const std::vector<Result>& results, size_t index, Sweep& sweep) {
   const FailureSignature signature(results[index]);
   const auto same = [&](const FailureGroup& group) {
     const FailureSignature first(results[group.results.front()]);
-    return first.is_seen_in(signature) && signature.is_seen_in(first);
+    return first.is_seen_in(signature) && signature.is_seen_in(first) &&
+           failed_tests_of(results[group.results.front()]) == failed_tests_of(results[index]);
   };
   const auto group =
       static_cast<size_t>(std::ranges::find_if(sweep.groups, same) - sweep.groups.begin());
@@ -30,17 +53,24 @@ size_t join_group(const std::vector<Result>& results, size_t index, Sweep& sweep
 }
 
 Sweep sweep_of(const std::vector<Result>& results, size_t start, size_t columns) {
-  Sweep sweep{.first_result = start};
+  CellIndexes cells(columns);
+  std::iota(cells.begin(), cells.end(), start);
+  cells = oldest_first(results, cells);
+  Sweep sweep{.first_result = start, .tests = test_table_of(results, cells)};
+  std::optional<size_t> previous_with_values;
   std::optional<size_t> previous;
   std::optional<size_t> previous_group;
-  for (const size_t index : oldest_first(results, start, columns)) {
+  for (const size_t index : cells) {
+    const Result& result = results[index];
+    if (!result.judgement.outcome) continue;
+    if (!result.judgement.failure || !result.reported.tests.empty()) {
+      if (previous_with_values) add_changed_values(results, *previous_with_values, index, sweep);
+      previous_with_values = index;
+    }
     std::optional<size_t> group;
-    if (results[index].judgement.failure) group = join_group(results, index, sweep);
+    if (result.judgement.failure) group = join_group(results, index, sweep);
     if (previous && group != previous_group) {
-      Transition::Kind kind = Transition::Kind::kFailsDifferently;
-      if (!previous_group) kind = Transition::Kind::kBroke;
-      if (!group) kind = Transition::Kind::kFixed;
-      sweep.transitions.push_back({.kind = kind,
+      sweep.transitions.push_back({.kind = kind_between(results[*previous], result),
                                    .before = *previous,
                                    .after = index,
                                    .from_group = previous_group,
@@ -57,6 +87,17 @@ Sweep sweep_of(const std::vector<Result>& results, size_t start, size_t columns)
 std::string name_of(Transition::Kind kind) {
   if (kind == Transition::Kind::kFailsDifferently) return "fails-differently";
   return kind == Transition::Kind::kBroke ? "broke" : "fixed";
+}
+
+CellIndexes oldest_first(const std::vector<Result>& results, CellIndexes cells) {
+  std::erase_if(cells, [&results](size_t cell) {
+    const Result& result = results[cell];
+    return !result.judgement.outcome &&
+           (result.judgement.verdict != Verdict::kSkipped || result.reported.tests.empty());
+  });
+  std::ranges::stable_sort(cells, {},
+                           [&](size_t cell) { return Version::parse(results[cell].key.torch); });
+  return cells;
 }
 
 std::vector<Sweep> sweeps_in(const Matrix& matrix) {

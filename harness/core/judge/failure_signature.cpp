@@ -88,8 +88,7 @@ FailureSignature::Cause FailureSignature::cause_of(const Exception& exception) {
           .place = says_little(normalized) ? place_of(exception) : ""};
 }
 
-FailureSignature::FailureSignature(const Result& result) {
-  const Failure& failure = result.judgement.failure.value();
+FailureSignature::FailureSignature(std::optional<Outcome> outcome, const Failure& failure) {
   text_ = failure.summary();
   for (const Chain& other : failure.others) {
     for (const Exception& link : causes_in(other)) others_.push_back(cause_of(link));
@@ -103,13 +102,13 @@ FailureSignature::FailureSignature(const Result& result) {
             (place.empty() ? "" : " (in " + place + ")");
     if (failure.ending.find(':') != std::string::npos) text_ += "; then " + failure.ending;
     ending_ = normalize_ending(failure.ending);
-  } else if (result.judgement.outcome == Outcome::kWrongResult) {
+  } else if (outcome == Outcome::kWrongResult) {
     causes_ = {{.type = failure.type, .normalized = failure.check, .place = "a check"}};
-  } else if (result.judgement.outcome == Outcome::kCrashed) {
+  } else if (outcome == Outcome::kCrashed) {
     causes_ = {{.normalized = failure.signal}};
-  } else if (result.judgement.outcome == Outcome::kTimedOut) {
+  } else if (outcome == Outcome::kTimedOut) {
     causes_ = {{.normalized = "still running"}};
-  } else if (result.judgement.outcome == Outcome::kBuildFailed) {
+  } else if (outcome == Outcome::kBuildFailed) {
     static const Pattern where(R"(^.*?(error: |undefined ))");
     text_ = opening_of(text_);
     causes_ = {{.normalized = normalize_message(where.replace_in(text_, "\\1"))}};
@@ -117,6 +116,11 @@ FailureSignature::FailureSignature(const Result& result) {
     text_ = opening_of(failure.message);
     ending_ = normalize_ending(failure.message);
   }
+}
+
+std::string FailureSignature::key() const {
+  if (causes_.empty()) return ending_;
+  return join({causes_.back().type, causes_.back().normalized, causes_.back().place}, "\n");
 }
 
 std::string FailureSignature::text() const { return shortened(text_, 300); }

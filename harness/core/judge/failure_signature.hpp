@@ -16,7 +16,13 @@ Chain causes_of(const Failure& failure);
 class FailureSignature {
  public:
   // `result` must have a failure.
-  explicit FailureSignature(const Result& result);
+  explicit FailureSignature(const Result& result)
+      : FailureSignature(result.judgement.outcome, result.judgement.failure.value()) {}
+  explicit FailureSignature(const TestFailure& failed)
+      : FailureSignature(failed.outcome, failed.failure) {}
+
+  // Returns a text that is the same for failures with the same innermost cause.
+  [[nodiscard]] std::string key() const;
 
   // Whether `other` shows this failure, even under another wrapper or beside other failed tests.
   [[nodiscard]] bool is_seen_in(const FailureSignature& other) const;
@@ -37,6 +43,7 @@ class FailureSignature {
     [[nodiscard]] bool resembles(const Cause& other) const;
   };
   static Cause cause_of(const Exception& exception);
+  FailureSignature(std::optional<Outcome> outcome, const Failure& failure);
 
   std::string text_;
   std::vector<Cause> causes_;  // The innermost is last. This is empty if only the ending is known.

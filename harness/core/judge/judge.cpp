@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "judge/broken_environment.hpp"
 #include "judge/caveats.hpp"
 #include "judge/pattern_match.hpp"
 #include "judge/redact.hpp"
+#include "judge/test_results.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -14,7 +17,8 @@ namespace {
 
 Result blank_result(const Cell& cell) {
   Result result{.key = cell.key(),
-                .judgement = {.torch_does_not_import = cell.torch->does_not_import}};
+                .judgement = {.same_across = cell.target->same_across,
+                              .torch_does_not_import = cell.torch->does_not_import}};
   if (cell.torch->environment) result.environment = cell.environment().facts;
   for (const FailurePattern& pattern : cell.expected)
     result.judgement.expected.push_back(describe(pattern));
@@ -169,6 +173,7 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
   result.judgement.outcome = fault.outcome;
   result.judgement.failure = fault.failure;
   result.judgement.failure->waiting = ranks_that_waited(observation);
+  name_failed_tests(result.reported.tests, *result.judgement.failure);
   result.counts.failed_runs = 1;
   // A forked rank does not import torch, and a new process must not be judged worse for doing so.
   if (cell.target->traits.is_isolated && is_importing_torch(fault.failure)) {
@@ -180,7 +185,8 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
       fault.outcome == Outcome::kTimedOut &&
       (!observation.full_disk.empty() || was_killed_for_memory(observation, fault));
   if (is_documented(cell, fault) && !is_in_doubt) return conclude(result, Verdict::kReproduced, "");
-  const std::string got = (fault.failure.test.empty() ? "" : fault.failure.test + ": ") +
+  const std::string test = result.judgement.failure->test;
+  const std::string got = (test.empty() ? "" : test + ": ") +
                           without_secrets(fault.failure).summary() +
                           ranks_that_left(observation, fault);
   const int rank = fault.failure.rank.value_or(0);
@@ -206,12 +212,41 @@ Result judge_failure(const Cell& cell, const Observation& observation, const Fau
                     "Inductor cannot compile where a path has a space or a quote; move " +
                         observation.path_unfit_for_inductor);
   }
+  if (const std::string why = why_environment_is_broken(cell, result); !why.empty())
+    return conclude(result, Verdict::kError, why);
   if (cell.expected.empty()) {
     return conclude(result, Verdict::kRegressed, "expected a pass\ngot " + got);
   }
   return conclude(
       result, Verdict::kDifferentFailure,
       fmt::format("expected {}\ngot {}", join(result.judgement.expected, ", or "), got));
+}
+
+void add_what_was_reported(const Observation& observation, Result& result) {
+  Reported& reported = result.reported;
+  std::set<std::string> skipped;
+  std::set<std::tuple<std::string, std::string, int>> warned;
+  for (int rank = 0; const RankReport& report : observation.ranks) {
+    result.usage.cpu_seconds += report.channel.cpu_seconds;
+    result.usage.peak_bytes += report.process.peak_bytes;
+    append(result.provenance.inputs.files, report.channel.files);
+    reported.checks += static_cast<int>(report.channel.checks.size());
+    for (const std::string& test : report.channel.skipped_tests) {
+      if (skipped.insert(test).second) reported.skipped_tests.push_back(test);
+    }
+    for (const Warning& each : report.channel.warnings) {
+      if (warned.emplace(each.message, each.file, each.line).second)
+        reported.warnings.push_back(each);
+    }
+    for (const std::string& name : report.channel.benchmarks) add_once(reported.benchmarks, name);
+    for (Record record : report.channel.records) {
+      record.rank = rank;
+      reported.records.push_back(record);
+    }
+    ++rank;
+  }
+  reported.tests = test_results_of(observation);
+  reported.caveats = caveats_of(observation);
 }
 
 Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
@@ -228,22 +263,7 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
   }
   result.reported.unwatched = !cell.target->traits.is_isolated && !observation.ranks.empty() &&
                               !observation.ranks.front().channel.started;
-  for (int rank = 0; const RankReport& report : observation.ranks) {
-    result.usage.cpu_seconds += report.channel.cpu_seconds;
-    result.usage.peak_bytes += report.process.peak_bytes;
-    append(result.provenance.inputs.files, report.channel.files);
-    result.reported.checks += static_cast<int>(report.channel.checks.size());
-    for (const std::string& test : report.channel.skipped_tests)
-      add_once(result.reported.skipped_tests, test);
-    for (const std::string& name : report.channel.benchmarks)
-      add_once(result.reported.benchmarks, name);
-    for (Record record : report.channel.records) {
-      record.rank = rank;
-      result.reported.records.push_back(record);
-    }
-    ++rank;
-  }
-  result.reported.caveats = caveats_of(observation);
+  add_what_was_reported(observation, result);
   if (const std::string why = invalid_because(cell, observation); !why.empty()) {
     return conclude(result, Verdict::kError, why);
   }

@@ -44,8 +44,18 @@ Result without_secrets(Result result) {
     result.judgement.failure = without_secrets(*result.judgement.failure);
   redact(result.reported.caveats);
   redact(result.reported.skipped_tests);
+  for (TestResult& test : result.reported.tests) {
+    redact(test.id);
+    redact(test.reason);
+    for (TestFailure& each : test.failures) {
+      redact(each.subtest);
+      each.failure = without_secrets(std::move(each.failure));
+    }
+  }
+  for (Warning& warning : result.reported.warnings) redact(warning.message);
   for (Record& record : result.reported.records) {
     redact(record.name);
+    redact(record.test);
     if (redacted(record.value) != record.value)
       record.value = dump_line(redacted_value(Json::parse(record.value)));
   }

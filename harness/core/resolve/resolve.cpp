@@ -24,8 +24,11 @@ std::string title_of(Source source) {
   return source == Source::kConda ? "conda-forge" : "the " + name_of(source) + " index";
 }
 
-ResolvedTorch choose(Source source, const Version& version) {
-  return {.label = version.text(), .source = source, .version = version};
+ResolvedTorch choose(const TorchRequest& request, Source source, const Version& version) {
+  return {.label = version.text(),
+          .source = source,
+          .version = version,
+          .source_was_named = request.source.has_value()};
 }
 
 // Returns a column whose error lists each source's versions, or says why they are unknown.
@@ -56,10 +59,10 @@ ResolvedTorch resolve_exact(const TorchRequest& request, VersionIndex& version_i
   bool may_download = true;
   for (const Source source : sources_of(request)) {
     if (contains(version_index.installed(source), request.first))
-      return choose(source, request.first);
+      return choose(request, source, request.first);
     if (!may_download) break;
     const Listing& listing = version_index.available(source);
-    if (contains(listing.versions, request.first)) return choose(source, request.first);
+    if (contains(listing.versions, request.first)) return choose(request, source, request.first);
     may_download = listing.state != State::kFailed;
   }
   return unavailable(request, request.first.text(), version_index);
@@ -163,7 +166,7 @@ std::vector<ResolvedTorch> everything_in(const TorchRequest& request, VersionInd
     if (may_download) append(versions, listing.versions);
     may_download = listing.state != State::kFailed;
     for (const Version& version : versions) {
-      if (request.covers(version)) found.emplace(version, choose(source, version));
+      if (request.covers(version)) found.emplace(version, choose(request, source, version));
     }
   }
   std::vector<ResolvedTorch> choices;

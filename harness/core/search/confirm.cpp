@@ -13,9 +13,7 @@ Version version_of(const Result& result) {
   return Version::parse(result.key.torch).value_or(Version{});
 }
 
-std::string python_of(const Result& result) {
-  return Version::parse(result.environment.python).value_or(Version{}).truncated(2).text();
-}
+std::string python_of(const Result& result) { return minor_python_of(result.environment); }
 
 // This tries pip first, because pip has every release, and all of them for one Python.
 Confirmation on_one_source(const Result& good, const Result& bad, Candidates& candidates) {
@@ -41,7 +39,9 @@ Confirmation on_one_python(const Result& good, const Result& bad, const Strings&
     plan.builds.push_back({.choice = {.label = side->key.torch,
                                       .source = Source::kConda,
                                       .version = version_of(*side),
-                                      .python = python},
+                                      .python = python,
+                                      .source_was_named = true,
+                                      .python_is_required = true},
                            .expected = answer});
   }
   return plan;

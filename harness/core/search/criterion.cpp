@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "impact/test_changes.hpp"
 #include "search/search.hpp"
 
 namespace torchrepro {
@@ -81,7 +82,61 @@ std::optional<Criterion> for_wanted_failure(const Sample& sample,
   return criterion.answer(sample) == Answer::kBad ? std::optional(criterion) : std::nullopt;
 }
 
+// Chooses the first test that the bad end makes worse, so that a test which fails on both ends does
+// not keep a suite from being bisected.
+std::optional<Criterion> for_changed_test(const Sample& good, const Sample& bad,
+                                          const CriterionSettings& settings) {
+  if (good.result.reported.tests.empty() || !good.result.key.is_plain()) return std::nullopt;
+  std::vector<TestChange> changes = compare_tests(good.result, bad.result);
+  std::ranges::stable_partition(changes, [](const TestChange& each) {
+    return each.before.outcome == TestOutcome::kPassed && each.failure;
+  });
+  for (const TestChange& change : changes) {
+    if (change.id() == kWholeTarget || change.before.outcome != TestOutcome::kPassed ||
+        !change.gets_worse() || (!change.failure && !settings.names_a_test))
+      continue;
+    Criterion criterion{.match = settings.match,
+                        .test = change.id(),
+                        .follows_test = true,
+                        .seeks_skip = !change.failure};
+    const Result alone = criterion.narrowed(bad.result);
+    if (!alone.judgement.outcome || !alone.judgement.failure) continue;
+    if (!settings.match) criterion.signature = FailureSignature(alone);
+    if (criterion.answer(bad) == Answer::kBad) return criterion;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+Result Criterion::narrowed(const Result& result) const {
+  // An error says nothing, unless it is only that the test is no longer collected.
+  const bool is_error = result.judgement.verdict == Verdict::kError;
+  const bool is_gone = is_error && result.judgement.reason.starts_with("nothing ran");
+  if (!follows_test || result.counts.runs == 0 || (is_error && !is_gone)) return result;
+  const TestResult own = TestIndex(result).find(test);
+  Result alone{.id = result.id,
+               .key = result.key,
+               .environment = result.environment,
+               .usage = result.usage,
+               .counts = result.counts,
+               .provenance = result.provenance};
+  Judgement& judgement = alone.judgement;
+  judgement = {.outcome = Outcome::kPassed, .verdict = Verdict::kPassed};
+  if (!own.failures.empty()) {
+    judgement = {.outcome = own.failures.back().outcome,
+                 .verdict = Verdict::kRegressed,
+                 .failure = own.failures.back().failure};
+    judgement.failure->test = test;
+  } else if (own.outcome != TestOutcome::kPassed && seeks_skip) {
+    judgement = {.outcome = Outcome::kFailed,
+                 .verdict = Verdict::kRegressed,
+                 .failure = Failure{.message = test + " does not run", .rank = 0, .test = test}};
+  } else if (own.outcome != TestOutcome::kPassed) {
+    judgement = {.verdict = Verdict::kSkipped, .reason = "it skips " + test};
+  }
+  return alone;
+}
 
 Values Criterion::values_of(const Sample& sample) const {
   if (source == ValueSource::kNone) return {};
@@ -91,6 +146,9 @@ Values Criterion::values_of(const Sample& sample) const {
 }
 
 Answer Criterion::answer(const Sample& sample) const {
+  if (follows_test)
+    return Criterion{.match = match, .signature = signature}.answer(
+        {.result = narrowed(sample.result)});
   if (sample.cost) return sample.cost->answer;
   if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
   if (sample.passed()) {
@@ -104,6 +162,7 @@ Answer Criterion::answer(const Sample& sample) const {
 }
 
 std::string Criterion::reason(const Sample& sample) const {
+  if (follows_test) return Criterion().reason({.result = narrowed(sample.result)});
   if (sample.cost) return sample.cost->reason;
   if (sample.passed() && skips(sample, test)) return "it skips " + test;
   if (sample.passed()) return change ? change->describe_change(values_of(sample)) : "";
@@ -112,11 +171,18 @@ std::string Criterion::reason(const Sample& sample) const {
 }
 
 Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings) {
-  if (!bad(0).result.judgement.outcome) return {.kind = Kind::kBadEndDidNotRun};
+  if (!bad(0).result.judgement.outcome) {
+    const bool may_skip = settings.names_a_test && bad(0).result.counts.runs > 0;
+    const auto skipped = may_skip ? for_changed_test(good(0), bad(0), settings) : std::nullopt;
+    return skipped && skipped->seeks_skip ? Ends{.criterion = *skipped}
+                                          : Ends{.kind = Kind::kBadEndDidNotRun};
+  }
   Ends ends{.criterion = {.match = settings.match}};
   const int tries = tries_for(bad(0), settings);
   for (int runs = 1; runs <= tries; ++runs) {
     const Sample& sample = bad(runs - 1);
+    if (const std::optional<Criterion> criterion = for_changed_test(good(0), sample, settings))
+      return {.criterion = *criterion};
     if (const std::optional<Criterion> criterion = for_wanted_failure(sample, settings)) {
       const bool same = criterion->answer(good(0)) == Answer::kBad;
       return {.kind = same ? Kind::kBothFail : Kind::kDiffer, .criterion = *criterion};

@@ -36,6 +36,7 @@ struct CriterionSettings {
   ValueSource values = ValueSource::kAuto;
   Tolerance tolerance;
   int repeat = 0;
+  bool names_a_test = false;  // The user has named the test, so it is bad even if it only skips.
 };
 
 struct Criterion {
@@ -44,8 +45,13 @@ struct Criterion {
   std::optional<FailureSignature> signature;
   std::optional<ValueChange> change;
 
-  std::string test;  // This test failed at the bad end. A pass that skips it says nothing.
+  std::string test;           // This test failed at the bad end. A pass that skips it says nothing.
+  bool follows_test = false;  // Only that test counts, whatever the suite's other tests do.
+  bool seeks_skip = false;    // That test does not fail at the bad end, but stops running.
   ValueSource source = ValueSource::kNone;  // The values of `change` come from here.
+
+  // Returns the result as if the target had only the test that the search follows.
+  [[nodiscard]] Result narrowed(const Result& result) const;
 
   [[nodiscard]] Values values_of(const Sample& sample) const;
   [[nodiscard]] Answer answer(const Sample& sample) const;

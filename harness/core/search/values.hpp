@@ -9,11 +9,6 @@
 
 namespace torchrepro {
 
-struct Tolerance {
-  double relative = 1e-5;
-  double absolute = 1e-8;
-};
-
 // A record, or a line of output. Two are the same item if they agree apart from their numbers.
 struct Item {
   std::string key;

@@ -7,11 +7,64 @@
 namespace torchrepro {
 namespace {
 
+TestAttempt& attempt_of(const Json& event, ChannelReport& channel) {
+  TestRunReport& run = channel.test_runs[event.at("run")];
+  const auto [place, is_new] = run.places.emplace(event.at("test"), run.attempts.size());
+  if (is_new) run.attempts.push_back({.id = place->first});
+  TestAttempt& attempt = run.attempts[place->second];
+  attempt.is_group = attempt.is_group || event.value("group", false);
+  return attempt;
+}
+
+void add_test_report(const Json& event, ChannelReport& channel) {
+  TestAttempt& attempt = attempt_of(event, channel);
+  const std::string outcome = event.at("outcome");
+  const std::string subtest = event.value("subtest", "");
+  if (outcome == "skipped" && !subtest.empty()) {
+    ++attempt.skipped_subtests;
+  } else if (outcome == "skipped") {
+    attempt.skipped = true;
+    attempt.skip_reason = event.at("message");
+    channel.skipped_tests.push_back(attempt.id);
+  } else if (outcome == "failed") {
+    attempt.failures.push_back(
+        {.subtest = subtest, .message = event.at("message"), .time = event.at("time")});
+  } else {
+    (outcome == "passed" ? attempt.passed : attempt.crashed) = true;
+  }
+  channel.ran_a_test = channel.ran_a_test || (outcome != "skipped" && !attempt.is_group);
+}
+
+// Adds an event about one run of pytest or unittest.
+void add_test_run_event(const std::string& kind, const Json& event, ChannelReport& channel) {
+  const double time = event.at("time");
+  channel.last_test_event = time;
+  if (kind == "tests-collected") {
+    TestRunReport& run = channel.test_runs[event.at("run")];
+    run.collected = event.at("tests");
+    run.has_workers = event.at("by_workers");
+    return;
+  }
+  TestAttempt& attempt = attempt_of(event, channel);
+  if (kind == "test-start") {
+    attempt = {
+        .id = attempt.id, .is_group = attempt.is_group, .is_running = true, .started_at = time};
+  } else if (kind == "test-end") {
+    attempt.seconds = attempt.is_running ? time - attempt.started_at : 0;
+    attempt.is_running = false;
+  } else if (kind == "test-report") {
+    add_test_report(event, channel);
+  } else if (kind == "test-failed") {
+    attempt.exceptions.push_back(
+        {.subtest = event.value("subtest", ""), .chain = event.at("chain"), .time = time});
+  }
+}
+
 void add_test_event(const std::string& kind, const Json& event, ChannelReport& channel) {
   if (kind == "test-ran") {
     channel.ran_a_test = true;
-  } else if (kind == "test-skipped") {
-    channel.skipped_tests.push_back(event.at("test"));
+  } else if (kind == "warning") {
+    channel.warnings.push_back(event);
   } else if (kind == "suite-start" || kind == "suite-end") {
     channel.suites.unfinished += kind == "suite-start" ? 1 : -1;
   } else if (kind == "suite-failed" && channel.suites.failure.empty()) {
@@ -38,7 +91,9 @@ void add_event(const Json& event, ChannelReport& channel) {
                               .detail = event.at("detail"),
                               .time = event.at("time")});
   } else if (kind == "record") {
-    channel.records.push_back({.name = event.at("name"), .value = event.at("value").dump()});
+    channel.records.push_back({.name = event.at("name"),
+                               .value = event.at("value").dump(),
+                               .test = event.value("test", "")});
   } else if (kind == "bench") {
     add_once(channel.benchmarks, event.at("name").get<std::string>());
   } else if ((kind == "exception" || kind == "thread-failed") && channel.chain.empty()) {
@@ -65,6 +120,7 @@ void add_event(const Json& event, ChannelReport& channel) {
   } else {
     add_test_event(kind, event, channel);
   }
+  if (event.contains("run")) add_test_run_event(kind, event, channel);
   channel.reached_exit = channel.reached_exit || kind == "end" || kind == "exit";
   channel.reported_failure =
       channel.reported_failure || kind == "exception" || kind == "error" || kind == "stopped";

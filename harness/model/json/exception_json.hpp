@@ -1,4 +1,4 @@
-// Exceptions have one JSON form, on a rank's channel and in results.
+// Exceptions and warnings have one JSON form, on a rank's channel and in results.
 #pragma once
 
 #include "types/observation.hpp"
@@ -28,6 +28,20 @@ inline void from_json(const Json& json, Exception& exception) {
                .message = json.at("message"),
                .frames = json.at("frames"),
                .handled = json.value("handled", false)};
+}
+
+inline void to_json(Json& json, const Warning& warning) {
+  json = {{"category", warning.category},
+          {"message", warning.message},
+          {"file", warning.file},
+          {"line", warning.line}};
+}
+
+inline void from_json(const Json& json, Warning& warning) {
+  warning = {.category = json.at("category"),
+             .message = json.at("message"),
+             .file = json.at("file"),
+             .line = json.at("line")};
 }
 
 }  // namespace torchrepro

@@ -44,6 +44,42 @@ Failure decode_failure(const Json& json) {
   return failure;
 }
 
+// A suite may have many thousands of tests, so a field that has its usual value is left out.
+Json encode_test(const TestResult& test) {
+  Json json = {{"id", test.id},
+               {"outcome", name_of(test.outcome)},
+               {"seconds", std::round(test.seconds * 1000) / 1000}};
+  if (test.is_group) json["group"] = true;
+  if (!test.reason.empty()) json["reason"] = test.reason;
+  if (test.skipped_subtests > 0) json["skipped_subtests"] = test.skipped_subtests;
+  for (const TestFailure& each : test.failures) {
+    Json& failure = json["failures"].emplace_back(to_json(each.failure));
+    failure.update({{"outcome", name_of(each.outcome)}, {"subtest", text_or_null(each.subtest)}});
+  }
+  return json;
+}
+
+TestResult decode_test(const Json& json) {
+  TestResult test{.id = json.at("id"),
+                  .outcome = test_outcome_named(json.at("outcome")),
+                  .seconds = json.at("seconds"),
+                  .is_group = json.value("group", false),
+                  .reason = text_at(json, "reason"),
+                  .skipped_subtests = json.value("skipped_subtests", 0)};
+  for (const Json& each : json.value("failures", Json::array())) {
+    test.failures.push_back({.outcome = outcome_named(each.at("outcome")),
+                             .failure = decode_failure(each),
+                             .subtest = text_at(each, "subtest")});
+  }
+  return test;
+}
+
+Json encode_same_across(const SameAcross& same) {
+  if (same.axes.empty()) return nullptr;
+  return {
+      {"axes", same.axes}, {"rtol", same.tolerance.relative}, {"atol", same.tolerance.absolute}};
+}
+
 Json encode(const Result& result) {
   const GpuFacts& gpus = result.provenance.gpus;
   const RunCounts& counts = result.counts;
@@ -51,7 +87,10 @@ Json encode(const Result& result) {
   for (const Record& record : result.reported.records) {
     records.push_back(
         {{"name", record.name}, {"value", Json::parse(record.value)}, {"rank", record.rank}});
+    if (!record.test.empty()) records.back()["test"] = record.test;
   }
+  Json tests = Json::array();
+  for (const TestResult& test : result.reported.tests) tests.push_back(encode_test(test));
   return {{"case", result.key.case_name},
           {"variant", result.key.variant},
           {"torch", result.key.torch},
@@ -82,6 +121,9 @@ Json encode(const Result& result) {
           {"records", records},
           {"benchmarks", result.reported.benchmarks},
           {"skipped_tests", result.reported.skipped_tests},
+          {"tests", std::move(tests)},
+          {"warnings", result.reported.warnings},
+          {"same_across", encode_same_across(result.judgement.same_across)},
           {"caveats", result.reported.caveats},
           {"inputs",
            {{"fingerprint", text_or_null(result.provenance.inputs.fingerprint)},
@@ -130,8 +172,18 @@ Result decode(const Json& json) {
   if (!json.at("outcome").is_null()) result.judgement.outcome = outcome_named(json.at("outcome"));
   if (!json.at("failure").is_null()) result.judgement.failure = decode_failure(json.at("failure"));
   for (const Json& record : json.at("records")) {
-    result.reported.records.push_back(
-        {.name = record.at("name"), .value = record.at("value").dump(), .rank = record.at("rank")});
+    result.reported.records.push_back({.name = record.at("name"),
+                                       .value = record.at("value").dump(),
+                                       .rank = record.at("rank"),
+                                       .test = text_at(record, "test")});
+  }
+  for (const Json& test : json.value("tests", Json::array()))
+    result.reported.tests.push_back(decode_test(test));
+  result.reported.warnings = json.value("warnings", Json::array());
+  if (const Json same = json.value("same_across", Json()); !same.is_null()) {
+    result.judgement.same_across = {
+        .axes = same.at("axes"),
+        .tolerance = {.relative = same.at("rtol"), .absolute = same.at("atol")}};
   }
   return result;
 }

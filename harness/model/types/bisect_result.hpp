@@ -65,6 +65,7 @@ struct BisectResult {
   bool is_value = false;  // The search is for a changed value, not for a failure.
   bool is_cost = false;   // The search is for a rise in time, memory or another measure.
   std::string signature;
+  std::string test;           // The search followed this one test of a suite.
   std::string pattern;        // This is a `--match` pattern for the signature, if there is one.
   std::vector<Probe> probes;  // The probes are in the order in which they were made.
   std::vector<Probe> confirmations;

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "types/dependencies.hpp"
+#include "types/test_report.hpp"
+#include "types/tolerance.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -126,7 +128,10 @@ struct Case {
   std::vector<Variant> variants;  // The variants are in the manifest's order.
   Dependencies dependencies;      // These come from a script's own block and the command line.
 
+  SameAcross same_across;
+
   // Only a plain target sets these.
+  TestSelection tests;
   Strings command;             // This is a file's path as it was typed, or a command's words.
   bool under_torchrun = true;  // The target gets torchrun's environment variables.
 

@@ -9,6 +9,11 @@ Strings Dependencies::identity() const {
   append(parts, options);
   for (const Requirement& each : requirements)
     parts.push_back(each.describe() + (each.alone ? " alone" : ""));
+  for (const auto& [name, version] : pins) append(parts, {name, version});
+  if (project) {
+    append(parts, {project->folder, join(project->extras, ","), project->with_tests ? "tests" : "",
+                   project->needs_pytest ? "pytest" : ""});
+  }
   return parts;
 }
 

@@ -24,4 +24,8 @@ std::vector<std::pair<std::string, std::string>> EnvironmentFacts::component_ver
   return all;
 }
 
+std::string minor_python_of(const EnvironmentFacts& facts) {
+  return Version::parse(facts.python).value_or(Version{}).truncated(2).text();
+}
+
 }  // namespace torchrepro

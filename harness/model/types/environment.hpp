@@ -33,6 +33,9 @@ struct EnvironmentFacts {
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> component_versions() const;
 };
 
+// Returns a version such as "3.12".
+std::string minor_python_of(const EnvironmentFacts& facts);
+
 // An installed torch that has been inspected.
 struct Environment {
   EnvironmentFacts facts;
@@ -45,6 +48,8 @@ struct Environment {
   bool has_cuda = false;
   Strings cuda_architectures;  // These are names such as "sm_90", if they are known.
   bool managed = false;        // The harness installed this environment.
+  bool has_overlay = false;    // A target's dependencies have been added.
+  bool has_project = false;    // Those are the dependencies of the user's project.
   std::string stamp;           // This changes with any of its files. It is "" if unknown.
   fs::path builds;             // This folder holds what is compiled against this torch.
 };

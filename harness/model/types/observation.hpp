@@ -1,31 +1,17 @@
 // What the executor saw of one cell, before anything is concluded from it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "types/exception.hpp"
 #include "types/gpus.hpp"
+#include "types/test_report.hpp"
 #include "util/exit_status.hpp"
 
 namespace torchrepro {
-
-struct Frame {
-  std::string file;
-  int line = 0;
-  std::string function;
-};
-
-struct Exception {
-  std::string type;
-  std::string module;  // For C++, this is the namespace.
-  std::string message;
-  std::vector<Frame> frames;  // The outermost frame comes first.
-  bool handled = false;  // This is no cause. It was only being handled when another was raised.
-};
-
-// The exception that ended a rank, followed by its causes and contexts.
-using Chain = std::vector<Exception>;
 
 struct Check {
   std::string name;
@@ -38,6 +24,7 @@ struct Record {
   std::string name;
   std::string value;  // The value is JSON text.
   int rank = 0;
+  std::string test;  // This is the id of the test that recorded it, or "".
 };
 
 // An exception that need not have ended the rank: a subprocess's, or a failed test's.
@@ -83,6 +70,9 @@ struct ChannelReport {
   bool asked_for_a_gpu = false;
   bool used_a_gpu = false;
   SuiteReport suites;
+  std::map<std::string, TestRunReport> test_runs;  // The key tells the runs apart.
+  double last_test_event = 0;                      // This is when a test last began or ended.
+  std::vector<Warning> warnings;
   Strings empty_checks;
   Strings caveats;
 };

@@ -15,7 +15,8 @@ struct ShardPart {
 };
 
 struct FinishedRun {
-  Matrix matrix;  // The results of a shard do not fill whole rows.
+  int64_t id = 0;  // This is its number in the store.
+  Matrix matrix;   // The results of a shard do not fill whole rows.
   std::optional<ShardPart> shard;
   Strings problems;  // These make the run an error, whatever its verdicts are.
 };

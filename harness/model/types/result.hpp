@@ -7,11 +7,12 @@
 
 #include "types/cell_key.hpp"
 #include "types/environment.hpp"
+#include "types/failure.hpp"
 #include "types/observation.hpp"
+#include "types/test_result.hpp"
+#include "types/tolerance.hpp"
 
 namespace torchrepro {
-
-enum class Outcome { kPassed, kFailed, kWrongResult, kCrashed, kTimedOut, kBuildFailed };
 
 enum class Verdict {
   kPassed,
@@ -33,38 +34,6 @@ Verdict verdict_named(const std::string& name);
 
 bool is_green(Verdict verdict);
 
-// Where a rank was when the harness stopped it.
-struct Waiting {
-  int rank = 0;
-  std::vector<Frame> stack;
-  std::vector<Frame> native_stack;
-  bool was_working = false;  // It was computing, and not waiting.
-};
-
-// How the root-cause rank ended.
-struct Failure {
-  std::string type;  // This is the exception's type, if there was an exception.
-  std::string message;
-  std::optional<int> rank;
-  std::string signal;
-  std::string last_output;  // A crash sets this. It is not stored, because the log is.
-  std::string check;
-  Chain chain;
-  std::vector<Frame> stack;  // A timeout or a crash sets this.
-  std::vector<Frame> native_stack;
-  std::vector<Waiting> waiting;  // This has every rank that had to be stopped.
-  std::vector<Chain> others;     // These are from other tests that failed in the same process.
-  Strings other_tests;           // These are those tests' ids, if their runner gave them.
-  std::string test;              // This is the id of the test, or the notebook's cell, that failed.
-
-  // This says how the process ended, if the exception came only from a subprocess or the log. Such
-  // an exception may have been tolerated, so the ending also tells failures apart.
-  std::string ending;
-
-  // Describes the failure in one line.
-  [[nodiscard]] std::string summary() const;
-};
-
 // What a result depends on, for `--reuse`.
 struct Inputs {
   std::string fingerprint;  // This is "" if the result may not be reused.
@@ -83,6 +52,7 @@ struct Judgement {
   Verdict verdict = Verdict::kError;
   std::string reason;
   Strings expected;
+  SameAcross same_across;
   std::optional<Failure> failure;
   bool torch_does_not_import = false;  // The user's own build is broken. This is not stored.
 };
@@ -93,6 +63,8 @@ struct Reported {
   std::vector<Record> records;
   Strings benchmarks;
   Strings skipped_tests;
+  std::vector<TestResult> tests;
+  std::vector<Warning> warnings;
   Strings caveats;         // These say what the cell may have left untried.
   bool unwatched = false;  // A command started no Python that reported. This is not stored.
 };

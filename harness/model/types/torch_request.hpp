@@ -47,13 +47,15 @@ struct ResolvedTorch {
   Source source = Source::kPath;
   Version version;
   fs::path path;
-  std::string python;   // This is a version such as "3.11", if conda-forge's usual one will not do.
+  std::string python;   // This is a version such as "3.11", unless the source's usual one will do.
   std::string error;    // This says why there is nothing to install.
   std::string gap;      // This says why a release inside a range is left out.
   std::string warning;  // This says why it may not be the newest patch.
   bool source_was_named = false;
   bool for_gpus = false;  // It stands for whichever CUDA build suits the GPUs.
   std::string build;      // This is a build such as "cu126", if the configured index has another.
+  bool python_is_required = false;  // If no source has a build for `python`, that is an error.
+  Strings companions;               // These, such as torchvision, are installed along with it.
 
   // Whether both name one environment.
   [[nodiscard]] bool is_same_as(const ResolvedTorch& other) const {

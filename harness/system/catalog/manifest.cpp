@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 
 #include "envs/requirements.hpp"
@@ -187,7 +188,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
   }
   const TomlTable table = variants.table(name);
-  for (const char* key : {"timeout", "env", "preload", "fork", "group"}) {
+  for (const char* key : {"timeout", "env", "preload", "fork", "group", "same_across"}) {
     if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
   }
   table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported", "dependencies",
@@ -259,6 +260,29 @@ Strings read_preload(const TomlTable& table, Language language) {
   return modules;
 }
 
+// The key is a list of axes, or a table that also has tolerances.
+SameAcross read_same_across(const TomlTable& table) {
+  auto [axes, tables] = table.texts_and_tables("same_across");
+  SameAcross same;
+  for (const TomlTable& entry : tables) {
+    entry.allow_only({"axes", "rtol", "atol"});
+    append(axes, entry.texts("axes"));
+    for (const auto& [key, value] :
+         {std::pair{"rtol", &same.tolerance.relative}, {"atol", &same.tolerance.absolute}}) {
+      *value = entry.number(key).value_or(*value);
+      if (!std::isfinite(*value) || *value < 0) entry.reject(key, "must be 0 or more");
+    }
+  }
+  if (table.has("same_across") && axes.empty())
+    table.reject("same_across", R"(name an axis, as in same_across = ["ranks"])");
+  try {
+    same.add_axes(axes);
+  } catch (const UsageError& problem) {
+    table.reject("same_across", problem.what());
+  }
+  return same;
+}
+
 }  // namespace
 
 Case read_case(const fs::path& folder) {
@@ -267,7 +291,8 @@ Case read_case(const fs::path& folder) {
 
 Case read_case(const fs::path& folder, const TomlTable& table) {
   table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
-                    "fork", "unsupported", "dependencies", "compile_flags", "variants"});
+                    "fork", "unsupported", "dependencies", "compile_flags", "same_across",
+                    "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
@@ -286,6 +311,7 @@ Case read_case(const fs::path& folder, const TomlTable& table) {
   result.preload = read_preload(table, result.language);
   result.traits.can_fork =
       table.boolean("fork").value_or(true) && result.language == Language::kPython;
+  result.same_across = read_same_across(table);
   result.manifest_fingerprint = table.content_fingerprint();
   Variant shared;
   read_shared_keys(table, result, shared);

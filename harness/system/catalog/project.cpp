@@ -40,6 +40,31 @@ Strings read_torch(const TomlTable& table, const fs::path& folder) {
   return all;
 }
 
+Gate read_gate(const TomlTable& table) {
+  Gate gate;
+  const Strings effects = table.texts("fail_on");
+  try {
+    if (table.has("fail_on")) gate.fail_on = effects_to_fail_on(effects);
+  } catch (const UsageError& problem) {
+    table.reject("fail_on", problem.what());
+  }
+  if (gate.fail_on && gate.fail_on->empty())
+    table.reject("fail_on", "must not be empty; leave the key out");
+  const auto [names, entries] = table.texts_and_tables("accepted");
+  for (const std::string& name : names) gate.accepted.push_back({.name = trim(name)});
+  for (const TomlTable& entry : entries) {
+    entry.allow_only({"name", "error", "reason"});
+    gate.accepted.push_back({.name = trim(entry.text("name")), .reason = entry.text("reason")});
+    if (!entry.text("error").empty()) gate.accepted.back().error = entry.parsed<Pattern>("error");
+  }
+  for (const AcceptedFailure& each : gate.accepted) {
+    if (each.name.empty() && !each.error)
+      table.reject("accepted",
+                   "each entry needs a name or an error, or it would accept everything");
+  }
+  return gate;
+}
+
 }  // namespace
 
 Strings Project::targets() const {
@@ -72,10 +97,11 @@ std::optional<fs::path> Project::case_named(const std::string& name) const {
 
 Project read_project(const fs::path& file) {
   const TomlTable table = TomlTable::read(file);
-  table.allow_only({"cases", "torch", "ranks", "gpus"});
+  table.allow_only({"cases", "torch", "ranks", "gpus", "fail_on", "accepted"});
   Project project{.file = absolute_path(file),
                   .ranks = table.integers("ranks", 1, kMaxRanks),
-                  .gpus = table.integers("gpus", 1, kMaxRanks)};
+                  .gpus = table.integers("gpus", 1, kMaxRanks),
+                  .gate = read_gate(table)};
   const fs::path folder = project.file.parent_path();
   project.torch = read_torch(table, folder);
   for (const std::string& path : table.texts("cases")) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "impact/gate.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 
@@ -17,6 +18,8 @@ struct Project {
   Strings torch;
   std::vector<int> ranks;
   std::vector<int> gpus;
+  Gate gate;
+  bool is_ignored = false;  // The user has given --no-project.
 
   // Returns `cases` as targets. Throws if one of the folders does not exist.
   [[nodiscard]] Strings targets() const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "host/files.hpp"
 #include "host/locations.hpp"
@@ -149,6 +150,12 @@ TomlTable TomlTable::parse(const std::string& content, const fs::path& file) {
     }
     throw UsageError(fmt::format("{}:{}: {}{}", file.string(), line, description, advice));
   }
+}
+
+Json TomlTable::as_json() const {
+  std::ostringstream text;
+  text << toml::json_formatter(*state_->table);
+  return Json::parse(text.str());
 }
 
 void TomlTable::allow_only(const Strings& known_keys) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "util/error.hpp"
+#include "util/json.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 
@@ -36,6 +37,9 @@ class TomlTable {
   // Reads a list that may hold both strings and tables.
   [[nodiscard]] std::pair<Strings, std::vector<TomlTable>> texts_and_tables(
       const std::string& key) const;
+
+  // Returns the table with no check of its types, for a file that belongs to another tool.
+  [[nodiscard]] Json as_json() const;
 
   // Hashes the whole file as it was read.
   [[nodiscard]] std::string content_fingerprint() const;

@@ -35,6 +35,12 @@ fs::path Cache::lock_file(const std::string& id, const char* purpose) const {
 
 bool Cache::has(const std::string& id) const { return fs::exists(marker(id)); }
 
+std::string Cache::summary(const std::string& id) const {
+  if (id == kProjectsId) return "the versions that were resolved for your projects";
+  return fs::exists(install_folder(id)) ? trim(read_tail(marker(id), 1024))
+                                        : "only builds, for an environment of your own";
+}
+
 FileLock Cache::use(const std::string& id) const {
   FileLock lock = FileLock::acquire(lock_file(id, "use"), Mode::kShared);
   touch(lock_file(id, "use"));
@@ -77,8 +83,7 @@ std::vector<CacheEntry> Cache::entries() const {
     const bool only_builds = !fs::exists(install_folder(id));
     entries.push_back({.id = id,
                        .complete = only_builds || has(id),
-                       .summary = only_builds ? "only builds, for an environment of your own"
-                                              : trim(read_tail(marker(id), 1024)),
+                       .summary = summary(id),
                        .idle_days = days_since_touched(lock_file(id, "use"))});
   }
   return entries;

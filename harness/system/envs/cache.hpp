@@ -14,6 +14,9 @@
 
 namespace torchrepro {
 
+// The builds folder of this id holds the versions that were resolved for users' projects.
+constexpr const char* kProjectsId = "projects";
+
 struct CacheEntry {
   std::string id;
   bool complete = false;
@@ -30,6 +33,9 @@ class Cache {
     return root_ / "builds" / id;
   }
   [[nodiscard]] bool has(const std::string& id) const;
+
+  // Returns what `install_once` was told that the install holds, or "".
+  [[nodiscard]] std::string summary(const std::string& id) const;
 
   // Keeps `id` from being removed while the lock lives.
   [[nodiscard]] FileLock use(const std::string& id) const;

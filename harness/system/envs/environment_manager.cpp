@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "envs/overlay.hpp"
+#include "envs/installed_packages.hpp"
 #include "envs/probe.hpp"
-#include "host/find_program.hpp"
+#include "resolve/companions.hpp"
 #include "resolve/cuda_compatibility.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
@@ -22,8 +22,10 @@ std::string describe_install(const ResolvedTorch& choice) {
   if (choice.source == Source::kNightly) return "the nightly " + choice.label;
   if (!choice.build.empty())
     return fmt::format("torch {}+{} (up to 6 GB)", choice.label, choice.build);
+  Strings with = choice.companions;
+  if (!choice.python.empty()) with.push_back("Python " + choice.python);
   return fmt::format("torch {}{} from {}", choice.label,
-                     choice.python.empty() ? "" : " with Python " + choice.python,
+                     with.empty() ? "" : " with " + join(with, " and "),
                      choice.source == Source::kConda ? "conda-forge (about 1.6 GB)"
                                                      : "the pip index (up to 6 GB)");
 }
@@ -65,7 +67,10 @@ EnvironmentManager::EnvironmentManager(Cache cache, Status& status, EnvironmentS
 std::unique_ptr<EnvironmentProvider> EnvironmentManager::for_another_thread() const {
   auto other = std::make_unique<EnvironmentManager>(cache_, *status_, settings_);
   other->conda_ = conda_;
-  other->pip_ = pip_;
+  other->pips_ = pips_;
+  other->choices_ = choices_;
+  other->project_ = project_;
+  other->project_error_ = project_error_;
   return other;
 }
 
@@ -85,6 +90,8 @@ std::vector<ResolvedTorch> EnvironmentManager::choose(const std::vector<TorchReq
       if (std::ranges::none_of(choices, same)) choices.push_back(choice);
     }
   }
+  pin_project_for(choices);
+  for (ResolvedTorch& choice : choices) choice = with_a_build(choice);
   return choices;
 }
 
@@ -136,42 +143,17 @@ std::vector<Version> EnvironmentManager::installed(Source source) {
   return versions;
 }
 
-// Prefers a Python from conda-forge: it has pip and the headers that Inductor needs, and every
-// torch release has a wheel for it.
-Pip& EnvironmentManager::pip() {
-  if (pip_) return *pip_;
-  const std::string named = variable("TORCHREPRO_PYTHON");
-  if (named.empty() && (conda_ || cache_.has(kBasePythonId))) {
-    try {
-      in_use_.push_back(cache_.use(kBasePythonId));
-      cache_.install_once(kBasePythonId, *status_, [this](const fs::path& prefix) {
-        if (!conda_)
-          throw Error("the cached Python was removed, and no conda is on PATH to install it again");
-        const Activity installing(*status_, "installing Python 3.12 and uv from conda-forge");
-        conda_->create(prefix, {"python=3.12", "pip", "uv"});
-        return "Python and uv for the pip environments";
-      });
-      const fs::path bin = cache_.install_folder(kBasePythonId) / "bin";
-      return pip_.emplace(bin / "python", bin / "uv");
-    } catch (const Error& problem) {
-      throw_if_interrupted();
-      status_->note("warning: using python3 from PATH: " + first_line(problem.what()));
-    }
-  }
-  const std::string name = named.empty() ? "python3" : named;
-  const std::optional<fs::path> python = find_program(name);
-  if (!python) throw Error("there is no " + name + "; name a Python with pip in TORCHREPRO_PYTHON");
-  return pip_.emplace(*python, find_program("uv"));
-}
-
 std::string EnvironmentManager::index_of(const ResolvedTorch& choice) const {
   if (!choice.build.empty()) return cuda_index(choice.source);
   return choice.source == Source::kNightly ? settings_.nightly_index : "";
 }
 
 std::string EnvironmentManager::id_of(const ResolvedTorch& choice) {
-  if (choice.source == Source::kPath) return id_of_path(choice.path);
-  std::string tag = choice.python.empty() ? "" : "py" + choice.python;
+  if (choice.source == Source::kPath) {
+    const std::string id = id_of_path(choice.path);
+    return is_wheel(choice) ? id + variant_of_id(choice, id) : id;
+  }
+  std::string tag;
   if (choice.source == Source::kPip) tag = pip().index_tag();
   if (choice.source == Source::kNightly && settings_.nightly_index != kPyTorchNightlies) {
     tag = fingerprint({without_credentials(settings_.nightly_index)}).substr(0, 8);
@@ -180,24 +162,32 @@ std::string EnvironmentManager::id_of(const ResolvedTorch& choice) {
     if (choice.source == Source::kPip) tag.clear();  // The configured index is not used for it.
     tag = choice.build + (tag.empty() ? "" : "-" + tag);
   }
-  return name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
+  const std::string id =
+      name_of(choice.source) + "-" + choice.version.text() + (tag.empty() ? "" : "-" + tag);
+  return id + variant_of_id(choice, id);
 }
 
 Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
                                                   const std::string& id) {
   const Variables own_packages_only = {{"PYTHONNOUSERSITE", "1"}};
-  if (choice.source != Source::kConda) pip();  // This marks the venv's base Python as in use.
+  if (choice.source != Source::kConda)
+    pip_for(choice.python);  // This marks the venv's base Python as in use.
   cache_.install_once(id, *status_, [&](const fs::path& folder) {
     const Activity installing(*status_, "installing " + describe_install(choice));
     if (choice.source != Source::kConda) {
       const std::string name = choice.label + (choice.build.empty() ? "" : "+" + choice.build);
-      pip().install(is_wheel(choice) ? choice.path.string() : "torch==" + name, folder,
-                    index_of(choice));
+      Strings packages = {is_wheel(choice) ? choice.path.string() : "torch==" + name};
+      for (const std::string& companion : choice.companions)
+        packages.push_back(companion_requirement(companion, choice.version));
+      pip_for(choice.python).install(packages, folder, index_of(choice));
     } else if (conda_) {
-      conda_->install_torch(choice.version, choice.python, folder);
+      conda_->install_torch(choice.version, choice.python, choice.companions, folder);
     }
     const Environment fresh = probe(folder, own_packages_only, cache_.builds_folder(id));
     require_version(choice, fresh);
+    if (const std::string why = why_companions_do_not_load(fresh.interpreter, choice.companions);
+        !why.empty())
+      throw Error(fmt::format("cannot use {}: {}", describe_install(choice), why));
     return fmt::format("torch {}, Python {}", fresh.facts.version, fresh.facts.python);
   });
   // Probe in every run, so that a damaged install is an `error` and not a regression in each case.
@@ -207,6 +197,9 @@ Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
     Environment environment = probe(cache_.install_folder(id), variables, cache_.builds_folder(id));
     require_version(choice, environment);
     environment.managed = true;
+    for (const auto& [name, version] : packages_in(environment.site_folders)) {
+      if (contains(choice.companions, name)) environment.facts.packages[name] = version;
+    }
     return environment;
   } catch (const Error& problem) {
     throw_if_interrupted();
@@ -223,6 +216,8 @@ PreparedEnvironment EnvironmentManager::prepare(ResolvedTorch choice) {
   if (!choice.error.empty() || !choice.gap.empty()) return prepared;
   try {
     throw_if_interrupted();
+    choice = with_a_build(choice);
+    if (!choice.error.empty()) throw Error(choice.error);
     if (needs_a_cuda_build(choice)) choice = cuda_build(choice);
     if (!choice.gap.empty())
       return {.label = choice.label, .skip_reason = choice.gap, .suits_no_gpu = true};
@@ -232,6 +227,12 @@ PreparedEnvironment EnvironmentManager::prepare(ResolvedTorch choice) {
         choice.source == Source::kPath && !is_wheel(choice)
             ? probe(choice.path, settings_.passed_on, cache_.builds_folder(id))
             : install_and_probe(choice, id);
+    if (choice.python_is_required && !environment.interpreter.empty() &&
+        minor_python_of(environment.facts) != choice.python) {
+      throw Error(fmt::format("--python asks for {}, but {} has Python {}", choice.python,
+                              choice.label, environment.facts.python));
+    }
+    choices_[id] = choice;
     environment.facts.id = id;
     environment.facts.source = name_of(choice.source);
     environment.builds = cache_.builds_folder(id);
@@ -246,29 +247,10 @@ PreparedEnvironment EnvironmentManager::prepare(ResolvedTorch choice) {
   return prepared;
 }
 
-PreparedEnvironment EnvironmentManager::prepare_with(const PreparedEnvironment& base,
-                                                     const Dependencies& dependencies) {
-  if (!base.environment || base.environment->interpreter.empty()) return base;
-  const std::string& python = base.environment->facts.python;
-  if (dependencies.python &&
-      !dependencies.python->contains(Version::parse(python).value_or(Version{}))) {
-    return {.label = base.label,
-            .skip_reason = fmt::format("it requires Python {}, and torch {} came with {}",
-                                       dependencies.python->text(), base.label, python)};
-  }
-  if (dependencies.requirements.empty()) return base;
+bool EnvironmentManager::needs_install(const ResolvedTorch& wanted) {
   try {
-    return {.label = base.label,
-            .environment = overlay(*base.environment, dependencies, settings_.passed_on, *status_,
-                                   [this] { return pip().python(); })};
-  } catch (const std::exception& problem) {
-    return {.label = base.label, .error = problem.what()};
-  }
-}
-
-bool EnvironmentManager::needs_install(const ResolvedTorch& choice) {
-  if (!choice.error.empty() || !choice.gap.empty()) return false;
-  try {
+    const ResolvedTorch choice = with_a_build(wanted);
+    if (!choice.error.empty() || !choice.gap.empty()) return false;
     if (needs_a_cuda_build(choice)) return !installed_cuda_build(choice);
     return (choice.source != Source::kPath || is_wheel(choice)) && !cache_.has(id_of(choice));
   } catch (const Error&) {

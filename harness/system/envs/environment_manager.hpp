@@ -9,6 +9,7 @@
 #include "envs/cache.hpp"
 #include "envs/conda.hpp"
 #include "envs/environment_provider.hpp"
+#include "envs/overlay_project.hpp"
 #include "envs/pip.hpp"
 #include "resolve/resolve.hpp"
 #include "types/dependencies.hpp"
@@ -17,6 +18,7 @@
 namespace torchrepro {
 
 // The cache entry of the Python that the venvs of pip environments are made from.
+constexpr const char* kBasePython = "3.12";
 constexpr const char* kBasePythonId = "python-3.12";
 
 // Whether `request` names the environment that has this id, such as conda-2.8.0.
@@ -32,6 +34,8 @@ struct EnvironmentSettings {
   std::string nightly_index = kPyTorchNightlies;
   std::shared_ptr<const GpuSet> gpus;  // A CUDA build must run on these GPUs.
   bool only_for_gpus = false;          // Every version is installed as a CUDA build.
+  std::string python;  // This is a version such as "3.11", which every environment must have.
+  std::optional<PythonProject> project;  // Every environment suits this project.
 };
 
 // While a manager exists, no process can remove the environments that it prepared from the cache.
@@ -42,7 +46,13 @@ class EnvironmentManager : public EnvironmentProvider, public VersionIndex {
   // Resolves the requests in the order given, and drops duplicates.
   std::vector<ResolvedTorch> choose(const std::vector<TorchRequest>& requests);
 
-  [[nodiscard]] bool needs_install(const ResolvedTorch& choice) override;
+  // Resolves the project for a run on these versions. The first call of `choose` does this too.
+  void pin_project_for(const std::vector<ResolvedTorch>& columns);
+
+  // Returns the project's packages as they are today. Throws Error.
+  ProjectPins project_pins();
+
+  [[nodiscard]] bool needs_install(const ResolvedTorch& wanted) override;
   PreparedEnvironment prepare(ResolvedTorch choice) override;
   PreparedEnvironment prepare_with(const PreparedEnvironment& base,
                                    const Dependencies& dependencies) override;
@@ -56,10 +66,27 @@ class EnvironmentManager : public EnvironmentProvider, public VersionIndex {
 
  private:
   Listing list(Source source);
-  Pip& pip();
   [[nodiscard]] std::string index_of(const ResolvedTorch& choice) const;
   std::string id_of(const ResolvedTorch& choice);
   Environment install_and_probe(const ResolvedTorch& choice, const std::string& id);
+
+  // These are defined in environment_manager_builds.cpp. A Python is "3.11", or "" for the usual.
+  fs::path conda_python(const std::string& minor);
+  Pip& pip();
+  Pip& pip_for(const std::string& minor);
+  std::string variant_of_id(const ResolvedTorch& choice, const std::string& id);
+  std::string why_not_offered(const ResolvedTorch& choice);
+  // Returns the choice from a source that has the wanted Python and companions, or with an error.
+  ResolvedTorch with_a_build(ResolvedTorch choice);
+
+  // These are defined in environment_manager_dependencies.cpp.
+  Uv uv_in(const fs::path& folder);
+  Strings conda_pythons_for_all(const std::vector<ResolvedTorch>& columns,
+                                const Strings& companions);
+  ResolvedProject resolve_project(const std::vector<ResolvedTorch>& columns);
+  void read_project(const std::vector<ResolvedTorch>& columns);
+  Environment with_packages(const Environment& base, const Dependencies& dependencies);
+  Environment with_project(const Environment& base, const Dependencies& dependencies);
 
   // These are defined in environment_manager_cuda.cpp.
   [[nodiscard]] bool needs_a_cuda_build(const ResolvedTorch& choice) const;
@@ -73,7 +100,10 @@ class EnvironmentManager : public EnvironmentProvider, public VersionIndex {
   Status* status_;
   EnvironmentSettings settings_;
   std::optional<Conda> conda_ = Conda::find();
-  std::optional<Pip> pip_;
+  std::map<std::string, Pip> pips_;
+  std::map<std::string, ResolvedTorch> choices_;  // This has each prepared environment by its id.
+  std::shared_ptr<const ResolvedProject> project_;
+  std::string project_error_;
   std::map<Source, Listing> listings_;
   std::vector<FileLock> in_use_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "envs/installed_packages.hpp"
 #include "envs/overlay_pip.hpp"
 #include "envs/probe.hpp"
 #include "envs/rank_variables.hpp"
@@ -15,30 +16,10 @@
 #include "util/error.hpp"
 #include "util/json.hpp"
 #include "util/pattern.hpp"
+#include "util/secrets.hpp"
 
 namespace torchrepro {
 namespace {
-
-// Names the overlay's folder after everything that affects the install. If this hash changes, the
-// overlays in users' caches are no longer found.
-std::string key_of(const Environment& base, const Dependencies& dependencies) {
-  Strings parts = {base.interpreter, base.facts.version, base.facts.python};
-  append(parts, base.site_folders);
-  append(parts, dependencies.identity());
-  for (const Requirement& requirement : dependencies.requirements) {
-    const fs::path& local = requirement.local;
-    if (fs::is_regular_file(local)) parts.push_back(stamp_of(local));
-    if (!fs::is_directory(local)) continue;
-    if (builds_against_torch(local)) {
-      parts.push_back(stamp_of_sources(local) +
-                      stamp_of(base.torch_folder / "lib/libtorch_cpu.so"));
-    }
-    for (const char* name : {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}) {
-      parts.push_back(read_tail(local / name, 1U << 20U));
-    }
-  }
-  return "with-" + fingerprint(parts).substr(0, 12);
-}
 
 fs::path site_folder_of(const fs::path& venv) {
   for (const auto& entry : fs::directory_iterator(venv / "lib")) {
@@ -63,72 +44,82 @@ void wrap_scripts(const fs::path& base_bin, const fs::path& bin) {
 }
 
 // Returns warnings for the user.
-Strings create_overlay(const fs::path& venv, const Environment& base,
-                       const Dependencies& dependencies,
-                       const std::function<fs::path()>& python_with_pip) {
+Strings create_overlay(const fs::path& venv, const Environment& base, const OverlayRecipe& recipe) {
   fs::remove_all(venv);
   output_of({.arguments = {base.interpreter, "-I", "-m", "venv", "--without-pip", venv},
              .variables = clean_variables()},
             "make a venv for the dependencies");
   const fs::path site = site_folder_of(venv);
   std::string links;
-  bool has_pip = false;
-  for (const std::string& folder : base.site_folders) {
+  for (const std::string& folder : base.site_folders)
     links += fmt::format("import site; site.addsitedir({})\n", dump_line(folder));
-    has_pip = has_pip || fs::exists(fs::path(folder) / "pip");
-  }
   // Python reads this file last, so the overlay's packages take precedence over the base's.
   write_file(site / "zz-torchrepro-base.pth", links);
-
-  const fs::path python = venv / "bin/python";
-  const Strings pip = has_pip ? Strings{python, "-I", "-m", "pip"}
-                              : Strings{python_with_pip(), "-I", "-m", "pip", "--python", python};
-  Strings warnings = install_beside_torch(pip, site, base.facts.version, dependencies);
-  if (!base.prefix.empty() && fs::is_directory(base.prefix / "bin")) {
+  Strings warnings = recipe.install(venv / "bin/python", site);
+  if (!base.prefix.empty() && fs::is_directory(base.prefix / "bin"))
     wrap_scripts(base.prefix / "bin", venv / "bin");
-  }
   return warnings;
 }
 
-Variables packages_in(const fs::path& site) {
-  static const Pattern record(R"(^(.+)-([^-]+)\.dist-info$)");
-  Variables packages;
-  for (const auto& entry : fs::directory_iterator(site)) {
-    if (const auto parts = record.groups_in(entry.path().filename().string())) {
-      packages[parts->front()] = parts->back();
-    }
+Environment probe_overlay(const fs::path& venv, const Environment& base, const Variables& passed_on,
+                          const fs::path& cache) {
+  Environment seen = probe(venv, passed_on, cache);
+  if (!fs::equivalent(seen.torch_folder, base.torch_folder)) {
+    throw Error("a dependency installed another torch, in " + seen.torch_folder.string() +
+                "; remove that dependency");
   }
-  return packages;
+  return seen;
 }
 
 }  // namespace
 
-Environment overlay(const Environment& base, const Dependencies& dependencies,
-                    const Variables& passed_on, Status& status,
-                    const std::function<fs::path()>& python_with_pip) {
-  const fs::path venv = base.builds / key_of(base, dependencies);
+// If this changes, the overlays in users' caches are no longer found.
+Strings identity_of(const Environment& base, const Dependencies& dependencies) {
+  Strings parts = {base.interpreter, base.facts.version, base.facts.python};
+  append(parts, base.site_folders);
+  append(parts, dependencies.identity());
+  for (const Requirement& requirement : dependencies.requirements) {
+    const fs::path& local = requirement.local;
+    if (fs::is_regular_file(local)) parts.push_back(stamp_of(local));
+    if (!fs::is_directory(local)) continue;
+    if (builds_against_torch(local)) {
+      parts.push_back(stamp_of_sources(local) +
+                      stamp_of(base.torch_folder / "lib/libtorch_cpu.so"));
+    }
+    for (const char* name : {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}) {
+      parts.push_back(read_tail(local / name, 1U << 20U));
+    }
+  }
+  return parts;
+}
+
+Environment overlay(const Environment& base, const OverlayRecipe& recipe,
+                    const Variables& passed_on, Status& status) {
+  const fs::path venv = base.builds / ("with-" + fingerprint(recipe.identity).substr(0, 12));
   const fs::path marker = venv / "torchrepro-installed";
   {
     const FileLock lock = FileLock::acquire(venv.string() + ".lock", FileLock::Mode::kExclusive);
     if (!fs::exists(marker)) {
       const Activity installing(status,
                                 "installing dependencies beside torch " + base.version.text());
-      write_file(marker, join(create_overlay(venv, base, dependencies, python_with_pip), "\n"));
+      const Strings warnings = create_overlay(venv, base, recipe);
+      if (recipe.is_project) probe_overlay(venv, base, passed_on, {});
+      write_file(marker, redacted(join(warnings, "\n")));
     }
     touch(venv);
   }
   for (const std::string& note : lines_of(read_file(marker))) status.note("warning: " + note);
 
-  const Environment seen = probe(venv, passed_on, base.builds);
-  if (!fs::equivalent(seen.torch_folder, base.torch_folder)) {
-    throw Error("a dependency installed another torch, in " + seen.torch_folder.string() +
-                "; remove that dependency");
-  }
   Environment layered = base;
-  layered.interpreter = seen.interpreter;
-  layered.stamp = seen.stamp;
-  layered.facts.numpy = seen.facts.numpy;
-  layered.facts.packages = packages_in(site_folder_of(venv));
+  layered.has_overlay = true;
+  layered.has_project = recipe.is_project;
+  layered.interpreter = venv / "bin/python";
+  layered.site_folders.insert(layered.site_folders.begin(), site_folder_of(venv));
+  set_all(layered.facts.packages, records_in(site_folder_of(venv)));
+  if (layered.facts.packages.contains("numpy"))
+    layered.facts.numpy = layered.facts.packages.at("numpy");
+  // A project's files change with every run of its tests, and each change would cost a probe.
+  layered.stamp = recipe.is_project ? "" : probe_overlay(venv, base, passed_on, base.builds).stamp;
   return layered;
 }
 

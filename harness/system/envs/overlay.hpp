@@ -10,11 +10,20 @@
 
 namespace torchrepro {
 
+struct OverlayRecipe {
+  Strings identity;  // The overlay is made again when this changes.
+  bool is_project = false;
+
+  // Fills the venv that has this interpreter and site folder. Returns warnings for the user.
+  std::function<Strings(const fs::path& python, const fs::path& site)> install;
+};
+
+// Returns all that affects how the dependencies are installed beside `base`.
+Strings identity_of(const Environment& base, const Dependencies& dependencies);
+
 // Returns `base` with the overlay's interpreter and packages. The overlay is created once, in the
-// builds folder of `base`, and `base` is not changed. `python_with_pip` is called only if `base`
-// has no pip. Throws Error.
-Environment overlay(const Environment& base, const Dependencies& dependencies,
-                    const Variables& passed_on, Status& status,
-                    const std::function<fs::path()>& python_with_pip);
+// builds folder of `base`, and `base` is not changed. Throws Error.
+Environment overlay(const Environment& base, const OverlayRecipe& recipe,
+                    const Variables& passed_on, Status& status);
 
 }  // namespace torchrepro

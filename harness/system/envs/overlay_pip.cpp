@@ -45,22 +45,14 @@ Requirements take_one_per_package(std::vector<PackageNeed>& pending) {
   return batch;
 }
 
-void copy_sources(const fs::path& project, const fs::path& copy) {
-  make_folders(copy);
-  for (const auto& entry : fs::directory_iterator(project)) {
-    const std::string name = entry.path().filename();
-    if (name == "build" || name == ".torchrepro" || fs::exists(entry.path() / "pyvenv.cfg"))
-      continue;
-    fs::copy(entry, copy / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-  }
-}
-
 class Installer {
  public:
-  Installer(Strings pip, std::string torch_version, const Dependencies& dependencies)
+  Installer(Strings pip, std::string torch_version, const Dependencies& dependencies,
+            Status& status)
       : pip_(std::move(pip)),
         torch_version_(std::move(torch_version)),
-        options_(dependencies.options) {
+        options_(dependencies.options),
+        status_(&status) {
     Strings constraints = dependencies.constraints;
     constraints.push_back("torch==" + torch_version_);
     write_file(scratch_.path() / "constraints.txt", join(constraints, "\n"));
@@ -199,6 +191,12 @@ class Installer {
     // These settings would make pip install outside the venv.
     for (const char* name : {"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"}) command.variables.erase(name);
     command.variables["PIP_USER"] = "0";
+    command.on_line = [this](const std::string& line) {
+      static const Pattern source(
+          R"(^\s*(?:Downloading|Using cached|Processing) (?:\S*/)?([\w.-]+?)-(\d[\w.]*?)\.(?:tar\.gz|zip)\b)");
+      if (const std::optional<Strings> package = source.groups_in(line))
+        status_->note(note_on_source_build(package->front(), package->back()));
+    };
     return capture(command);
   }
 
@@ -211,23 +209,16 @@ class Installer {
   Strings pip_;
   std::string torch_version_;
   Strings options_;
+  Status* status_;
   TempFolder scratch_;
   Requirements requested_;  // pip has been asked to install each of these.
   Requirements followed_;   // These are needed by packages that were installed with --no-deps.
   Strings warnings_;
 };
 
-}  // namespace
-
-bool builds_against_torch(const fs::path& project) {
-  static const Pattern imports(R"((?m)^\s*(from|import) torch\b)");
-  static const Pattern required(R"((?m)^\s*requires\s*=\s*\[[^\]]*["']torch\s*["'<>=!~])");
-  return imports.found_in(read_tail(project / "setup.py", 1U << 20U)) ||
-         required.found_in(read_tail(project / "pyproject.toml", 1U << 20U));
-}
-
 Strings install_beside_torch(const Strings& pip, const fs::path& site,
-                             const std::string& torch_version, const Dependencies& dependencies) {
+                             const std::string& torch_version, const Dependencies& dependencies,
+                             Status& status) {
   // This temporary record tells pip that torch is installed and requires nothing, even if the
   // build has no record of its own. It lists no files, so pip cannot uninstall torch either.
   const fs::path record = site / ("torch-" + torch_version + ".dist-info");
@@ -241,13 +232,48 @@ Strings install_beside_torch(const Strings& pip, const fs::path& site,
     Requirements& installed = each.alone ? alone : usual;
     (compiles ? compiled : installed).push_back(each);
   }
-  Installer installer(pip, torch_version, dependencies);
+  for (const auto& [name, version] : dependencies.pins)
+    usual.push_back({.text = fmt::format("{}=={}", name, version)});
+  Installer installer(pip, torch_version, dependencies, status);
   installer.install(usual);
   installer.install(alone, {"--no-deps"});
   for (const Requirement& project : compiled) installer.install_copy(project);
   fs::remove_all(record);
   installer.check_versions(site);
   return installer.warnings();
+}
+
+}  // namespace
+
+bool builds_against_torch(const fs::path& project) {
+  // A setup.py may import torch in a `try` block, only to see whether it is there.
+  static const Pattern imports(R"((?m)^(from|import) torch\b|\bcpp_extension\b)");
+  static const Pattern required(R"((?m)^\s*requires\s*=\s*\[[^\]]*["']torch\s*["'<>=!~])");
+  return imports.found_in(read_tail(project / "setup.py", 1U << 20U)) ||
+         required.found_in(read_tail(project / "pyproject.toml", 1U << 20U));
+}
+
+void copy_sources(const fs::path& project, const fs::path& copy) {
+  make_folders(copy);
+  for (const auto& entry : fs::directory_iterator(project)) {
+    const std::string name = entry.path().filename();
+    if (name == "build" || name == ".torchrepro" || fs::exists(entry.path() / "pyvenv.cfg"))
+      continue;
+    fs::copy(entry, copy / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+}
+
+OverlayRecipe pip_recipe(const Environment& base, const Dependencies& dependencies, Status& status,
+                         std::function<fs::path()> python_with_pip) {
+  const auto install = [&, other = std::move(python_with_pip)](const fs::path& python,
+                                                               const fs::path& site) {
+    const bool has_pip = std::ranges::any_of(
+        base.site_folders, [](const fs::path& folder) { return fs::exists(folder / "pip"); });
+    const Strings pip = has_pip ? Strings{python, "-I", "-m", "pip"}
+                                : Strings{other(), "-I", "-m", "pip", "--python", python};
+    return install_beside_torch(pip, site, base.facts.version, dependencies, status);
+  };
+  return {.identity = identity_of(base, dependencies), .install = install};
 }
 
 }  // namespace torchrepro

@@ -1,7 +1,7 @@
 // Runs pip so that it installs a target's dependencies and never installs a torch.
 #pragma once
 
-#include "types/dependencies.hpp"
+#include "envs/overlay.hpp"
 
 namespace torchrepro {
 
@@ -9,10 +9,13 @@ namespace torchrepro {
 // two torch versions, so it is installed from a copy. Any other project is installed as editable.
 bool builds_against_torch(const fs::path& project);
 
-// `pip` is the command that manages the venv whose packages are in `site`. Each package gets a
-// version that accepts this torch, if there is one. Returns a warning for each package that asks
-// for another torch, and for each requirement that ends up with a wrong version. Throws Error.
-Strings install_beside_torch(const Strings& pip, const fs::path& site,
-                             const std::string& torch_version, const Dependencies& dependencies);
+// Copies a project without its builds, environments and results.
+void copy_sources(const fs::path& project, const fs::path& copy);
+
+// Each package gets a version that accepts this torch, if there is one. The recipe warns of each
+// package that asks for another torch, and of each requirement that ends up with a wrong version.
+// `python_with_pip` is called only if `base` has no pip. The arguments must outlive the recipe.
+OverlayRecipe pip_recipe(const Environment& base, const Dependencies& dependencies, Status& status,
+                         std::function<fs::path()> python_with_pip);
 
 }  // namespace torchrepro

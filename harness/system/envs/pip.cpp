@@ -155,7 +155,7 @@ std::string Pip::list_torch(const std::string& index) const {
              "list the torch versions of " + title, variables);
 }
 
-void Pip::install(const std::string& requirement, const fs::path& venv,
+void Pip::install(const Strings& requirements, const fs::path& venv,
                   const std::string& index) const {
   run(uv_ ? Strings{*uv_, "venv", "--quiet", "--python", python_, venv}
           : Strings{python_, "-m", "venv", venv},
@@ -163,18 +163,23 @@ void Pip::install(const std::string& requirement, const fs::path& venv,
   // Try `index` by itself first, so that another index cannot replace one of torch's dependencies
   // with a package of the same name.
   try {
-    install_into(venv, requirement, index, OtherIndexes::kExcluded);
+    install_into(venv, requirements, index, OtherIndexes::kExcluded);
   } catch (const Error&) {
     throw_if_interrupted();
     if (index.empty()) throw;
-    install_into(venv, requirement, index, OtherIndexes::kAllowed);
+    install_into(venv, requirements, index, OtherIndexes::kAllowed);
   }
 }
 
-void Pip::install_into(const fs::path& venv, const std::string& requirement,
-                       const std::string& index, OtherIndexes others) const {
+void Pip::install_into(const fs::path& venv, const Strings& requirements, const std::string& index,
+                       OtherIndexes others) const {
   const fs::path python = venv / "bin/python";
-  const std::string purpose = "install " + requirement;
+  const std::string purpose = "install " + join(requirements, " with ");
+  const auto with_packages = [&requirements](Strings command) {
+    append(command, requirements);
+    command.emplace_back("numpy");
+    return command;
+  };
   if (uv_) {
     Variables variables = uv_variables_;
     if (!index.empty()) {
@@ -184,8 +189,7 @@ void Pip::install_into(const fs::path& venv, const std::string& requirement,
     if (!index.empty() && others == OtherIndexes::kExcluded) {
       for (const char* name : {"UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"}) variables.erase(name);
     }
-    run({*uv_, "pip", "install", "--quiet", "--python", python, requirement, "numpy"}, purpose,
-        variables);
+    run(with_packages({*uv_, "pip", "install", "--quiet", "--python", python}), purpose, variables);
     return;
   }
   Variables variables;
@@ -194,8 +198,39 @@ void Pip::install_into(const fs::path& venv, const std::string& requirement,
                                                   : Variables{{"PIP_EXTRA_INDEX_URL", index}};
   }
   // --no-compile saves time: Python compiles a module when it is imported, and most never are.
-  run({python, "-m", "pip", "install", "--quiet", "--no-compile", requirement, "numpy"}, purpose,
+  run(with_packages({python, "-m", "pip", "install", "--quiet", "--no-compile"}), purpose,
       variables);
+}
+
+void Pip::install_tool(const std::string& name, const fs::path& folder) const {
+  run({python_, "-m", "pip", "install", "--quiet", "--target", folder, name}, "install " + name);
+}
+
+const std::string& Pip::python_minor() {
+  if (python_minor_.empty()) {
+    python_minor_ =
+        trim(run({python_, "-I", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"},
+                 "ask Python for its version"));
+  }
+  return python_minor_;
+}
+
+std::string note_on_source_build(const std::string& name, const std::string& version) {
+  return fmt::format(
+      "building {} {} from source, as it has no wheel for this Python; that can take many minutes, "
+      "and --python chooses another",
+      name, version);
+}
+
+fs::path path_of_file_url(const std::string& url) {
+  static const Pattern escape("^%[[:xdigit:]]{2}");
+  std::string path;
+  for (size_t at = std::strlen("file://"); at < url.size(); ++at) {
+    const bool is_escaped = escape.found_in(url.substr(at, 3));
+    path += is_escaped ? static_cast<char>(std::stoi(url.substr(at + 1, 2), nullptr, 16)) : url[at];
+    at += is_escaped ? 2 : 0;
+  }
+  return path;
 }
 
 std::string file_url(const fs::path& folder) {

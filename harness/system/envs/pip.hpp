@@ -27,6 +27,11 @@ Variables uv_variables_for(const std::string& pip_config);
 // Returns the URL of an index in a folder. It is escaped, because pip splits addresses at spaces.
 std::string file_url(const fs::path& folder);
 
+fs::path path_of_file_url(const std::string& url);
+
+// Returns the note that warns the user of a build from source, as it starts.
+std::string note_on_source_build(const std::string& name, const std::string& version);
+
 // Returns an address without any user name, password or token.
 std::string without_credentials(const std::string& address);
 
@@ -36,6 +41,11 @@ class Pip {
   Pip(fs::path python, std::optional<fs::path> uv);
 
   [[nodiscard]] const fs::path& python() const { return python_; }
+  [[nodiscard]] const std::optional<fs::path>& uv() const { return uv_; }
+  [[nodiscard]] const Variables& uv_variables() const { return uv_variables_; }
+
+  // Returns a version such as "3.12".
+  const std::string& python_minor();
 
   // `index` is the address of a PEP 503 index, or "" for the configured one.
   [[nodiscard]] std::vector<Version> torch_versions(const std::string& index = "") const;
@@ -44,10 +54,13 @@ class Pip {
   // Returns the CUDA version of the configured index's wheel. No dependency is downloaded.
   [[nodiscard]] std::optional<Version> cuda_of(const Version& torch) const;
 
-  // `requirement` is "torch==2.11.0" or the path of a wheel. A dependency that `index` lacks
-  // comes from the configured index.
-  void install(const std::string& requirement, const fs::path& venv,
+  // The first requirement is "torch==2.11.0" or the path of a wheel. A dependency that `index`
+  // lacks comes from the configured index.
+  void install(const Strings& requirements, const fs::path& venv,
                const std::string& index = "") const;
+
+  // Installs a package, whose programs are then in the folder's bin/.
+  void install_tool(const std::string& name, const fs::path& folder) const;
 
   // Identifies the configured index, because two indexes may hold different builds of one
   // version. Returns "" for pip's default index.
@@ -57,12 +70,13 @@ class Pip {
   [[nodiscard]] std::string list_torch(const std::string& index) const;
 
   enum class OtherIndexes { kExcluded, kAllowed };
-  void install_into(const fs::path& venv, const std::string& requirement, const std::string& index,
+  void install_into(const fs::path& venv, const Strings& requirements, const std::string& index,
                     OtherIndexes others) const;
 
   fs::path python_;
   std::optional<fs::path> uv_;
   Variables uv_variables_;
+  std::string python_minor_;
 };
 
 }  // namespace torchrepro

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/files.hpp"
+#include "resolve/companions.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
 #include "util/pattern.hpp"
@@ -66,7 +67,8 @@ Strings statements_in(const fs::path& file) {
   return statements;
 }
 
-void read_into(Dependencies& all, const fs::path& file, bool constrains, int depth) {
+void read_into(Dependencies& all, const fs::path& file, const fs::path& folder, bool constrains,
+               int depth) {
   static const Pattern option(
       R"(^(?:-([rcef])\s*|--([rcef])(?:equirement|onstraint|ditable|ind-links)[\s=]+)["']?(.+?)["']?$)");
   if (depth > kDeepestInclude) throw UsageError(file.string() + " includes itself");
@@ -76,16 +78,18 @@ void read_into(Dependencies& all, const fs::path& file, bool constrains, int dep
     const std::string letter = parts[0] + parts[1];
     const fs::path named = file.parent_path() / parts[2];
     if (letter == "r" || letter == "c") {
-      read_into(all, named, constrains || letter == "c", depth + 1);
+      read_into(all, named, folder, constrains || letter == "c", depth + 1);
     } else if (letter == "e") {
-      const bool is_folder = fs::is_directory(parts[2].substr(0, parts[2].find_first_of("#[")));
-      add_requirement(all, is_folder ? (fs::current_path() / parts[2]).string() : parts[2]);
+      const bool is_folder =
+          fs::is_directory(folder / parts[2].substr(0, parts[2].find_first_of("#[")));
+      add_requirement(all, is_folder ? (fs::current_path() / folder / parts[2]).string() : parts[2],
+                      folder);
     } else if (letter == "f" && fs::exists(named)) {
       add_once(all.options, "--find-links " + shell_word(absolute_path(named).string()));
     } else if (statement.starts_with('-')) {
       add_once(all.options, statement);
     } else if (!constrains) {
-      add_requirement(all, statement);
+      add_requirement(all, statement, folder);
     } else if (!names_torch(statement)) {
       add_once(all.constraints, statement);
     }
@@ -104,7 +108,9 @@ void add_requirement(Dependencies& all, const std::string& requirement, const fs
   if (names_torch(text)) {
     add_once(all.left_out, text);
   } else {
-    add_once(all.requirements, as_local(text, folder).value_or(Requirement{.text = text}));
+    // A file with hashes lists every package, and pip would want a hash for torch too.
+    const Requirement named{.text = text, .alone = text.find(" --hash") != std::string::npos};
+    add_once(all.requirements, as_local(text, folder).value_or(named));
   }
 }
 
@@ -123,7 +129,19 @@ void add_requirement_list(Dependencies& all, const std::string& list) {
   for (const std::string& item : items) add_requirement(all, item);
 }
 
-void add_requirements_file(Dependencies& all, const fs::path& file) {
+std::optional<ExactPin> exact_pin_in(const std::string& requirement) {
+  static const Pattern pin(R"(^([\w.-]+)\s*(?:\[[^\]]*\])?\s*===?\s*([\w.+!-]+)\s*($|;|\s--))");
+  const std::optional<Strings> parts = pin.groups_in(requirement);
+  if (!parts) return std::nullopt;
+  return ExactPin{.name = package_name((*parts)[0]), .version = (*parts)[1]};
+}
+
+void add_requirements_file(Dependencies& all, const fs::path& file, const fs::path& folder) {
+  if (file.filename() == "uv.lock" || file.extension() == ".toml") {
+    throw UsageError(file.string() +
+                     " belongs to a project; name its folder with --project, or "
+                     "run in that folder with no --with option");
+  }
   // If the file names torch, its pins of these packages suit only that version of torch. Parts of
   // torch are dropped, and packages that are built for it lose their pin.
   static const Pattern part_of_torch(
@@ -131,7 +149,7 @@ void add_requirements_file(Dependencies& all, const fs::path& file) {
   static const Pattern built_for_torch(R"((?i)^(torchvision|torchaudio)\s*==)");
   const auto known = static_cast<std::ptrdiff_t>(all.requirements.size());
   const size_t left_out_before = all.left_out.size();
-  read_into(all, file, false, 0);
+  read_into(all, file, folder, false, 0);
   if (all.left_out.size() == left_out_before) return;
   const std::vector<Requirement> fresh(all.requirements.begin() + known, all.requirements.end());
   all.requirements.resize(known);

@@ -19,6 +19,15 @@ void add_requirement(Dependencies& all, const std::string& requirement,
                      const fs::path& folder = {});
 // Adds the requirements of a comma-separated list.
 void add_requirement_list(Dependencies& all, const std::string& list);
-void add_requirements_file(Dependencies& all, const fs::path& file);
+// A relative path of a wheel or a project in the file starts at `folder`.
+void add_requirements_file(Dependencies& all, const fs::path& file, const fs::path& folder = {});
+
+struct ExactPin {
+  std::string name;  // The name is normalised.
+  std::string version;
+};
+
+// Reads a requirement such as "Einops[extra]==0.8.1 ; marker". This throws nothing.
+std::optional<ExactPin> exact_pin_in(const std::string& requirement);
 
 }  // namespace torchrepro

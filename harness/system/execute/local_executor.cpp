@@ -10,6 +10,7 @@
 #include "host/locations.hpp"
 #include "host/machine.hpp"
 #include "util/interrupt.hpp"
+#include "util/json.hpp"
 #include "util/secrets.hpp"
 
 namespace torchrepro {
@@ -39,6 +40,7 @@ Timeouts timeouts_for(const Cell& cell, const Attempt& attempt, const ExecutorSe
       [](const FailurePattern& each) { return std::holds_alternative<FailsCheck>(each); });
   return {.timeout = settings.timeout.value_or(cell.target->timeout) + attempt.extra_seconds,
           .waits_for_every_check = expects_wrong_result,
+          .is_for_each_test = !cell.target->traits.has_manifest,
           .time_used = attempt.time_used};
 }
 
@@ -62,6 +64,15 @@ bool ended_cleanly(const Observation& observation) {
                        return rank.process.exit && rank.process.exit->signal == 0 &&
                               !rank.process.left_processes && !rank.process.memory_ran_out;
                      });
+}
+
+// Returns the variable through which pytest and unittest learn which tests to run.
+Variables select_tests(const TestSelection& tests, const fs::path& scratch) {
+  if (tests.changes_nothing()) return {};
+  const fs::path file = scratch / "tests.json";
+  write_file(file,
+             dump_line({{"only", tests.only}, {"done", tests.done}, {"runs_all", tests.runs_all}}));
+  return {{"TORCHREPRO_TESTS", file}};
 }
 
 std::unique_ptr<Launcher> launcher_for(LaunchSettings launch) {
@@ -104,10 +115,12 @@ void run_cell(const Cell& cell, const Attempt& attempt, const ExecutorSettings& 
                     .passed_on = settings.passed_on,
                     .scratch = scratch.path(),
                     .kernels = kernels != nullptr ? kernels->path() : fs::path()});
+  const Variables selection = select_tests(cell.target->tests, scratch.path());
   std::vector<Command> commands;
   for (int rank = 0; rank < cell.ranks; ++rank) {
     commands.push_back(launcher->rank_command(rank, port.number()));
     set_all(commands.back().variables, attempt.variables);
+    set_all(commands.back().variables, selection);
     if (!gpus.empty()) commands.back().variables["CUDA_VISIBLE_DEVICES"] = join(ids_of(gpus), ",");
     execution.logs.push_back(rank_log(folder, rank));
   }

@@ -72,7 +72,8 @@ Command PlainLauncher::rank_command(int rank, int port) const {
   const Environment& environment = launch_.cell.environment();
   Command command{.arguments = program()};
   Variables& variables = command.variables;
-  for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", kDropsAssertions})
+  for (const char* name :
+       {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", "TORCHREPRO_TESTS", kDropsAssertions})
     variables.erase(name);
   set_all(variables, settings());
   variables["PATH"] = search_path(environment, variables["PATH"]);

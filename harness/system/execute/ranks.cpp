@@ -24,6 +24,10 @@ double grace_period(const RankReport& report, const Timeouts& timeouts) {
   if (!report.channel.unforkable.empty()) return 0;
   if (!report.channel.reported_failure && (!report.process.exit || report.process.exit->ok()))
     return kNever;
+  // A rank that has run all its tests leaves the others to finish theirs.
+  if (timeouts.is_for_each_test && !report.channel.test_runs.empty() &&
+      report.channel.suites.unfinished == 0 && !report.channel.reported_failure)
+    return kNever;
   if (mentions_lost_peer(report.channel.chain)) return timeouts.after_lost_peer;
   const bool only_checks_failed =
       report.channel.chain.empty() && report.channel.fixture_error.empty() &&
@@ -40,6 +44,7 @@ bool wait_for(Ranks& ranks, double began, const Timeouts& timeouts) {
     std::vector<const Child*> running;
     for (Rank& rank : ranks) {
       rank.poll();
+      if (timeouts.is_for_each_test) began = std::max(began, rank.report().channel.last_test_event);
       if (!rank.report().process.exit) running.push_back(&rank.process());
       give_up_at = std::min(give_up_at, now + grace_period(rank.report(), timeouts));
     }

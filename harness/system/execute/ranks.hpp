@@ -19,6 +19,7 @@ struct Timeouts {
   double after_sigterm = 2;
   // If this is set, a failed check gives the other ranks until the timeout.
   bool waits_for_every_check = false;
+  bool is_for_each_test = false;      // The timeout starts again whenever a test begins or ends.
   std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
 };
 

@@ -70,10 +70,10 @@ fs::path cache_folder() {
   throw Error("there is no folder for the cache: set TORCHREPRO_CACHE or HOME");
 }
 
-std::optional<fs::path> project_file() {
+std::optional<fs::path> nearest_file(const char* name) {
   std::error_code unreadable;
   for (fs::path here = absolute_path(".");; here = here.parent_path()) {
-    fs::path file = here / kProjectName;
+    fs::path file = here / name;
     if (fs::exists(fs::symlink_status(file, unreadable)) && !is_untrusted(file)) return file;
     if (fs::exists(here / ".git", unreadable) || !here.has_relative_path()) return std::nullopt;
   }

@@ -1,6 +1,8 @@
 // Locates the files and folders that torchrepro uses, in a checkout or in an installation.
 #pragma once
 
+#include <optional>
+
 #include "util/path.hpp"
 
 namespace torchrepro {
@@ -23,8 +25,10 @@ fs::path cache_folder();
 
 constexpr const char* kProjectName = "torchrepro.toml";
 
-// Finds the nearest torchrepro.toml, from the current folder up to the top of its git repository.
-std::optional<fs::path> project_file();
+// Finds the nearest file of this name, from the current folder up to the top of its git repository.
+std::optional<fs::path> nearest_file(const char* name);
+
+inline std::optional<fs::path> project_file() { return nearest_file(kProjectName); }
 
 // Returns TORCHREPRO_RESULTS, or else .torchrepro/ beside torchrepro.toml or in the current folder.
 fs::path results_folder();

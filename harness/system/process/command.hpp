@@ -1,6 +1,7 @@
 // Runs a command to its end. The arguments go to exec unchanged, never through a shell.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <string>
 
@@ -16,6 +17,9 @@ struct Command {
   Variables variables = own_variables();
   fs::path folder;           // If this is empty, the command runs in the current folder.
   std::string pid_variable;  // The variable of this name is set to the new process's id.
+
+  // While `capture` waits, this gets each line of either output stream.
+  std::function<void(const std::string&)> on_line;
 };
 
 struct Captured {

@@ -13,6 +13,7 @@ Json encode(const ResolvedTorch& choice) {
   return {{"label", choice.label},
           {"source", name_of(choice.source)},
           {"source_was_named", choice.source_was_named},
+          {"python", choice.python},
           {"path", choice.path.string()},
           {"error", choice.error},
           {"gap", choice.gap}};
@@ -21,6 +22,7 @@ Json encode(const ResolvedTorch& choice) {
 ResolvedTorch decode(const Json& json) {
   ResolvedTorch choice{.label = json.at("label"),
                        .path = json.at("path").get<std::string>(),
+                       .python = json.value("python", ""),
                        .error = json.at("error"),
                        .gap = json.at("gap"),
                        .source_was_named = json.at("source_was_named")};

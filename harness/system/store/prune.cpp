@@ -29,7 +29,7 @@ constexpr const char* kSlimCells = R"(
     json_replace(result, '$.command', NULL, '$.inputs', json('{"fingerprint":null,"files":[]}'),
                  '$.failure.chain', json('[]'), '$.failure.others', json('[]'),
                  '$.failure.stack', json('[]'), '$.failure.native_stack', json('[]'),
-                 '$.failure.waiting', json('[]'),
+                 '$.failure.waiting', json('[]'), '$.tests', json('[]'), '$.warnings', json('[]'),
                  '$.failure.message', substr(json_extract(result, '$.failure.message'), 1, 1000)),
     '$.pruned', json('true'))
   WHERE run IN old_runs AND id NOT IN newest_cells AND json_valid(result)
@@ -40,6 +40,10 @@ constexpr const char* kSlimMeasurements = R"(
   UPDATE measurements
   SET result = json_replace(result, '$.sides[0].rounds', json('[]'), '$.sides[1].rounds', json('[]'))
   WHERE run IN old_runs AND json_valid(result) AND json_array_length(result, '$.sides[0].rounds') > 0
+  RETURNING run)";
+
+constexpr const char* kDropUpgrades = R"(
+  DELETE FROM upgrades WHERE run IN old_runs AND run < (SELECT max(run) FROM upgrades)
   RETURNING run)";
 
 int64_t bytes_in(const fs::path& folder) {
@@ -112,6 +116,10 @@ Pruned prune(Store& store, double days) {
   std::set<std::string> runs;
   for (const char* update : {kSlimCells, kSlimMeasurements}) {
     for (const Strings& row : database.query(update)) runs.insert(row[0]);
+  }
+  // A report shows only the newest upgrade.
+  if (!store.upgrades_since(0).empty()) {
+    for (const Strings& row : database.query(kDropUpgrades)) runs.insert(row[0]);
   }
   database.query("COMMIT");
   const bool has_free_pages = !runs.empty();

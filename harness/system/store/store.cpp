@@ -26,6 +26,9 @@ constexpr const char* kPlansTable = R"(
 constexpr const char* kReusesTable = R"(
   CREATE TABLE IF NOT EXISTS reuses (
     run INTEGER NOT NULL REFERENCES runs, cell INTEGER NOT NULL REFERENCES cells))";
+constexpr const char* kUpgradesTable = R"(
+  CREATE TABLE IF NOT EXISTS upgrades (
+    run INTEGER PRIMARY KEY REFERENCES runs, findings TEXT NOT NULL))";
 
 fs::path file_in(const fs::path& folder) {
   // Only a new folder gets a .gitignore. A user's folder might hold files that git should see.
@@ -95,6 +98,33 @@ int64_t Store::add(int64_t run, const Result& result) {
       {std::to_string(run), result.key.case_name, result.key.folder, result.key.variant,
        result.key.torch, result.environment.id, result.key.device, std::to_string(result.key.ranks),
        name_of(result.judgement.verdict), result_to_json(result)});
+}
+
+int64_t Store::revise(int64_t run, const Result& result) {
+  const std::string id = std::to_string(result.id);
+  const bool was_replaced =
+      !database_
+           .query(
+               "UPDATE cells SET verdict = ?, result = ? WHERE id = ? AND run = ? RETURNING id",
+               {name_of(result.judgement.verdict), result_to_json(result), id, std::to_string(run)})
+           .empty();
+  if (was_replaced) return result.id;
+  database_.query("DELETE FROM reuses WHERE run = ? AND cell = ?", {std::to_string(run), id});
+  return add(run, result);
+}
+
+void Store::add_upgrade(int64_t run, const std::string& findings) {
+  database_.query(kUpgradesTable);
+  database_.query("INSERT INTO upgrades VALUES (?, ?)", {std::to_string(run), findings});
+}
+
+Strings Store::upgrades_since(int64_t run) {
+  if (database_.query("SELECT 1 FROM sqlite_master WHERE name = 'upgrades'").empty()) return {};
+  Strings all;
+  for (const Strings& row :
+       database_.query("SELECT findings FROM upgrades WHERE run >= ?", {std::to_string(run)}))
+    all.push_back(row[0]);
+  return all;
 }
 
 std::optional<StoredResult> Store::find(int64_t id) {

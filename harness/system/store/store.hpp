@@ -41,6 +41,16 @@ class Store {
   // Writes the result to disk, and returns the cell's id.
   int64_t add(int64_t run, const Result& result);
 
+  // Replaces one of the run's results, and returns its id. An earlier run's result that this run
+  // reused stays as it is, and the run gets a new cell in its place.
+  int64_t revise(int64_t run, const Result& result);
+
+  // Keeps what `upgrade` concluded from the run, as JSON text.
+  void add_upgrade(int64_t run, const std::string& findings);
+
+  // Returns what `add_upgrade` kept for this run and every later one.
+  Strings upgrades_since(int64_t run);
+
   std::optional<StoredResult> find(int64_t id);
 
   // Returns the newest result of a cell in the environment that has this id.

@@ -136,6 +136,7 @@ class Bisection {
     };
     Ends ends = examine_ends(runs_of(order_.front()), runs_of(order_.back()), settings_->criterion);
     prober_.judge_by(ends.criterion);
+    if (ends.criterion.follows_test) result_.test = ends.criterion.test;
     result_.is_value = ends.criterion.change.has_value();
     if (ends.kind == Ends::Kind::kDiffer) {
       result_.signature =
@@ -179,7 +180,7 @@ class Bisection {
       probe.resumed = probe.resumed || sample.resumed;
     }
     const Sample& shown = prober_.sample_showing(candidate, probe.tally.answer());
-    probe.result = shown.result;
+    probe.result = prober_.criterion().narrowed(shown.result);
     probe.reason = prober_.criterion().reason(shown);
     return probe;
   }

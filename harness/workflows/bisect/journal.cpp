@@ -22,6 +22,11 @@ std::string search_key(const std::string& command, const Case& target) {
     parts.push_back(requirement.describe());
     if (!local.empty()) parts.push_back(stamp_of(local) + stamp_of_sources(local));
   }
+  if (const std::optional<PythonProject>& project = target.dependencies.project) {
+    parts.push_back(stamp_of_sources(project->folder));
+    for (const char* name : {"uv.lock", "requirements.txt"})
+      parts.push_back(stamp_of(project->folder / name));
+  }
   for (const std::string& folder : split(variable("PYTHONPATH"), ':')) {
     if (!folder.empty()) parts.push_back(stamp_of_sources(folder));
   }

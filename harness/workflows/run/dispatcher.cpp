@@ -8,6 +8,7 @@
 #include "host/machine.hpp"
 #include "judge/agreement.hpp"
 #include "run/forking_runner.hpp"
+#include "run/suite_runner.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -111,8 +112,8 @@ void Dispatcher::add_fresh(const Job& job, const std::shared_ptr<const CppBuild>
   for (int number = 1; number <= settings_->repeat; ++number) {
     scheduler_.add(task_for(job, [this, repeated, build, number] {
       const std::string name = settings_->repeat > 1 ? fmt::format("run{}", number) : "";
-      Result run =
-          run_once(*executor_, repeated->cell(), {.build = build.get(), .name = name}, *settings_);
+      Result run = run_every_test(*executor_, repeated->cell(),
+                                  {.build = build.get(), .name = name}, *settings_, *status_);
       if (build) append(run.provenance.inputs.files, build->headers);
       repeated->add(std::move(run));
     }));

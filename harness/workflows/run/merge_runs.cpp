@@ -1,3 +1,4 @@
+#include "compare/same_across.hpp"
 #include "host/locations.hpp"
 #include "run/run_matrix.hpp"
 #include "store/store.hpp"
@@ -22,6 +23,8 @@ FinishedRun merge_runs(const Strings& shard_files, Reporter& reporter) {
     result.id = store.add(run_id, result);
     reporter.cell_finished(cell_index, result);
   }
+  for (const size_t cell : hold_values(run.matrix).revised)
+    store.revise(run_id, run.matrix.results[cell]);
   reporter.run_finished(run);
   return run;
 }

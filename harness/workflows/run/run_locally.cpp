@@ -1,15 +1,27 @@
+#include "compare/same_across.hpp"
 #include "run/run_matrix.hpp"
 #include "run/runner.hpp"
+#include "util/contains.hpp"
 
 namespace torchrepro {
 
-FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const ColumnCheck& check) {
+void hold_values_of(const RunRequest& request, Runner& runner, FinishedRun& run) {
+  const HeldValues held = hold_values(run.matrix);
+  for (const size_t cell : held.revised) runner.revise(run.matrix.results[cell]);
+  if (request.must_hold_values && held.comparisons == 0 && exit_status(run.matrix.results) == 0) {
+    run.problems.emplace_back(
+        "--same-across compared nothing: it needs two cells that pass and call torchrepro.record, "
+        "as with --ranks 1,2");
+  }
+}
+
+FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const RunHooks& hooks) {
   for (const std::string& warning : request.warnings) reporter.note(warning);
   LocalRunner local(reporter, request.environments, request.settings);
   // From here on, a run that stops early shows in reports as unfinished.
   if (request.is_in_reports) local.runner.mark_as_matrix(1);
   const std::vector<ResolvedTorch> columns = request.columns(local.environments);
-  if (check) check(columns);
+  if (hooks.check_columns) hooks.check_columns(columns);
   const Grid grid(request.cases, columns, request.selections);
 
   const Shard shard = request.shard.value_or(Shard());
@@ -18,7 +30,7 @@ FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const Col
   for (size_t cell_index = 0; cell_index < shards.size(); ++cell_index) {
     if (shards[cell_index] == shard.index) cell_indexes.push_back(cell_index);
   }
-  FinishedRun run{.matrix = {.columns = columns.size()}};
+  FinishedRun run{.id = local.runner.run_id(), .matrix = {.columns = columns.size()}};
   if (request.shard)
     run.shard = {.description = describe_shard(shard, grid, columns.size()),
                  .cell_indexes = cell_indexes};
@@ -26,7 +38,9 @@ FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const Col
 
   reporter.run_started(cell_indexes.size());
   run.matrix.results = local.runner.run(grid, cell_indexes, reporter);
-  run.problems = local.runner.problems();
+  if (!request.shard) hold_values_of(request, local.runner, run);
+  if (hooks.follow_up) hooks.follow_up(local, grid, run.matrix);
+  append(run.problems, local.runner.problems());
   reporter.run_finished(run);
   return run;
 }

@@ -3,16 +3,25 @@
 #pragma once
 
 #include "run/run_request.hpp"
+#include "run/runner.hpp"
 #include "slurm/client.hpp"
 #include "types/reporter.hpp"
 
 namespace torchrepro {
 
-// A check sees the versions before anything is installed, and may throw.
-using ColumnCheck = std::function<void(const std::vector<ResolvedTorch>&)>;
+struct RunHooks {
+  // This sees the versions before anything is installed, and may throw.
+  std::function<void(const std::vector<ResolvedTorch>&)> check_columns;
 
-FinishedRun run_locally(const RunRequest& request, Reporter& reporter,
-                        const ColumnCheck& check = {});
+  // This may run more, once the cells have ended and before the run is reported as finished.
+  std::function<void(LocalRunner&, const Grid&, const Matrix&)> follow_up;
+};
+
+FinishedRun run_locally(const RunRequest& request, Reporter& reporter, const RunHooks& hooks = {});
+
+// Holds a whole run's recorded values against each other, and stores what that changes. Adds a
+// problem if the request asks for a comparison and none could be made.
+void hold_values_of(const RunRequest& request, Runner& runner, FinishedRun& run);
 
 // Submits the cells to Slurm, and waits for them. Each task repeats the command line `arguments`.
 FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,

@@ -9,6 +9,7 @@
 #include "run/run_matrix.hpp"
 #include "run/runner.hpp"
 #include "slurm/monitor.hpp"
+#include "util/contains.hpp"
 #include "util/interrupt.hpp"
 
 namespace torchrepro {
@@ -85,6 +86,7 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
                                fingerprint({fs::current_path(), shell_words(arguments)}));
   Submission submission = submission_for(request, resume_file, local.environments, reporter);
   const Grid grid(request.cases, submission.columns(), request.selections);
+  local.environments.pin_project_for(submission.columns());
   const std::vector<Cell> cells = prepared_cells(grid, local);
   runner.mark_as_matrix(cells.size());
 
@@ -122,7 +124,8 @@ FinishedRun run_on_slurm(const RunRequest& request, const SlurmOptions& options,
   follow_or_cancel(monitor);
   resume_file.clear();
   submission.remove_parts();
-  run.problems = runner.problems();
+  hold_values_of(request, runner, run);
+  append(run.problems, runner.problems());
   reporter.run_finished(run);
   return run;
 }

@@ -15,8 +15,9 @@ struct RunRequest {
   EnvironmentSettings environments;
   RunSettings settings;
   std::optional<Shard> shard;
-  bool is_in_reports = true;  // Reports omit shards, git bisect steps and the runs of `new`.
-  Strings warnings;           // These are reported before the first cell.
+  bool is_in_reports = true;      // Reports omit shards, git bisect steps and the runs of `new`.
+  bool must_hold_values = false;  // The user has asked for --same-across.
+  Strings warnings;               // These are reported before the first cell.
 
   // Lets the run use these GPUs. It has cells on them only if a selection names them.
   std::shared_ptr<const GpuSet> use_gpus(GpuSet gpus);

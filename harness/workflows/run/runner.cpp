@@ -3,6 +3,7 @@
 #include "host/machine_lock.hpp"
 #include "run/dispatcher.hpp"
 #include "run/input_hasher.hpp"
+#include "run/suite_runner.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
 
@@ -82,6 +83,23 @@ Result Runner::run(const Cell& cell) {
   return std::move(batch.results.at(0));
 }
 
+Result Runner::try_once(const Cell& cell) {
+  const Cell ready = with_dependencies(cell);
+  if (!ready.runs()) return judge(ready, {});
+  std::optional<CppBuild> build;
+  if (ready.target->language == Language::kCpp)
+    build = executor_->build(ready, *status_, Optimised::kNo);
+  const std::optional<FileLock> machine_lock = lock_machine_shared(*status_);
+  const TempFolder logs;
+  RunSettings settings = settings_;
+  settings.results = settings.executor.logs = logs.path();
+  Result result =
+      run_every_test(*executor_, ready, {.build = build ? &*build : nullptr}, settings, *status_);
+  throw_if_interrupted();
+  result.provenance.logs.clear();
+  return result;
+}
+
 std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexes,
                                 Reporter& reporter) {
   Batch batch(*this, reporter);
@@ -140,6 +158,7 @@ void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByInd
     std::optional<Result> earlier = newest_of(cell);
     if (earlier && batch.settings.reuse && batch.hasher.can_reuse(*earlier, cell)) {
       earlier->provenance.cached = true;
+      earlier->judgement.same_across = cell.target->same_across;
       record(batch, cell_index, std::move(*earlier));
       continue;
     }
@@ -155,7 +174,7 @@ void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByInd
 Cell Runner::with_dependencies(const Cell& cell, EnvironmentProvider& provider) {
   if (!cell.runs()) return cell;
   const Dependencies dependencies = cell.dependencies();
-  if (!dependencies.python && dependencies.requirements.empty()) return cell;
+  if (dependencies.are_none()) return cell;
   Strings key = {cell.target->folder, cell.target->name, cell.environment().facts.id,
                  cell.device()};
   append(key, dependencies.identity());
@@ -210,6 +229,14 @@ Result Runner::save(Result result) {
     if (std::exchange(all_stored_, false)) status_->note(problem.what());
   }
   return result;
+}
+
+void Runner::revise(Result& result) {
+  try {
+    result.id = store_->revise(run_id_, result);
+  } catch (const Error& problem) {
+    if (std::exchange(all_stored_, false)) status_->note(problem.what());
+  }
 }
 
 Strings Runner::problems() const {

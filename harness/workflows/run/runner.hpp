@@ -23,12 +23,18 @@ class Runner {
   // Runs one cell whose torch is already prepared.
   Result run(const Cell& cell);
 
+  // Runs a prepared cell once in new processes, and keeps neither its result nor its logs.
+  Result try_once(const Cell& cell);
+
   // Prepares each torch that the cells at `cell_indexes` need, and starts its cells as soon as it
   // is ready. Each cell is reported as it ends. The results are in the order of `cell_indexes`.
   std::vector<Result> run(const Grid& grid, const CellIndexes& cell_indexes, Reporter& reporter);
 
   // Stores a result that was made elsewhere, and sets its id. Do not call this while cells run.
   Result save(Result result);
+
+  // Stores a result whose verdict has changed since it was stored.
+  void revise(Result& result);
 
   // Runs the cell under a profiler, and stores nothing. A process that is killed reports no calls.
   std::vector<Call> calls_of(const Cell& cell);

@@ -78,6 +78,7 @@ void run_slurm_task(const fs::path& array_file, const std::function<RunRequest()
   request.settings.cores = first.ranks;
 
   LocalRunner local(reporters, request.environments, request.settings);
+  local.environments.pin_project_for(submission.columns());
   reporters.run_started(cell_indexes.size());
   local.runner.run(grid, cell_indexes, reporters);
 }

@@ -5,6 +5,11 @@
 #include "catalog/catalog.hpp"
 #include "host/locations.hpp"
 #include "run/run_matrix.hpp"
+#include "upgrade/bisect_causes.hpp"
+#include "upgrade/control.hpp"
+#include "upgrade/reruns.hpp"
+#include "util/contains.hpp"
+#include "util/interrupt.hpp"
 
 namespace torchrepro {
 namespace {
@@ -28,6 +33,25 @@ void leave_out(UpgradeCases& cases, bool (*is_left_out)(const Case&), const char
   cases.left_out.push_back(fmt::format("Not run, as they {}: {}\n", why, join(names, ", ")));
 }
 
+void add_moved(const MovedParts& more, MovedParts& all) {
+  for (const MovedPart& part : more.parts) add_once(all.parts, part);
+  if (!all.from_source.empty()) return;
+  all.from_source = more.from_source;
+  all.to_source = more.to_source;
+}
+
+void examine_row(RowRunner& runner, const Matrix& matrix, size_t row,
+                 const UpgradeSettings& settings, UpgradeFindings& findings) {
+  const MovedParts moved = what_else_moved(runner);
+  add_moved(moved, findings.moved);
+  std::optional<TargetChanges> changes = compare_row(matrix, row, settings.tolerance);
+  if (!changes) return;
+  changes->moved = moved;
+  run_differences_again(runner, *changes, settings.tolerance);
+  rule_out_what_else_moved(runner, *changes, settings.tolerance, settings.confirms);
+  findings.targets.push_back(std::move(*changes));
+}
+
 }  // namespace
 
 UpgradeCases cases_for_upgrade(const std::vector<Case>& own, const Strings& groups,
@@ -47,10 +71,45 @@ UpgradeCases cases_for_upgrade(const std::vector<Case>& own, const Strings& grou
   return cases;
 }
 
-FinishedRun run_upgrade(const RunRequest& request, Reporter& reporter) {
-  return run_locally(request, reporter, [](const std::vector<ResolvedTorch>& columns) {
+std::string torch_of_project(const EnvironmentSettings& environments, const TorchRequest& to,
+                             Status& status) {
+  const ProjectPins pins =
+      EnvironmentManager(Cache(cache_folder()), status, environments).project_pins();
+  // Without a pin, the project has whatever a new install gets, which is usually the newest torch.
+  const bool is_older = !pins.torch.empty() && Version::parse(pins.torch) < to.first;
+  if (pins.torch.empty() || (!pins.torch_is_pinned && !is_older)) {
+    throw UsageError(fmt::format(
+        "{} has no lock, pin or .venv that says which torch it uses; name that with --from",
+        environments.project->folder.string()));
+  }
+  status.note(fmt::format("upgrading from torch {}, which the project has now", pins.torch));
+  return pins.torch;
+}
+
+void run_upgrade(const RunRequest& request, const UpgradeSettings& settings, Reporter& reporter,
+                 UpgradeFindings& findings) {
+  const auto check_columns = [](const std::vector<ResolvedTorch>& columns) {
     if (columns.size() != 2) throw UsageError("--from and --to name the same torch");
-  });
+  };
+  const auto follow_up = [&](LocalRunner& local, const Grid& grid, const Matrix& matrix) {
+    std::map<size_t, RowRunner> runners;
+    for (size_t row = 0; row < matrix.rows() && interrupting_signal() == 0; ++row) {
+      RowRunner& runner =
+          runners.try_emplace(row, local, grid, matrix, row, reporter).first->second;
+      const bool is_own = contains_case(settings.own, *grid.cells[matrix.index_of(row, 0)].target);
+      if (is_own) examine_row(runner, matrix, row, settings, findings);
+      if (settings.own.empty() && row == 0) findings.moved = what_else_moved(runner);
+    }
+    conclude_findings(request.cases, matrix, findings);
+    apply_gate(settings.gate, settings.own, matrix, findings);
+    if (!settings.bisects) return;
+    const CauseSearch search{.good = request.torch.front(),
+                             .bad = request.torch.back(),
+                             .limits = settings.bisect_limits};
+    for (const TargetChanges& changes : findings.targets)
+      bisect_causes(runners.at(changes.row), search, changes, findings.causes);
+  };
+  run_locally(request, reporter, {.check_columns = check_columns, .follow_up = follow_up});
 }
 
 }  // namespace torchrepro

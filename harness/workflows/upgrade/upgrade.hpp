@@ -1,6 +1,7 @@
 // Chooses the cases that an upgrade runs, and runs them on the old torch and the new.
 #pragma once
 
+#include "impact/gate.hpp"
 #include "run/run_request.hpp"
 #include "types/case.hpp"
 #include "types/reporter.hpp"
@@ -17,7 +18,23 @@ struct UpgradeCases {
 UpgradeCases cases_for_upgrade(const std::vector<Case>& own, const Strings& groups,
                                bool with_catalogue);
 
-// The request names the old torch and then the new one. Throws UsageError if they are the same.
-FinishedRun run_upgrade(const RunRequest& request, Reporter& reporter);
+struct UpgradeSettings {
+  std::vector<Case> own;  // These are the user's own targets.
+  Tolerance tolerance;
+  Gate gate;
+  bool confirms = true;  // The old torch is tried with what else moved.
+  bool bisects = false;
+  std::vector<TorchRequest> bisect_limits;
+};
+
+// Returns the version of torch that the project has today, for --from. `to` is the new version.
+// Throws UsageError if the project does not say.
+std::string torch_of_project(const EnvironmentSettings& environments, const TorchRequest& to,
+                             Status& status);
+
+// The request names the old torch and then the new one. `findings` is filled in before the reporter
+// hears that the run has finished. Throws UsageError if the two versions are the same.
+void run_upgrade(const RunRequest& request, const UpgradeSettings& settings, Reporter& reporter,
+                 UpgradeFindings& findings);
 
 }  // namespace torchrepro

@@ -1,0 +1,17 @@
+// Holds the values of cells against each other, for `--same-across` and a manifest's `same_across`.
+#pragma once
+
+#include "types/matrix.hpp"
+
+namespace torchrepro {
+
+struct HeldValues {
+  CellIndexes revised;  // These results have turned red, or have a new caveat.
+  size_t comparisons = 0;
+};
+
+// Compares each cell that passed with the first that differs from it only along one of its axes.
+// A cell whose values differ becomes a wrong result. One that cannot be compared gets a caveat.
+HeldValues hold_values(Matrix& matrix);
+
+}  // namespace torchrepro

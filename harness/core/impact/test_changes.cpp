@@ -1,0 +1,120 @@
+#include "impact/test_changes.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "judge/failure_signature.hpp"
+#include "judge/normalize_message.hpp"
+
+namespace torchrepro {
+namespace {
+
+bool has_failure(const TestResult& test, const TestFailure& wanted) {
+  const FailureSignature signature(wanted);
+  return std::ranges::any_of(test.failures, [&](const TestFailure& each) {
+    return normalize_message(each.subtest) == normalize_message(wanted.subtest) &&
+           FailureSignature(each).is_seen_in(signature);
+  });
+}
+
+// A test that has failed before can still have a new failure, as in another of its subtests.
+void compare_failures(TestChange& change) {
+  const std::vector<TestFailure>& old = change.before.failures;
+  const bool has_more = change.after.failures.size() > old.size();
+  const bool reached_every_subtest = std::ranges::count(old, "", &TestFailure::subtest) == 0;
+  change.effect = Effect::kStillFails;
+  for (const TestFailure& each : change.after.failures) {
+    const bool is_another_subtest =
+        !each.subtest.empty() && std::ranges::count(old, each.subtest, &TestFailure::subtest) == 0;
+    if (has_failure(change.before, each) && !(is_another_subtest && has_more)) continue;
+    change.failure = each;
+    change.effect = is_another_subtest && reached_every_subtest ? Effect::kStartsFailing
+                                                                : Effect::kFailsDifferently;
+    return;
+  }
+}
+
+// `was_left_out` says that the old version's run got as far as leaving the test out.
+TestChange change_between(TestResult before, TestResult after, bool was_left_out) {
+  TestChange change{.before = std::move(before), .after = std::move(after)};
+  const TestOutcome was = change.before.outcome;
+  const TestOutcome is = change.after.outcome;
+  if (was == TestOutcome::kFailed && is == TestOutcome::kFailed) {
+    // Two timeouts do not show how either run would have ended.
+    if (change.before.timed_out() && change.after.timed_out()) {
+      change.effect = Effect::kNotCompared;
+      change.note = "it timed out on both versions";
+    } else {
+      compare_failures(change);
+    }
+    return change;
+  }
+  change.effect = Effect::kNotCompared;
+  if (is == TestOutcome::kFailed) {
+    if (was != TestOutcome::kNotRun || was_left_out) change.effect = Effect::kStartsFailing;
+  } else if (was == TestOutcome::kPassed) {
+    const bool runs = is == TestOutcome::kPassed &&
+                      change.after.skipped_subtests <= change.before.skipped_subtests;
+    change.effect = runs ? Effect::kUnaffected : Effect::kStopsRunning;
+    if (!runs && is == TestOutcome::kPassed) change.after.reason = "it skips more of its subtests";
+  } else if (was == TestOutcome::kFailed && is == TestOutcome::kPassed) {
+    change.effect = Effect::kStopsFailing;
+  }
+  if (change.gets_worse() && !change.after.failures.empty())
+    change.failure = change.after.failures.back();
+  return change;
+}
+
+// A parameter's id may hold an address, a temporary path or torch's version.
+std::string lasting_part_of(const std::string& id) {
+  static const Pattern changing(
+      R"(0x[0-9a-f]+|[0-9a-f]{8}[0-9a-f-]*|\d+\.\d+\.\d+[\w.+]*|\d\.\d{6,}|/tmp/[^\s\]]*)");
+  const size_t parameters = std::min(id.find('['), id.size());
+  return id.substr(0, parameters) + changing.replace_in(id.substr(parameters), "*");
+}
+
+}  // namespace
+
+std::vector<TestChange> compare_tests(const Result& before, const Result& after) {
+  const TestIndex old(before);
+  const TestIndex now(after);
+  std::vector<TestChange> changes;
+  if (TestChange whole = change_between(old.find(kWholeTarget), now.find(kWholeTarget), false);
+      !whole.before.failures.empty() || !whole.after.failures.empty())
+    changes.push_back(std::move(whole));
+
+  std::map<std::string, std::deque<std::string>> only_new;
+  for (const TestResult& test : after.reported.tests) {
+    if (!old.knows(test.id)) only_new[lasting_part_of(test.id)].push_back(test.id);
+  }
+  std::unordered_set<std::string> compared;
+  for (const TestResult& test : before.reported.tests) {
+    if (test.is_group && now.has_tests_in(test.id)) continue;  // Its tests stand for it.
+    std::string id = test.id;
+    if (auto alike = now.knows(id) ? only_new.end() : only_new.find(lasting_part_of(id));
+        alike != only_new.end() && !alike->second.empty()) {
+      id = alike->second.front();
+      alike->second.pop_front();
+    }
+    changes.push_back(change_between(test, now.find(id), false));
+    compared.insert(id);
+  }
+  const bool old_run_is_whole =
+      !before.reported.tests.empty() &&
+      std::ranges::count(before.reported.tests, TestOutcome::kNotRun, &TestResult::outcome) == 0;
+  for (const TestResult& test : after.reported.tests) {
+    if (!compared.contains(test.id) && !(test.is_group && old.has_tests_in(test.id)))
+      changes.push_back(change_between(old.find(test.id), test, old_run_is_whole));
+  }
+  return changes;
+}
+
+bool ends_alike(const TestResult& first, const TestResult& again) {
+  return first.outcome == again.outcome && first.skipped_subtests == again.skipped_subtests &&
+         std::ranges::all_of(first.failures, [&again](const TestFailure& each) {
+           return has_failure(again, each);
+         });
+}
+
+}  // namespace torchrepro

@@ -1,0 +1,46 @@
+// Compares each test of a target on two versions of torch.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "impact/effect.hpp"
+#include "impact/test_index.hpp"
+
+namespace torchrepro {
+
+struct TestChange {
+  TestResult before;  // The two ids differ only if they hold something such as an address.
+  TestResult after;
+  Effect effect = Effect::kUnaffected;
+  std::optional<TestFailure> failure;  // Only the new version has this failure.
+
+  // The comparison leaves these to the steps that follow it.
+  bool needs_other_tests = false;  // It ends so only when the whole suite runs.
+  std::string note;                // This says what running it again showed.
+  Blame blame = Blame::kTorch;
+  std::optional<size_t> cause;
+  bool is_accepted = false;
+  bool is_red = false;
+
+  [[nodiscard]] const std::string& id() const { return after.id; }
+  [[nodiscard]] const TestResult& on(size_t column) const {
+    return column == kOldTorch ? before : after;
+  }
+
+  // Whether the two versions were seen to differ.
+  [[nodiscard]] bool differs() const { return gets_worse() || effect == Effect::kStopsFailing; }
+  [[nodiscard]] bool gets_worse() const {
+    return effect == Effect::kStartsFailing || effect == Effect::kStopsRunning ||
+           effect == Effect::kFailsDifferently;
+  }
+};
+
+// Returns a change for each test that either result has, in the order of the old one. The whole
+// target comes first, if it fails outside its tests on either version.
+std::vector<TestChange> compare_tests(const Result& before, const Result& after);
+
+// Whether `again` has the outcome of `first` and, if that failed, each of its failures.
+bool ends_alike(const TestResult& first, const TestResult& again);
+
+}  // namespace torchrepro
