@@ -101,6 +101,7 @@ build() {
 # So that the tests themselves need no network. The tests of pytest and of notebooks use these packages.
 install_for_tests() {
   "$root/ci/report-python" >/dev/null
+  "$root/ci/test-packages" >/dev/null
   "$1/bin/torchrepro" env install --no-project
   TORCHREPRO_RESULTS=$1/results "$1/bin/torchrepro" run --torch 2.14.1 \
     --with 'pytest>=8' -- pytest --version >/dev/null

@@ -31,6 +31,27 @@ ranks = [1, 2]
 fails = [{ torch = ">=2.9", type = "ValueError", message = "documented" }]
 [variants.fixed]
 """
+SUITE = """\
+import os, pathlib, unittest, warnings, torch, torchrepro
+NEW = torch.__version__ >= "2.9"
+TROUBLE = pathlib.Path("trouble").read_text() if os.path.exists("trouble") else "gone"
+class T(unittest.TestCase):
+    def test_a(self):
+        if NEW: raise KeyError(TROUBLE)
+    test_b = test_a
+    def test_c(self):
+        with self.subTest(size=1): self.assertFalse(NEW, "the other cause")
+    def test_skips(self):
+        if NEW: self.skipTest(TROUBLE)
+    def test_warns(self):
+        torchrepro.record("loss", 7.0 if NEW else 3.5)
+        if NEW: warnings.warn(TROUBLE + " is deprecated", FutureWarning)
+for number in range(int(os.environ.get("MORE_TESTS", 0))):
+    setattr(T, f"test_more_{number:05}", lambda self: None)
+if os.environ.get("ODD_NAME"):
+    setattr(T, "test_" + TROUBLE, T.test_a)
+unittest.main()
+"""
 
 
 class Sandbox(unittest.TestCase):
@@ -72,6 +93,11 @@ class Sandbox(unittest.TestCase):
     def run_demo(self, *options, status=0):
         usual = [] if "--torch" in options else ["--torch", "./old,./new"]
         return self.call("run", "demo", *usual, *options, status=status)
+
+    def upgrade_suite(self, *options, status=1):
+        self.write("suite.py", SUITE)
+        call = ["upgrade", "--from", "./old", "--to", "./new", "--no-catalogue", "suite.py"]
+        return self.call(*call, *options, status=status)
 
     def summary(self, *options):
         return self.call("report", "--markdown", "-", *options)

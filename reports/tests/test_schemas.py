@@ -4,7 +4,7 @@ import json
 
 import tomli
 from jsonschema import Draft202012Validator
-from sandbox import ROOT, Sandbox
+from sandbox import ROOT, SUITE, Sandbox
 
 from torchrepro_reports import libraries
 
@@ -31,14 +31,16 @@ class Schemas(Sandbox):
                 Draft202012Validator(self.schema(name)).validate(tomli.loads(file.read_text()))
 
     def test_they_know_the_same_keys_as_the_harness(self):
-        case = self.schema("case")
+        case, project = self.schema("case"), self.schema("project")
         for file, text, schema in (
             ("demo/case.toml", "{}", case),
             ("demo/case.toml", "[variants.a]\n{}", case["$defs"]["variant"]),
             ("demo/case.toml", "[[variants.a.fails]]\n{}", case["$defs"]["failure"]),
             ("demo/case.toml", "[[unsupported]]\n{}", case["$defs"]["skip"]),
             ("demo/case.toml", "[[dependencies]]\n{}", case["$defs"]["dependency"]["anyOf"][1]),
-            ("torchrepro.toml", "{}", self.schema("project")),
+            ("demo/case.toml", "[same_across]\n{}", case["$defs"]["same_across"]),
+            ("torchrepro.toml", "{}", project),
+            ("torchrepro.toml", "[[accepted]]\n{}", project["$defs"]["accepted"]["anyOf"][1]),
         ):
             self.write(file, text.format("qqqqqqqqqq = 1"))
             known = self.call("list", "demo", status=2).partition("choose from ")[2]
@@ -61,7 +63,12 @@ class Schemas(Sandbox):
         validator = Draft202012Validator(closed(self.schema("results")))
         self.write("script.py", "import torch\nassert torch.__version__ < '2.9'")
         self.write("trouble", "oops")
-        for options in (["script.py", "--gpus", "1", "--ranks", "1,2"], ["--shard", "1/1"]):
+        self.write("suite.py", SUITE)
+        for options in (
+            ["script.py", "--gpus", "1", "--ranks", "1,2"],
+            ["--shard", "1/1"],
+            ["suite.py", "--same-across", "torch"],
+        ):
             call = ["run", "demo", *options, "--torch", "./old,./new", "--json", "-"]
             validator.validate(json.loads(self.call(*call, status=1)))
 

@@ -193,6 +193,52 @@ class Site(Sandbox):
         one, low, ratio, high = (at(f".ratios {mark}", name)[0] for mark, name in marks)
         self.assertTrue(0 < one < low < ratio < high < 100)
 
+    def test_a_cause_leads_to_its_traceback_and_its_tests_and_they_stay_text(self):
+        self.write("trouble", HOSTILE)
+        self.variables["ODD_NAME"] = "1"
+        self.upgrade_suite()
+        for scheme in ("light", "dark"):
+            page = self.open(color_scheme=scheme, viewport={"width": 320, "height": 640})
+            for name in self.pages(page):
+                self.assertEqual(page.locator("body script, img").count(), 0, name)
+                self.assertEqual(page.evaluate("document.documentElement.scrollWidth"), 320, name)
+                self.assertGreaterEqual(page.evaluate(LEAST_CONTRAST), 4.5, (scheme, name))
+        page = self.open()
+        expect(page.locator(".bad h1")).to_contain_text("starts failing: 4 tests")
+        for text in ("loss", "3.5 against 7.0", "FutureWarning", f"{HOSTILE} is deprecated"):
+            expect(page.locator("#tests")).to_contain_text(text)
+        page.get_by_role("link", name="Cause 1").click()
+        cause = page.locator("#cause-1")
+        expect(cause).to_contain_text("3 tests at suite.py:6, in test_a")
+        cause.get_by_text("traceback").click()
+        expect(cause.locator("details pre").last).to_contain_text("suite.py:6 in test_a")
+        cause.get_by_text("List its tests").click()
+        shown = page.locator(".tests tbody tr:not([hidden]) th")
+        expect(shown).to_have_text([f"__main__.T.test_{name}" for name in (HOSTILE, "a", "b")])
+
+    def test_of_twenty_thousand_tests_each_is_there_and_those_in_view_are_laid_out(self):
+        self.variables["MORE_TESTS"] = "19995"
+        self.upgrade_suite()
+        page = self.open()
+        page.locator("#tests h3 a").click()
+        expect(page.locator(".lead")).to_contain_text("Of 20,000 tests, starts failing: 3;")
+        page.wait_for_load_state()
+        self.assertEqual(page.locator(".tests tbody tr").count(), 20_000)
+        laid_out = (
+            "all => all.filter((a) => a.checkVisibility({contentVisibilityAuto: true})).length"
+        )
+        page.screenshot()
+        self.assertIn(page.eval_on_selector_all(".tests tbody tr", laid_out), range(1, 2500))
+        shown = page.locator(".tests tbody tr:not([hidden])")
+        page.locator("[name=text]").fill("MORE_19994")
+        expect(shown).to_have_text(["__main__.T.test_more_19994passpassunaffected"])
+        expect(shown).to_be_in_viewport()
+        page.locator("[name=text]").fill("")
+        page.locator("[name=kind]").select_option("stops running")
+        page.reload()
+        expect(page.locator("output")).to_have_text("1 of 20000 tests")
+        expect(shown).to_contain_text("test_skips")
+
     def test_of_ten_thousand_cells_only_those_in_view_are_laid_out(self):
         self.run_demo("--torch", "./old", "--variant", "fixed", "--ranks", "1")
         self.add_cells({"variant": f"v{n // 10}", "torch": f"2.{n % 10}.0"} for n in range(9999))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,12 @@ class Cell:
     @property
     def reason_in_a_line(self) -> str:
         return "; ".join(self.reason.splitlines())
+
+    @cached_property
+    def failures_by_test(self) -> dict[str, list[dict[str, Any]]]:
+        """The key "" has the failure of the cell as a whole."""
+        failures = {test["id"]: test.get("failures", []) for test in self.record.get("tests", [])}
+        return {**failures, "": [self.record["failure"]] * bool(self.record["failure"])}
 
     @property
     def place(self) -> str:

@@ -23,7 +23,7 @@ MARKS = {
     "regressed": Mark("REGRESSED", "red", "expected to pass, and did not"),
     "not-reproduced": Mark("NOT-REPRO", "red", "expected to fail, and passed"),
     "different-failure": Mark("DIFFERENT", "red", "failed, but not in the documented way"),
-    "flaky": Mark("FLAKY", "red", "its repeats disagree"),
+    "flaky": Mark("FLAKY", "red", "its runs disagree"),
     "error": Mark("ERROR", "error", "the harness or the environment failed"),
 }
 

@@ -11,6 +11,7 @@ from torchrepro_reports.bisections import Bisection, read_bisections
 from torchrepro_reports.cells import Cell, cell_of, count_of, read_cells
 from torchrepro_reports.changes import Changes, compare
 from torchrepro_reports.performance import Contrast, Cost, Trend, contrasts_in, costs_in, trends_in
+from torchrepro_reports.suites import Suite, Upgrade, read_suite, read_upgrade
 from torchrepro_reports.text import moment
 
 
@@ -27,10 +28,18 @@ class Report:
     trends: list[Trend]
     costs: list[Cost]
     bisections: list[Bisection]
+    upgrades: list[Upgrade]  # The last run is these, or holds them if it is a batch of runs.
+    suites: list[Suite]
 
     @property
     def errors(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.verdict == "error"]
+
+    @property
+    def other_cells(self) -> list[Cell]:
+        """These belong to no upgrade. An upgrade's status can differ from its cells' verdicts."""
+        judged = {id for upgrade in self.upgrades for id in upgrade.record["cell_ids"]}
+        return [cell for cell in self.cells if cell.record["id"] not in judged]
 
     @property
     def is_green(self) -> bool:
@@ -40,7 +49,8 @@ class Report:
             and self.run["is_whole"]
             and not self.costs
             and any(cell.is_conclusive for cell in self.cells)
-            and not any(cell.is_red or cell.verdict == "error" for cell in self.cells)
+            and all(upgrade.record["status"] == 0 for upgrade in self.upgrades)
+            and not any(cell.is_red or cell.verdict == "error" for cell in self.other_cells)
         )
 
     @property
@@ -57,11 +67,13 @@ class Report:
             "red before and not tried again": sum(cell.is_red for cell in changes.untried),
         }
         news = [f"{count:,} {what}" for what, count in counts.items() if count]
+        has_others = self.other_cells or not self.upgrades
+        news = [each.headline for each in self.upgrades] + (news if has_others else [])
         if self.costs:
             news.append(f"{count_of(len(self.costs), 'benchmark')} costing more")
         if not self.run["is_whole"]:
             news.insert(0, "the run is unfinished")
-        elif self.is_green:
+        elif self.is_green and not self.upgrades:
             news.insert(0, "all as expected")
         elif all(cell.verdict == "skipped" for cell in self.cells):
             news.insert(0, "every cell was skipped")
@@ -121,12 +133,24 @@ def _not_superseded(older: list[Cell], cells: list[Cell]) -> list[Cell]:
     return kept[::-1]
 
 
+def _upgrades_and_suites(
+    material: dict[str, Any], cells: list[Cell]
+) -> tuple[list[Upgrade], list[Suite]]:
+    by_id = {cell.record["id"]: cell for cell in cells}
+    upgrades = [read_upgrade(record, by_id) for record in material["upgrades"]]
+    suites = [suite for upgrade in upgrades for suite in upgrade.suites]
+    compared = {id for suite in suites for id in suite.cell_ids}
+    others = [each for each in material["suites"] if compared.isdisjoint(each["cell_ids"])]
+    return upgrades, suites + [read_suite(record, by_id) for record in others]
+
+
 def report_of(material: dict[str, Any], against: list[Path], bisections: list[Path]) -> Report:
     results, run = Path(material["results"]), material["run"]
     cells = sorted(map(cell_of, material["cells"]), key=lambda cell: (cell.row, cell.age))
     earlier = map(read_cells, against) if against else _earlier_runs(material["earlier"])
     contrasts = contrasts_in(material["readings"])
     trends = trends_in(material["trends"], material["readings"])
+    upgrades, suites = _upgrades_and_suites(material, cells)
     return Report(
         version=material["version"],
         results=results,
@@ -139,4 +163,6 @@ def report_of(material: dict[str, Any], against: list[Path], bisections: list[Pa
         trends=trends,
         costs=costs_in(contrasts, trends, run["started"] if run else ""),
         bisections=read_bisections(results / "bisections", bisections, run["id"] if run else 0),
+        upgrades=upgrades,
+        suites=suites,
     )

@@ -71,6 +71,7 @@ def _templates(report: Report, grid: Grid, pages: dict[str, str]) -> jinja2.Envi
         older={cell.record["id"] for cell in report.older},
         changed={each.now.record["id"]: each.before for each in changed if changes.has_earlier_run},
         errors=[Change(cell, None) for cell in report.errors],
+        cell_pages={cell.record["id"]: cell for cell in report.older + report.cells},
         plots=plots,
         count_of=count_of,
         place_of=place_of,
@@ -94,6 +95,8 @@ def _pages(report: Report, cells: list[Cell], case_pages: dict[str, str]) -> Ite
         yield page, "case.html", {"name": name, "case": report.cases.get(name, {})}
     for number, bisection in enumerate(report.bisections, start=1):
         yield f"bisections/{number}.html", "bisection.html", {"bisection": bisection}
+    for number, suite in enumerate(report.suites, start=1):
+        yield f"suites/{number}.html", "suite.html", {"suite": suite}
     for cell in cells:
         values = {"cell": cell, "logs": logs_of(cell, report.results)}
         yield f"cells/{cell.record['id']}.html", "cell.html", values

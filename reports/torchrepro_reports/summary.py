@@ -9,6 +9,7 @@ from torchrepro_reports.cells import Cell
 from torchrepro_reports.changes import Change, Changes
 from torchrepro_reports.grid import mark_of
 from torchrepro_reports.report import Report
+from torchrepro_reports.suite_summary import findings_of, lists_of_tests, warnings_and_moves
 
 MOST_BYTES = 60_000  # GitHub takes at most 65,536 characters in a comment.
 
@@ -68,11 +69,15 @@ def _matrix(cells: list[Cell]) -> list[str]:
 def summary(report: Report) -> str:
     costs = [[cost.subject, cost.finding] for cost in report.costs]
     bisected = [[each.record["target"], each.answer] for each in report.bisections if each.is_new]
+    headline = markdown.text(report.headline)
     parts = [
-        f"# torchrepro: {report.headline}\n\n{' '.join([report.totals, *report.remarks])}\n",
+        f"# torchrepro: {headline}\n\n{' '.join([report.totals, *report.remarks])}\n",
+        *(part for suite in report.suites for part in findings_of(suite)),
+        *(part for upgrade in report.upgrades for part in warnings_and_moves(upgrade)),
         *changes_and_errors(report.changes, report.cells, 20),
         *_section("Costs more", ["Benchmark", "Finding"], costs, 20),
         *_section("Bisections", ["Target", "Answer"], bisected, 20),
         *_matrix(report.cells),
     ]
-    return markdown.within(parts, MOST_BYTES)
+    text = markdown.within(parts, MOST_BYTES - 1000)
+    return "\n".join([text, *lists_of_tests(report.suites, MOST_BYTES - len(text.encode()))])

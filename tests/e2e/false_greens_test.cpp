@@ -31,7 +31,8 @@ class Outer(unittest.TestCase):
 )py";
   const nlohmann::json cell = run_script(tests + "unittest.main(exit=False)").cell("");
   ASSERT_EQ(cell["verdict"], "regressed");
-  EXPECT_EQ(cell["failure"]["test"], "__main__.Inner.test_each (n=1)");
+  EXPECT_EQ(cell["failure"]["test"], "__main__.Inner.test_each");
+  EXPECT_THAT(cell["tests"].dump(), HasSubstr(R"j("subtest":"(n=1)")j"));
   EXPECT_EQ(cell["failure"]["other_tests"].dump(), R"(["__main__.Inner.test_sum"])");
   EXPECT_EQ(run_script(tests + "unittest.main(defaultTest='Outer', exit=False)").status, 0);
   EXPECT_EQ(run_script(tests + R"py(

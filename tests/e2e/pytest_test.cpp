@@ -51,7 +51,7 @@ def test_leaves(): os._exit(0)
   EXPECT_EQ(failure["test"], "test_x.py::test_check");
   EXPECT_EQ(failure["other_tests"].dump(), R"(["test_x.py::test_raises"])");
   EXPECT_THAT(torchrepro({"show"}).out, HasSubstr("test_raises: KeyError"));
-  EXPECT_THAT(cell_of("leaves")["reason"], HasSubstr("in the middle of its tests"));
+  EXPECT_THAT(cell_of("leaves")["reason"], HasSubstr("status 0, in test_x.py::test_leaves"));
   EXPECT_THAT(cell_of("stops")["reason"], HasSubstr("in the middle of its tests"));
   EXPECT_THAT(cell_of("thread")["reason"], HasSubstr("AssertionError: in the thread"));
 }

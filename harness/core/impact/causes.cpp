@@ -23,12 +23,15 @@ std::optional<Frame> innermost_own(const std::vector<Frame>& frames, const std::
   return std::nullopt;
 }
 
-// A crash or a hang has no message that could tell two causes apart, so its place does.
-std::string key_of(const TestFailure& failed) {
+// A crash or a hang has no message that could tell two causes apart, so its place does. Of
+// a worker that xdist lost, only the test's function is known.
+std::string key_of(const std::string& test, const TestFailure& failed) {
   std::string key = FailureSignature(failed).key();
   if (failed.failure.chain.empty() && !failed.failure.stack.empty()) {
     const Frame& innermost = failed.failure.stack.back();
     key += fmt::format("\n{}:{}", innermost.file, innermost.line);
+  } else if (failed.outcome == Outcome::kCrashed && failed.failure.chain.empty()) {
+    key += "\n" + test.substr(0, test.find('['));
   }
   return key;
 }
@@ -45,7 +48,8 @@ std::optional<Frame> own_frame_of(const Failure& failure, const std::string& fol
 
 size_t CauseList::add(const std::string& test, const TestFailure& failure, const Result& result,
                       size_t cell, Blame blame) {
-  const auto [place, is_new] = places_.emplace(std::pair(key_of(failure), blame), causes_.size());
+  const auto [place, is_new] =
+      places_.emplace(std::pair(key_of(test, failure), blame), causes_.size());
   if (is_new) {
     const Chain chain = causes_of(failure.failure);
     causes_.push_back({.example_test = test,

@@ -7,6 +7,18 @@
 #include "util/contains.hpp"
 
 namespace torchrepro {
+namespace {
+
+std::string running_tests_of(const RankReport& rank) {
+  std::string text;
+  for (const auto& [name, run] : rank.channel.test_runs) {
+    for (const TestAttempt& attempt : run.attempts)
+      text += attempt.is_running ? ", in " + attempt.id : "";
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string why_nothing_was_tried(const Observation& observation) {
   const bool tried_something = std::ranges::any_of(observation.ranks, [](const RankReport& rank) {
@@ -14,7 +26,8 @@ std::string why_nothing_was_tried(const Observation& observation) {
   });
   for (const RankReport& rank : observation.ranks) {
     const SuiteReport& suites = rank.channel.suites;
-    if (suites.unfinished > 0) return "it exited in the middle of its tests, with status 0";
+    if (suites.unfinished > 0)
+      return "it exited in the middle of its tests, with status 0" + running_tests_of(rank);
     if (!tried_something && !suites.nothing_ran.empty())
       return "nothing ran: " + suites.nothing_ran;
   }

@@ -116,6 +116,10 @@ class SuiteReader {
       }
       if (test.outcome == TestOutcome::kNotRun) test.reason = "the run ended before this test did";
     }
+    // xdist may stop handing out tests once it has lost a worker.
+    const auto lost = std::find_if(tests.rbegin(), tests.rend(),
+                                   [this](const TestResult& test) { return has_crashed(test.id); });
+    if (!blamed && lost != tests.rend()) lost->ended_the_run = true;
     std::erase_if(tests, [](const TestResult& test) {
       return test.is_group && test.outcome == TestOutcome::kNotRun;
     });

@@ -46,7 +46,8 @@ TEST(Store, AResultComesBackWhole) {
                   "add/failure/waiting=[]", "add/env/mkl=null", "add/failure/test=null",
                   "add/skipped_tests=[]", "add/caveats=[]", "add/env/packages={}",
                   "add/failure/others=[]", "add/failure/other_tests=[]", "add/failure/ending=null",
-                  "add/failure/chain/0/handled=false"));
+                  "add/failure/chain/0/handled=false", "add/tests=[]", "add/warnings=[]",
+                  "add/same_across=null"));
   EXPECT_EQ(reopened.newest("it's").size(), 1U);
   EXPECT_FALSE(reopened.find(id + 1));
 }

@@ -17,6 +17,15 @@
 namespace torchrepro {
 namespace {
 
+// A suite that fails before it lists its tests has an exception to show.
+bool finds_no_test(const Sample& sample) {
+  const Result& result = sample.result;
+  const std::optional<Failure>& failure = result.judgement.failure;
+  return result.counts.runs > 0 && result.reported.tests.empty() &&
+         (failure ? failure->chain.empty() && result.judgement.outcome == Outcome::kFailed
+                  : result.judgement.outcome || result.judgement.reason.starts_with("nothing ran"));
+}
+
 class Bisection {
  public:
   Bisection(const BisectContext& context, const BisectSettings& settings)
@@ -134,6 +143,11 @@ class Bisection {
     const auto runs_of = [this](size_t end) {
       return [this, end](int number) -> const Sample& { return prober_.sample(end, number); };
     };
+    if (settings_->criterion.names_a_test && finds_no_test(prober_.sample(order_.back(), 0)) &&
+        finds_no_test(prober_.sample(order_.front(), 0)))
+      throw UsageError(
+          "--test: the target has no such test on either version; give the id as "
+          "`upgrade` or `run` shows it, such as tests/test_model.py::test_step");
     Ends ends = examine_ends(runs_of(order_.front()), runs_of(order_.back()), settings_->criterion);
     prober_.judge_by(ends.criterion);
     if (ends.criterion.follows_test) result_.test = ends.criterion.test;

@@ -1,0 +1,287 @@
+// Tests what `upgrade`, `run` and `bisect` say about each test of a suite.
+
+#include "e2e/fake_project.hpp"
+#include "util/contains.hpp"
+
+namespace torchrepro {
+namespace {
+
+using Effects = std::map<std::string, std::string>;
+
+constexpr const char* kSuiteHeader = R"py(
+import os, pathlib, signal, time, unittest, warnings
+import pytest, torch, torchrepro
+NEW = torch.__version__ >= "2.9"
+def count(name):
+    with open(f"{name}-{torch.__version__}", "a") as file:
+        file.write("x")
+        return file.tell()
+)py";
+constexpr const char* kSame = "passed passed unaffected";
+constexpr const char* kBreaks = "passed failed starts-failing";
+
+class SuiteUpgrade : public FakeProject {
+ protected:
+  SuiteUpgrade() {
+    add_version("old", "2.7.0");
+    add_version("new", "2.9.1");
+  }
+
+  void add_version(const std::string& name, const std::string& version) {
+    write_file(make_venv(name, version).parent_path() / "packages.pth",
+               (test_packages() / "installed").string());
+  }
+
+  void write_tests(const std::string& text, const std::string& file = "test_x.py") const {
+    write_file(home() / file, kSuiteHeader + text);
+  }
+
+  Outputs upgrade(Strings options = {}, const Strings& command = {"pytest"}) {
+    options.insert(options.begin(),
+                   {"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue"});
+    append(options, {"--", "python", "-m"});
+    append(options, command);
+    return call_with_json(options);
+  }
+
+  [[nodiscard]] const nlohmann::json& causes() const { return document.at("upgrade").at("causes"); }
+};
+
+TEST_F(SuiteUpgrade, EachTestHasItsEffectAndEachCauseComesOnceAlsoUnderXdistAndExitFirst) {
+  write_tests(R"py(
+def test_always(): raise OSError("all along")
+def test_rare(): assert not NEW, "rare"
+def build(size):
+    if NEW: raise TypeError(f"no size {size}")
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_common(size): build(size)
+def test_mended(): assert NEW
+@pytest.mark.skipif(NEW, reason="not yet")
+def test_skips(): pass
+def test_warns():
+    warnings.warn("on both")
+    if NEW: warnings.warn("going away", FutureWarning)
+)py");
+  const Effects expected = {{"test_always", "failed failed still-fails"},
+                            {"test_rare", kBreaks},
+                            {"test_common[1]", kBreaks},
+                            {"test_common[2]", kBreaks},
+                            {"test_common[3]", kBreaks},
+                            {"test_mended", "failed passed stops-failing"},
+                            {"test_skips", "passed skipped stops-running"},
+                            {"test_warns", kSame}};
+  for (const Strings& command : {Strings{"pytest", "-x"}, Strings{"pytest", "-x", "-n", "2"}}) {
+    const Outputs outputs = upgrade({"--junit", "out.xml"}, command);
+    EXPECT_EQ(outputs.status, 1) << outputs;
+    EXPECT_EQ(test_effects(), expected);
+    ASSERT_EQ(causes().size(), 2U) << outputs;
+    EXPECT_EQ(causes()[0]["type"], "TypeError");
+    EXPECT_EQ(causes()[0]["tests"].size(), 3U);
+    EXPECT_THAT(outputs.out, HasSubstr("At test_x.py:13, in build"));
+    EXPECT_EQ(
+        document["upgrade"]["warnings"].dump(),
+        R"([{"category":"FutureWarning","file":"test_x.py","line":21,"message":"going away"}])");
+    EXPECT_THAT(read_file(home() / "out.xml"),
+                AllOf(HasSubstr("test_x.py::test_warns"), HasSubstr("3 tests: TypeError")));
+  }
+}
+
+TEST_F(SuiteUpgrade, ACrashOrAHangCostsOneTest) {
+  write_tests(R"py(
+def test_before(): assert not NEW
+def test_crashes():
+    if NEW: os.kill(os.getpid(), signal.SIGSEGV)
+def test_leaves():
+    if NEW: os._exit(3)
+def test_after(): pass
+)py");
+  const Effects expected = {{"test_before", kBreaks},
+                            {"test_crashes", kBreaks},
+                            {"test_leaves", kBreaks},
+                            {"test_after", kSame}};
+  for (const Strings& command : {Strings{"pytest"}, Strings{"pytest", "-n", "1"}}) {
+    const Outputs outputs = upgrade({}, command);
+    EXPECT_EQ(outputs.status, 1) << outputs;
+    EXPECT_EQ(test_effects(), expected) << outputs;
+  }
+  write_tests("def test_hangs(): time.sleep(600)\ndef test_after(): pass\n");
+  const Outputs outputs = upgrade({"--timeout", "8"});
+  EXPECT_EQ(test_effects(),
+            (Effects{{"test_hangs", "failed failed not-compared"}, {"test_after", kSame}}));
+  EXPECT_THAT(outputs.out, HasSubstr("it timed out on both versions"));
+}
+
+TEST_F(SuiteUpgrade, AFileOrAConftestThatCannotBeImportedFailsItsTests) {
+  write_tests("if NEW: from torch import gone\ndef test_a(): pass\ndef test_b(): pass\n");
+  write_tests("if NEW: os.abort()\ndef test_c(): pass\n", "test_y.py");
+  write_tests("def test_d(): pass\n", "test_z.py");
+  const Effects expected = {
+      {"test_a", kBreaks}, {"test_b", kBreaks}, {"test_c", kBreaks}, {"test_d", kSame}};
+  for (const Strings& command : {Strings{"pytest"}, Strings{"pytest", "-n", "1"}}) {
+    const Outputs outputs = upgrade({}, command);
+    EXPECT_EQ(test_effects(), expected);
+    ASSERT_EQ(causes().size(), 2U) << outputs;
+    EXPECT_EQ(causes()[0]["type"], "ImportError");
+  }
+
+  write_tests("if NEW: raise KeyError('in conftest')\n", "conftest.py");
+  Outputs outputs = upgrade();
+  EXPECT_EQ(outputs.status, 1);
+  ASSERT_EQ(causes().size(), 1U) << outputs;
+  EXPECT_EQ(causes()[0]["type"], "KeyError");
+  EXPECT_EQ(causes()[0]["tests"].size(), 4U);
+
+  write_tests("if NEW: raise RuntimeError('operator torchvision::nms does not exist')\n",
+              "conftest.py");
+  outputs = upgrade();
+  EXPECT_EQ(outputs.status, 3);
+  EXPECT_THAT(outputs.out, HasSubstr("built for another torch"));
+}
+
+TEST_F(SuiteUpgrade, AFlakyTestIsNotBlamedButOneThatNeedsAnotherTestIs) {
+  write_tests(R"py(
+state = []
+def test_flaky(): assert not NEW or count("flaky") % 2 == 0
+def test_first(): state.append(1)
+def test_second(): assert not (NEW and state)
+)py");
+  Outputs outputs = upgrade();
+  EXPECT_EQ(test_effects(), (Effects{{"test_flaky", "passed failed flaky"},
+                                     {"test_first", kSame},
+                                     {"test_second", kBreaks}}));
+  EXPECT_THAT(outputs.out, HasSubstr("only when the whole suite runs"));
+
+  fs::remove(home() / "flaky-2.9.1");
+  outputs = upgrade({}, {"pytest", "-k", "flaky or first"});
+  EXPECT_EQ(outputs.status, 0) << outputs;
+}
+
+TEST_F(SuiteUpgrade, TestsThatStopRunningAreRedEvenIfAllDo) {
+  write_tests(
+      "if NEW: pytest.skip('whole file', allow_module_level=True)\n"
+      "def test_a(): pass\n");
+  write_tests("if not NEW:\n  def test_b(): pass\n", "test_y.py");
+  const Outputs outputs = upgrade();
+  EXPECT_EQ(outputs.status, 1) << outputs;
+  EXPECT_EQ(test_effects(), (Effects{{"test_a", "passed skipped stops-running"},
+                                     {"test_b", "passed not-run stops-running"}}));
+}
+
+TEST_F(SuiteUpgrade, SubtestsAndClassSetUpCountUnderBothRunners) {
+  write_tests(R"py(
+class A(unittest.TestCase):
+    def test_sub(self):
+        for size in (1, 2):
+            with self.subTest(size=size):
+                self.assertTrue(size == 2 and not NEW)
+    def test_fine(self):
+        with self.subTest(size=1): pass
+class B(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        if NEW: raise KeyError("set-up")
+    def test_in_class(self): pass
+)py");
+  for (const char* runner : {"pytest", "unittest"}) {
+    const Outputs outputs = upgrade({}, {runner});
+    EXPECT_EQ(test_effects(), (Effects{{"test_sub", "failed failed starts-failing"},
+                                       {"test_fine", kSame},
+                                       {"test_in_class", kBreaks}}))
+        << runner;
+    EXPECT_THAT(outputs.out, HasSubstr("(size=2)"));
+  }
+}
+
+TEST_F(SuiteUpgrade, ATestFailsIfItFailsOnAnyRank) {
+  write_tests(R"py(
+def test_one_rank(): assert not (NEW and os.environ["RANK"] == "1")
+def test_later(): time.sleep(0.5)
+)py");
+  const Outputs outputs = upgrade({"--ranks", "2"});
+  EXPECT_EQ(test_effects(), (Effects{{"test_one_rank", kBreaks}, {"test_later", kSame}}))
+      << outputs;
+}
+
+TEST_F(SuiteUpgrade, ATeamChoosesWhatFailsAndAcceptsSomeFailures) {
+  write_tests("def test_old(): raise OSError\ndef test_new(): assert not NEW, 'known'\n");
+  EXPECT_EQ(upgrade({"--accept", "test_x.py::test_new"}).status, 1);
+  EXPECT_EQ(upgrade({"--accept", "test_x.py::test_new", "--fail-on", "changes"}).status, 0);
+  const std::string gate = "fail_on = 'changes'\naccepted = [{ name = 'test_x.py', error = ";
+  write_file(home() / "torchrepro.toml", gate + "'known' }]");
+  EXPECT_EQ(upgrade().status, 0);
+  write_file(home() / "torchrepro.toml", gate + "'another' }]");
+  const Outputs outputs = upgrade();
+  EXPECT_EQ(outputs.status, 1);
+  EXPECT_THAT(outputs.out, HasSubstr("Nothing matches this any more"));
+}
+
+TEST_F(SuiteUpgrade, EachCauseIsBisectedWithOnlyItsExampleAndOneRunOfAVersion) {
+  add_version("between", "2.8.0");
+  write_tests(R"py(
+def test_always(): raise OSError
+def test_other(): count("other")
+def test_early():
+    count("early")
+    if torch.__version__ >= "2.8": raise KeyError("early")
+def test_late():
+    if NEW: raise ValueError("late")
+)py");
+  const Outputs outputs = upgrade({"--bisect", "--torch", "./old,./between,./new"});
+  ASSERT_EQ(causes().size(), 2U) << outputs;
+  EXPECT_EQ(join({causes()[0]["last_good"], causes()[0]["first_bad"], causes()[1]["last_good"],
+                  causes()[1]["first_bad"]},
+                 " "),
+            "2.7.0 2.8.0 2.8.0 2.9.1");
+  EXPECT_EQ(read_file(home() / "early-2.8.0"), "x");
+  EXPECT_FALSE(fs::exists(home() / "other-2.8.0"));
+
+  const auto bisect = [this](const char* test) {
+    return call_with_json({"bisect", "--good", "./old", "--bad", "./new", "--torch",
+                           "./old,./between,./new", "--test", test, "--", "python", "-m",
+                           "pytest"});
+  };
+  const Outputs late = bisect("test_x.py::test_late");
+  EXPECT_EQ(document["last_good"], "2.8.0") << late;
+  const Outputs absent = bisect("test_x.py::test_absent");
+  EXPECT_EQ(absent.status, 2);
+  EXPECT_THAT(absent.err, HasSubstr("no such test"));
+}
+
+TEST_F(SuiteUpgrade, ARunOnSeveralVersionsHasATableOfTests) {
+  write_tests("def test_always(): raise OSError\ndef test_new(): assert not NEW\n");
+  const Outputs outputs = call_with_json({"run", "--torch", "./old,./new", "--junit", "out.xml",
+                                          "--", "python", "-m", "pytest", "-x"});
+  EXPECT_EQ(document["sweeps"][0]["suite"]["tests"][1]["outcomes"].dump(),
+            R"(["passed","failed"])");
+  EXPECT_THAT(outputs.out, testing::ContainsRegex("test_x.py::test_new +pass +FAIL"));
+  EXPECT_THAT(read_file(home() / "out.xml"), HasSubstr("name=\"test_x.py::test_always\""));
+}
+
+TEST_F(SuiteUpgrade, AChangedValueIsRedButOneThatVariesByItselfIsNot) {
+  write_tests(R"py(
+def test_loss(): torchrepro.record("loss", 7.0 if NEW else 3.5)
+def test_noise(): torchrepro.record("time", count("time") + NEW / 2)
+)py");
+  const Outputs outputs = upgrade();
+  EXPECT_EQ(outputs.status, 1);
+  EXPECT_EQ(document["upgrade"]["changes"][0]["effect"], "changes-values");
+  EXPECT_THAT(outputs.out, HasSubstr("3.5 against 7.0 (rtol 1e-05, atol 1e-08)"));
+  EXPECT_EQ(upgrade({"--rtol", "1.5"}).status, 0);
+  EXPECT_EQ(upgrade({}, {"pytest", "-k", "noise"}).status, 0);
+}
+
+TEST_F(SuiteUpgrade, AManifestOrAFlagHoldsValuesAcrossRanks) {
+  const std::string source =
+      "import os, torchrepro\ntorchrepro.record('loss', 3.5 * int(os.environ['WORLD_SIZE']))\n";
+  write_case("ranks = [1, 2]\n[variants.fixed]", source);
+  EXPECT_EQ(run_demo({"--torch", "./old"}).status, 0);
+  EXPECT_EQ(run_demo({"--torch", "./old", "--same-across", "ranks"}).status, 1);
+  write_case("ranks = [1, 2]\nsame_across = 'ranks'\n[variants.fixed]", source);
+  EXPECT_THAT(run_demo({"--torch", "./old"}).out, HasSubstr("3.5 against 7.0"));
+  write_case("ranks = [1, 2]\nsame_across = { axes = 'ranks', atol = 4 }\n[variants.fixed]",
+             source);
+  EXPECT_EQ(run_demo({"--torch", "./old"}).status, 0);
+}
+
+}  // namespace
+}  // namespace torchrepro
