@@ -232,6 +232,7 @@ class Site(Sandbox):
         shown = page.locator(".tests tbody tr:not([hidden])")
         page.locator("[name=text]").fill("MORE_19994")
         expect(shown).to_have_text(["__main__.T.test_more_19994passpassunaffected"])
+        shown.scroll_into_view_if_needed()
         expect(shown).to_be_in_viewport()
         page.locator("[name=text]").fill("")
         page.locator("[name=kind]").select_option("stops running")

@@ -111,6 +111,17 @@ TEST_F(PythonProjects, ASetupPyIsInstalledWithItsTestExtra) {
   expect_only_torch_to_move({"--from", "2.8", "--", "pytest"});
 }
 
+TEST_F(PythonProjects, APackagesOwnMetadataWinsOverAStalePinWithAWarning) {
+  write_file(home() / "setup.py",
+             "import setuptools\nsetuptools.setup(name='ours', py_modules=[], "
+             "install_requires=['torch', 'helper>=2'])\n");
+  write_file(home() / "requirements.txt", "helper==1.0\n");
+  publish_newer();
+  const Outputs outputs = upgrade({"--from", "2.8", "script.py"});
+  EXPECT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.err, HasSubstr("helper 2.0 in place of 1.0"));
+}
+
 TEST_F(PythonProjects, APoetryLockIsPreferred) {
   write_file(home() / "pyproject.toml",
              "[tool.poetry]\npackage-mode = false\n"

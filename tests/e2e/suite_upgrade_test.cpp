@@ -213,6 +213,8 @@ TEST_F(SuiteUpgrade, ATeamChoosesWhatFailsAndAcceptsSomeFailures) {
   const Outputs outputs = upgrade();
   EXPECT_EQ(outputs.status, 1);
   EXPECT_THAT(outputs.out, HasSubstr("Nothing matches this any more"));
+  write_file(home() / "conftest.py", "raise OSError");
+  EXPECT_EQ(upgrade().status, 77);
 }
 
 TEST_F(SuiteUpgrade, EachCauseIsBisectedWithOnlyItsExampleAndOneRunOfAVersion) {

@@ -158,6 +158,10 @@ class UpgradeText {
     if (const TargetChanges* const changes = report_->findings->changes_in(row);
         changes != nullptr && !changes->tests.empty())
       text += remarks_on(changes->tests.front());
+    if (impact.effect == Effect::kStillFails && target.dependencies.project) {
+      text += fmt::format("  It ran on Python {}; --python chooses another.\n",
+                          report_->after(row).environment.python);
+    }
     Strings others;
     for (const VariantImpact& each : impact.variants) others.push_back("`" + each.variant + "`");
     others.erase(others.begin());

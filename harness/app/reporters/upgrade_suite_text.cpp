@@ -171,11 +171,16 @@ std::string SuiteText::changed_values(const Impact& impact) const {
 
 std::string SuiteText::other_tests(const TargetChanges& suite) const {
   GroupedLines lines;
+  bool lacks_a_package = false;
   for (const TestChange& test : suite.tests) {
-    if (const std::string remark = remark_on(test); !remark.empty())
-      lines.add(remark, name_of_test(test));
+    const std::string remark = remark_on(test);
+    if (!remark.empty()) lines.add(remark, name_of_test(test));
+    lacks_a_package = lacks_a_package || remark.starts_with("still failing with ModuleNotFound");
   }
-  return lines.render("test", 3);
+  return lines.render("test", 3) +
+         (lacks_a_package ? "  To add a missing package, give a project's --extra NAME, or "
+                            "--project . --with PACKAGE.\n"
+                          : "");
 }
 
 std::string SuiteText::counts(const TargetChanges& suite) const {

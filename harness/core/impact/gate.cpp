@@ -103,6 +103,14 @@ bool has_red_cell(const Matrix& matrix, size_t row) {
   return !matrix.at(row, kNewTorch).is_green() || (!before.is_green() && !is_left_behind);
 }
 
+// A suite that cannot even start fails alike on both versions, which shows nothing about them.
+bool never_passes(const TargetChanges& target) {
+  return !target.tests.empty() && std::ranges::none_of(target.tests, [](const TestChange& test) {
+    return test.is_accepted || test.before.outcome == TestOutcome::kPassed ||
+           test.after.outcome == TestOutcome::kPassed;
+  });
+}
+
 }  // namespace
 
 std::set<Effect> effects_to_fail_on(const Strings& names) {
@@ -151,7 +159,8 @@ void apply_gate(const Gate& gate, const std::vector<Case>& own, const Matrix& ma
   findings.unused_acceptances = acceptor.unused();
   const bool compared_nothing = std::ranges::all_of(
       findings.impacts, [](const Impact& each) { return each.effect == Effect::kNotCompared; });
-  findings.status = compared_nothing ? kExitAllSkipped : 0;
+  const bool has_an_untried_target = std::ranges::any_of(findings.targets, never_passes);
+  findings.status = compared_nothing || has_an_untried_target ? kExitAllSkipped : 0;
   if (is_red) findings.status = kExitRed;
   if (exit_status(matrix.results) == kExitError) findings.status = kExitError;
 }

@@ -39,8 +39,9 @@ MovedParts moved_between(const InstalledPackages& before, const InstalledPackage
   for (const InstalledPackages* side : {&before, &after}) {
     for (const auto& [name, version] : side->facts.packages) names.insert(package_name(name));
   }
+  // conda-forge packages the pybind11 headers apart, which torch's own wheels hold.
   for (const auto& [name, version] : before.installed) {
-    if (after.installed.contains(name)) names.insert(name);
+    if (after.installed.contains(name) && !name.starts_with("pybind11")) names.insert(name);
   }
   const auto version_in = [](const InstalledPackages& side, const std::string& name) {
     return side.installed.contains(name) ? side.installed.at(name) : "";

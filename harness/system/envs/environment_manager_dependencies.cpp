@@ -140,6 +140,7 @@ void EnvironmentManager::pin_project_for(const std::vector<ResolvedTorch>& colum
   status_->note(fmt::format("using the project in {}, on Python {}{}; --no-project ignores it",
                             files.folder.string(), project_->pins.python,
                             pins.empty() ? "" : ", with the versions in " + pins));
+  if (!project_->pins.warning.empty()) status_->note("warning: " + project_->pins.warning);
 }
 
 ProjectPins EnvironmentManager::project_pins() {

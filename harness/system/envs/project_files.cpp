@@ -188,6 +188,14 @@ std::optional<VersionRange> required_python(const fs::path& folder, const Json& 
   }
 }
 
+Strings pythons_in_classifiers(const fs::path& folder) {
+  static const Pattern classifier(R"(Programming Language :: Python :: (3\.\d+))");
+  Strings pythons;
+  for (const char* name : {"pyproject.toml", "setup.cfg", "setup.py"})
+    append(pythons, classifier.all_in(read_tail(folder / name, 1U << 20U)));
+  return pythons;
+}
+
 std::string fingerprint_of_files(const ProjectFiles& files) {
   Strings parts = {files.folder, files.python, join(files.extras, ","), join(files.groups, ","),
                    join(files.fallback_extras, ",")};
@@ -250,7 +258,8 @@ ProjectFiles read_project_files(const PythonProject& project, const fs::path& ve
                      .lock = lock_of(folder),
                      .is_workspace = !at_path(pyproject, "/tool/uv/workspace").is_null(),
                      .has_static_metadata = pyproject.contains("project"),
-                     .requires_python = required_python(folder, pyproject)};
+                     .requires_python = required_python(folder, pyproject),
+                     .tested_pythons = pythons_in_classifiers(folder)};
   const bool can_be_built =
       fs::exists(folder / "setup.py") ||
       (pyproject.contains("build-system") &&

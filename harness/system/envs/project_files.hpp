@@ -31,6 +31,7 @@ struct ProjectFiles {
   Variables exact;             // These versions are pinned with == in the files themselves.
   std::string python;          // This is "3.11", if .python-version or the venv says so.
   std::optional<VersionRange> requires_python;
+  Strings tested_pythons;   // The project's classifiers name these versions.
   std::string fingerprint;  // This changes with anything that was read.
 
   [[nodiscard]] bool allows_python(const std::string& minor) const;

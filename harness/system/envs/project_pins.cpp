@@ -9,6 +9,7 @@
 #include "resolve/companions.hpp"
 #include "util/contains.hpp"
 #include "util/error.hpp"
+#include "util/interrupt.hpp"
 #include "util/json.hpp"
 #include "util/pattern.hpp"
 #include "util/secrets.hpp"
@@ -17,7 +18,7 @@ namespace torchrepro {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackageList, versions, urls, folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProjectPins, python, torch, torch_is_pinned, packages,
-                                   companions, hashed)
+                                   companions, hashed, warning)
 
 namespace {
 
@@ -47,6 +48,8 @@ class PinResolver {
     const Strings shared =
         pythons.size() > 1 ? request_->conda_pythons(pins.companions) : Strings();
     for (const std::string& python : contains(shared, pins.python) ? Strings() : pythons) {
+      const Strings& tested = files_->tested_pythons;
+      if (!tested.empty() && !contains(tested, python)) continue;
       if (contains(shared, python) && has_wheels(pins.packages.versions, python))
         return pins_for(python);
     }
@@ -227,6 +230,18 @@ class PinResolver {
   fs::path pylock_ = files_->lock;
 };
 
+ProjectFiles with_pins_as_preferences(ProjectFiles files) {
+  for (Requirement& each : files.requirements.requirements) {
+    const std::optional<ExactPin> pin = exact_pin_in(each.text);
+    if (!pin || each.text.find(';') != std::string::npos ||
+        each.text.find("--hash") != std::string::npos)
+      continue;
+    files.preferred[pin->name] = pin->version;
+    each.text.erase(each.text.find("=="));
+  }
+  return files;
+}
+
 }  // namespace
 
 void PackageList::add(const std::string& line, const fs::path& folder) {
@@ -250,7 +265,25 @@ void PackageList::add(const std::string& line, const fs::path& folder) {
 
 ProjectPins pins_of(const ProjectFiles& files, const PinsRequest& request, const Uv& uv,
                     const fs::path& python) {
-  return PinResolver(files, request, uv, python).resolve();
+  try {
+    return PinResolver(files, request, uv, python).resolve();
+  } catch (const Error& problem) {
+    throw_if_interrupted();
+    // A package's requirements.txt is often older than its metadata, and pip would install the two
+    // one after the other.
+    const ProjectFiles loose = with_pins_as_preferences(files);
+    if (!files.is_package || loose.preferred == files.preferred ||
+        std::string(problem.what()).find("No solution found") == std::string::npos)
+      throw;
+    ProjectPins pins = PinResolver(loose, request, uv, python).resolve();
+    Strings moves;
+    for (const auto& [name, version] : pins.packages.versions) {
+      if (files.exact.contains(name) && files.exact.at(name) != version)
+        moves.push_back(fmt::format("{} {} in place of {}", name, version, files.exact.at(name)));
+    }
+    pins.warning = "the project's own pins cannot all be met, so it gets " + join(moves, ", ");
+    return pins;
+  }
 }
 
 std::optional<ProjectPins> read_pins(const fs::path& file) {

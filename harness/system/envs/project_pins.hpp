@@ -27,6 +27,7 @@ struct ProjectPins {
   PackageList packages;          // These are all but torch, its parts and its companions.
   Strings companions;
   Strings hashed;  // These are the requirements that come with hashes.
+  std::string warning;
 };
 
 struct PinsRequest {
