@@ -83,6 +83,25 @@ TEST_F(PythonProjects, ALockGivesThePackagesTheTestGroupAndTheOldTorch) {
   expect_only_torch_to_move({"--", "pytest"});
 }
 
+TEST_F(PythonProjects, ALockedPackageIsWatchedUnderUvRunAndUnderItsOwnPythonPath) {
+  write_file(home() / "pyproject.toml",
+             "[project]\nname = 'ours'\nversion = '1'\nrequires-python = '>=3.11'\n"
+             "dependencies = ['torch<2.9', 'helper', 'pytest']\n"
+             "[build-system]\nrequires = ['setuptools']\nbuild-backend = 'setuptools.build_meta'\n");
+  write_file(home() / "src/ours/__init__.py", kRecordsHelper);
+  write_file(home() / "test_x.py", "import ours\ndef test_a(): pass\n");
+  uv({"lock"});
+  publish_newer();
+  for (const Strings& options :
+       {Strings{"--", "uv", "run", "pytest"}, Strings{"--", "env", "PYTHONPATH=src", "pytest"}}) {
+    expect_only_torch_to_move(options);
+    EXPECT_EQ(test_effects().at("test_a"), "passed passed unaffected");
+  }
+  EXPECT_FALSE(fs::exists(home() / ".venv"));
+  // The project is resolved again, now that uv has it in its cache.
+  expect_only_torch_to_move({"--from", "2.8.0", "--", "pytest"});
+}
+
 TEST_F(PythonProjects, HashedRequirementsAreUsedAndChecked) {
   write_file(home() / "requirements.in", "torch\nhelper\n");
   uv({"pip", "compile", "requirements.in", "--generate-hashes", "-o", "requirements.txt"});

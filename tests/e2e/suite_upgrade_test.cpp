@@ -192,6 +192,112 @@ class B(unittest.TestCase):
   }
 }
 
+TEST_F(SuiteUpgrade, ACrashWhileAClassIsSetUpOrTornDownCostsNoOtherClass) {
+  write_tests(R"py(
+class A(unittest.TestCase):
+    @classmethod
+    def tearDownClass(cls): os.abort()
+    def test_a(self): pass
+class B(unittest.TestCase):
+    def __init__(self, name="test_b", fails=False):
+        super().__init__(name)
+        self.fails = fails
+    def test_b(self): assert not self.fails
+class C(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        if NEW: os.abort()
+    def test_c(self): pass
+    def test_d(self): pass
+def load_tests(loader, tests, pattern):
+    return unittest.TestSuite([A("test_a"), B(fails=NEW), B(), C("test_c"), C("test_d")])
+)py");
+  const Outputs outputs = upgrade({}, {"unittest"});
+  EXPECT_EQ(test_effects(), (Effects{{"test_a", kSame},
+                                     {"A)", "failed failed still-fails"},
+                                     {"test_b", kBreaks},
+                                     {"test_c", kBreaks},
+                                     {"test_d", kBreaks}}))
+      << outputs;
+}
+
+TEST_F(SuiteUpgrade, IdsThatChangeOrHoldSecretsStayApartAndAreRunOnce) {
+  write_tests(R"py(
+import uuid
+@pytest.mark.parametrize("url", ["s3://alice:one@b/x", "s3://bobby:two@b/x"])
+def test_url(url): assert not (NEW and "bobby" in url)
+@pytest.mark.parametrize("name, last", [(str(uuid.uuid4()), n) for n in (0, 1, 0)])
+def test_random(name, last):
+    if NEW and last: os.abort()
+)py");
+  write_tests("if NEW: os.abort()\ndef test_w(): pass\n", "test_w.py");
+  const Outputs outputs = upgrade({}, {"pytest", "test_w.py::test_w", "test_x.py"});
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("Of 6 tests, starts failing: 3; unaffected: 3"),
+                                 Not(HasSubstr("Note:"))));
+  EXPECT_THAT(document.dump(), Not(HasSubstr("bobby:two")));
+}
+
+TEST_F(SuiteUpgrade, NeitherAnotherFlakeNorAnOldFailureHidesANewOne) {
+  write_tests(R"py(
+def test_new():
+    if NEW: raise TypeError("every time")
+    assert count("old") != 2
+class A(unittest.TestCase):
+    def test_sub(self):
+        for error in (KeyError("accepted"), OSError("not accepted")):
+            with self.subTest(type(error).__name__):
+                if NEW: raise error
+def test_always(): raise OSError
+)py");
+  write_file(home() / "torchrepro.toml", "accepted = [{ error = 'KeyError' }, '*test_x.py *']");
+  const Outputs outputs = call_with_json(
+      {"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue", "--", "sh", "-c",
+       "python -m pytest test_x.py ; python -c 'import test_x; 1 / (not test_x.NEW)'"});
+  Strings types;
+  for (const nlohmann::json& cause : causes()) types.push_back(cause["type"]);
+  EXPECT_THAT(
+      types, testing::UnorderedElementsAre("TypeError", "KeyError", "OSError", "ZeroDivisionError"))
+      << outputs;
+  for (const nlohmann::json& test : document["upgrade"]["tests"]) EXPECT_TRUE(test["red"]) << test;
+}
+
+TEST_F(SuiteUpgrade, ATestThatACommandRunsTwiceIsComparedInEachRun) {
+  write_tests(R"py(
+SECOND = os.environ["MODE"] == "b"
+def test_fails(): assert SECOND and not NEW
+@pytest.mark.skipif(SECOND and NEW, reason="not here")
+def test_skips(): pass
+def test_same(): pass
+)py");
+  const Outputs outputs =
+      call_with_json({"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue", "--", "sh",
+                      "-c", "MODE=a python -m pytest; MODE=b python -m pytest"});
+  EXPECT_EQ(outputs.status, 1) << outputs;
+  EXPECT_EQ(test_effects(), (Effects{{"test_fails", "failed failed fails-differently"},
+                                     {"test_skips", "passed passed stops-running"},
+                                     {"test_same", kSame}}));
+}
+
+TEST_F(SuiteUpgrade, NeitherPytestsCacheNorRandomParametersChooseWhatIsCompared) {
+  write_tests(R"py(
+def test_always(): assert False
+@pytest.mark.parametrize("seed", [os.getpid()])
+def test_random(seed): pass
+def test_new(): assert not NEW
+)py");
+  for (const char* option : {"--lf", "--sw"}) {
+    const Outputs outputs = upgrade({}, {"pytest", option});
+    EXPECT_THAT(outputs.out, HasSubstr("Of 3 tests, starts failing: 1; still fails: 1; unaffected: 1"));
+  }
+}
+
+TEST_F(SuiteUpgrade, TheCauseOfADoctestIsItsOwnException) {
+  write_tests("def f():\n    '>>> 1 / (not NEW)\\n1.0'\n");
+  const Outputs outputs = upgrade({}, {"pytest", "--doctest-modules"});
+  ASSERT_EQ(causes().size(), 1U) << outputs;
+  EXPECT_EQ(causes()[0]["type"], "ZeroDivisionError");
+}
+
 TEST_F(SuiteUpgrade, ATestFailsIfItFailsOnAnyRank) {
   write_tests(R"py(
 def test_one_rank(): assert not (NEW and os.environ["RANK"] == "1")
@@ -267,9 +373,17 @@ def test_noise(): torchrepro.record("time", count("time") + NEW / 2)
   const Outputs outputs = upgrade();
   EXPECT_EQ(outputs.status, 1);
   EXPECT_EQ(document["upgrade"]["changes"][0]["effect"], "changes-values");
+  EXPECT_EQ(test_effects().at("test_loss"), "passed passed changes-values");
   EXPECT_THAT(outputs.out, HasSubstr("3.5 against 7.0 (rtol 1e-05, atol 1e-08)"));
   EXPECT_EQ(upgrade({"--rtol", "1.5"}).status, 0);
   EXPECT_EQ(upgrade({}, {"pytest", "-k", "noise"}).status, 0);
+
+  write_tests(R"py(
+draws = iter([0.25, 0.75])
+def test_first(): next(draws)
+def test_loss(): torchrepro.record("loss", next(draws) * (1 + NEW))
+)py");
+  EXPECT_EQ(upgrade().status, 1);
 }
 
 TEST_F(SuiteUpgrade, AManifestOrAFlagHoldsValuesAcrossRanks) {

@@ -77,7 +77,8 @@ std::string old_torch_of(const UpgradeOptions& options, const TorchRequest& to) 
   if (options.from) return *options.from;
   if (!options.target.python_project) {
     throw UsageError(
-        "--from is required, unless a script or command runs in a project that locks its torch");
+        "--from is required, unless a script or command runs in a project that locks its torch; "
+        "a project has a pyproject.toml, setup.py or requirements.txt here, or in --project");
   }
   ProgressReporter progress;
   return torch_of_project(environment_settings_of(options.target), to, progress);

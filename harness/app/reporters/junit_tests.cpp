@@ -84,6 +84,7 @@ std::vector<JunitTest> junit_tests_of(const UpgradeReport& report) {
     for (const TestChange& test : target.tests) {
       if (test.id() != kWholeTarget) entries.push_back(entry_for(test, suite));
       if (test.cause && test.is_red) red_causes.insert(*test.cause);
+      if (test.is_red) red_causes.insert(test.other_causes.begin(), test.other_causes.end());
     }
     for (const ChangedValue& value : target.values) {
       const ValueDifference& difference = value.difference;

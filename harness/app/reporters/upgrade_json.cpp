@@ -60,11 +60,11 @@ Json impact_to_json(const UpgradeReport& report, const Impact& impact) {
           {"matches", matches_to_json(report.matching_cases(impact))}};
 }
 
-Json test_change_to_json(const TestChange& test, size_t cell) {
+Json test_change_to_json(const TestChange& test, Effect effect, size_t cell) {
   Json json = {{"id", test.id()},
                {"from", name_of(test.before.outcome)},
                {"to", name_of(test.after.outcome)},
-               {"effect", name_of(test.effect)},
+               {"effect", name_of(effect)},
                {"cause", test.cause ? Json(*test.cause) : Json()},
                {"cell", cell},
                {"red", test.is_red},
@@ -94,7 +94,7 @@ void add_changes_of_targets(const UpgradeReport& report, Json& json) {
   for (const TargetChanges& target : report.findings->targets) {
     const size_t cell = report.matrix->index_of(target.row, kNewTorch);
     for (const TestChange& test : target.tests) {
-      if (test.id() != kWholeTarget) json["tests"].push_back(test_change_to_json(test, cell));
+      if (test.id() != kWholeTarget) json["tests"].push_back(test_change_to_json(test, target.effect_with_values(test), cell));
     }
     for (const ChangedValue& value : target.values) {
       json["values"]

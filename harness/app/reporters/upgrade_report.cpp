@@ -73,6 +73,7 @@ std::set<size_t> UpgradeReport::causes_of(const Impact& impact) const {
     const TargetChanges* const changes = findings->changes_in(row);
     for (size_t i = 0; changes != nullptr && i < changes->tests.size(); ++i) {
       if (changes->tests[i].cause) causes.insert(*changes->tests[i].cause);
+      causes.insert(changes->tests[i].other_causes.begin(), changes->tests[i].other_causes.end());
     }
   }
   return causes;

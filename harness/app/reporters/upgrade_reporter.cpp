@@ -145,14 +145,13 @@ class UpgradeText {
     const bool is_as_documented = report_->is_documented(impact);
     const bool needs_no_detail = impact.effect == Effect::kUnaffected ||
                                  (impact.effect == Effect::kStillFails && is_as_documented);
-    if (needs_no_detail) return text;
+    if (needs_no_detail) return text + suite_text_.flaky_tests(impact);
     if (const std::string who = subject(target, first); !who.empty())
       text += printable("  " + who + "\n");
     if (impact.effect == Effect::kChangesValues) return text + suite_text_.changed_values(impact);
     if (impact.effect == Effect::kStopsRunning) return text + suite_text_.tests_that_stop(impact);
-    // The closing sections list a suite's other tests.
     if (!report_->suites_of(impact).empty())
-      return report_->causes_of(impact).empty() ? text : text + suite_text_.causes(impact);
+      return text + (report_->causes_of(impact).empty() ? "  Its tests are listed below.\n" : suite_text_.causes(impact));
     if (impact.effect != Effect::kStartsFailing) text += outcome_line(report_->before(row), old_);
     text += new_outcome_lines(impact);
     if (const TargetChanges* const changes = report_->findings->changes_in(row);

@@ -76,8 +76,10 @@ std::string remark_on(const TestChange& test) {
     return "no longer failing with " + why_not_passed(test.before);
   if (test.effect != Effect::kNotCompared || is_skipped_on_both(test)) return "";
   if (!test.note.empty()) return "not compared, as " + test.note;
+  if (test.before.outcome == test.after.outcome)
+    return "on both versions, " + why_not_passed(test.after);
   return fmt::format(
-      "not compared, as it went from {} to {}", name_of(test.before.outcome),
+      "not compared, as it went from {} to {}", replace_all(name_of(test.before.outcome), "-", " "),
       test.after.outcome == TestOutcome::kPassed ? "passed" : why_not_passed(test.after));
 }
 
@@ -96,9 +98,12 @@ std::string SuiteText::cause_entry(size_t index) const {
   const FailureCause& cause = report_->findings->causes[index];
   const size_t row = cause.cell / report_->matrix->columns;
   const std::vector<TestChange>& tests = report_->findings->changes_in(row)->tests;
-  const TestChange& example = *std::ranges::find(tests, index, &TestChange::cause);
+  const auto has_it = [index](const TestChange& test) {
+    return test.failure_with(index) != nullptr;
+  };
+  const TestChange& example = *std::ranges::find_if(tests, has_it);
   const bool is_accepted = std::ranges::all_of(
-      tests, [index](const TestChange& test) { return test.cause != index || test.is_accepted; });
+      tests, [&has_it](const TestChange& test) { return !has_it(test) || test.is_accepted; });
   std::string text = fmt::format(
       "\n  {}{}: {}\n{}",
       style_.bold(cause.tests.empty() ? "Outside the tests" : count_of(cause.tests.size(), "test")),
@@ -150,6 +155,13 @@ std::string SuiteText::tests_that_stop(const Impact& impact) const {
   return lines.render("test", 5);
 }
 
+std::string SuiteText::flaky_tests(const Impact& impact) const {
+  size_t count = 0;
+  for (const TargetChanges* suite : report_->suites_of(impact))
+    count += std::ranges::count(suite->tests, Effect::kFlaky, &TestChange::effect);
+  return count == 0 ? "" : fmt::format("  This leaves out {}.\n", count_of(count, "flaky test"));
+}
+
 std::string SuiteText::changed_values(const Impact& impact) const {
   std::string text;
   size_t shown = 0;
@@ -189,7 +201,7 @@ std::string SuiteText::counts(const TargetChanges& suite) const {
   size_t all = 0;
   for (const TestChange& test : suite.tests) {
     if (test.id() == kWholeTarget) continue;
-    ++(is_skipped_on_both(test) ? skipped : effects[test.effect]);
+    ++(is_skipped_on_both(test) ? skipped : effects[suite.effect_with_values(test)]);
     ++all;
   }
   Strings totals;

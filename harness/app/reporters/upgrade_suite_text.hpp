@@ -15,6 +15,7 @@ class SuiteText {
   // Each of these returns the lines that follow a target's name, under the impact's heading.
   [[nodiscard]] std::string causes(const Impact& impact) const;
   [[nodiscard]] std::string tests_that_stop(const Impact& impact) const;
+  [[nodiscard]] std::string flaky_tests(const Impact& impact) const;
   [[nodiscard]] std::string changed_values(const Impact& impact) const;
 
   // Returns what a cause is put down to, and where it began.

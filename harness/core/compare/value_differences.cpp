@@ -75,7 +75,9 @@ double range_of(const std::vector<RunValues>& runs, const RecordKey& key, size_t
   const auto* const first = item_at(runs.front(), key, index);
   std::set<double> numbers = {};
   for (const RunValues& run : runs) {
-    if (run.empty()) continue;  // This run failed, or did not reach the test.
+    const auto of_the_test = run.lower_bound({.test = key.test});
+    if (of_the_test == run.end() || of_the_test->first.test != key.test)
+      continue;  // This run failed, or did not reach the test.
     const auto* const item = item_at(run, key, index);
     if (item != nullptr && first != nullptr && item->second.is_number() &&
         first->second.is_number()) {
@@ -89,7 +91,7 @@ double range_of(const std::vector<RunValues>& runs, const RecordKey& key, size_t
 
 bool is_within_noise(const Items::value_type* from, const Items::value_type* to, double noise) {
   if (from == nullptr || to == nullptr || !from->second.is_number() || !to->second.is_number())
-    return noise > 0;
+    return std::isinf(noise);
   return noise > 0 &&
          std::abs(to->second.get<double>() - from->second.get<double>()) <= kTimesTheNoise * noise;
 }

@@ -28,6 +28,7 @@ TEST(ValueDifferences, FloatsHaveAToleranceAndIntegersAndTextHaveNone) {
 
 TEST(ValueDifferences, NoiseHidesOnlyAChangeOfItsOwnSizeInItsOwnItem) {
   EXPECT_EQ(difference_of({"1.0", "1.1"}, {"1.2", "1.1"}), "noise");
+  EXPECT_THAT(difference_of({"1.0", "1.1"}, {R"("nan")", R"("nan")"}), HasSubstr("nan"));
   EXPECT_THAT(difference_of({"1.0", "1.1"}, {"7.0", "7.1"}), HasSubstr("1.0 against 7.0"));
   EXPECT_THAT(difference_of({"[1.0, 3.5]", "[9.0, 3.5]"}, {"[2.0, 7.0]", "[5.0, 7.0]"}),
               HasSubstr("item [1]: 3.5 against 7.0"));

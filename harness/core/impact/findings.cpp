@@ -63,6 +63,14 @@ std::vector<Effect> TargetChanges::effects() const {
   return {Effect::kNotCompared};
 }
 
+Effect TargetChanges::effect_with_values(const TestChange& test) const {
+  const bool has_another_value = std::ranges::any_of(values, [&test](const ChangedValue& value) {
+    return !value.difference.is_noise && value.difference.test == test.id();
+  });
+  return test.effect == Effect::kUnaffected && has_another_value ? Effect::kChangesValues
+                                                                 : test.effect;
+}
+
 const TargetChanges* UpgradeFindings::changes_in(size_t row) const {
   const auto found = std::ranges::find(targets, row, &TargetChanges::row);
   return found == targets.end() ? nullptr : &*found;
@@ -100,8 +108,12 @@ void conclude_findings(const std::vector<Case>& cases, const Matrix& matrix,
     if (std::vector<Effect> own = target.effects(); !own.empty()) effects[target.row] = own;
     const size_t cell = matrix.index_of(target.row, kNewTorch);
     for (TestChange& test : target.tests) {
-      if (test.gets_worse() && test.failure)
-        test.cause = causes.add(test.id(), *test.failure, matrix.results[cell], cell, test.blame);
+      if (!test.gets_worse() || !test.failure) continue;
+      const auto add = [&](const TestFailure& failure) {
+        return causes.add(test.id(), failure, matrix.results[cell], cell, test.blame);
+      };
+      test.cause = add(*test.failure);
+      std::ranges::transform(test.other_failures, std::back_inserter(test.other_causes), add);
     }
   }
   std::vector<size_t> new_index;
@@ -109,6 +121,7 @@ void conclude_findings(const std::vector<Case>& cases, const Matrix& matrix,
   for (TargetChanges& target : findings.targets) {
     for (TestChange& test : target.tests) {
       if (test.cause) test.cause = new_index[*test.cause];
+      for (size_t& cause : test.other_causes) cause = new_index[cause];
     }
   }
   findings.impacts = impacts_in(cases, matrix, effects);

@@ -13,6 +13,7 @@ namespace torchrepro {
 
 struct ChangedValue {
   ValueDifference difference;
+  bool needs_other_tests = false;  // It is compared only in whole runs.
   Blame blame = Blame::kTorch;
   bool is_accepted = false;
   bool is_red = false;
@@ -30,6 +31,9 @@ struct TargetChanges {
 
   // Returns the effects on the row, the worst first. It returns none if the cells alone decide.
   [[nodiscard]] std::vector<Effect> effects() const;
+
+  // Returns the test's effect, or `changes-values` if it only records another value.
+  [[nodiscard]] Effect effect_with_values(const TestChange& test) const;
 };
 
 struct UpgradeFindings {

@@ -28,13 +28,16 @@ class Acceptor {
     for (const AcceptedFailure& entry : entries) names_.push_back(pattern_of_name(entry.name));
   }
 
-  // `error` describes the failure, or the reason for the change.
-  bool accepts(const Strings& names, const std::string& error) {
+  // `error` describes the failure, or the reason for the change. A suite's command may hold
+  // the name of any test, so `suite` is accepted only by its whole name.
+  bool accepts(const Strings& names, const std::string& error, const std::string& suite = "") {
     bool is_accepted = false;
     for (size_t i = 0; i < names_.size(); ++i) {
       const std::optional<Pattern>& wanted = (*entries_)[i].error;
       const auto is_named = [&](const std::string& name) { return names_[i].found_in(name); };
-      if (std::ranges::none_of(names, is_named) || (wanted && !wanted->found_in(error))) continue;
+      const bool names_the_suite = !suite.empty() && (*entries_)[i].name == suite;
+      if (!names_the_suite && std::ranges::none_of(names, is_named)) continue;
+      if (wanted && !wanted->found_in(error)) continue;
       used_.insert(i);
       is_accepted = true;
     }
@@ -69,12 +72,17 @@ bool mark_changes(const Gate& gate, const std::string& name, Acceptor& acceptor,
   const auto counts = [&gate](Effect effect) {
     return !gate.fail_on || gate.fail_on->contains(effect);
   };
+  const std::string script = target.is_suite ? "" : name;
   bool is_red = false;
   for (TestChange& test : target.tests) {
     const bool fails = test.after.outcome == TestOutcome::kFailed && test.effect != Effect::kFlaky;
     const bool is_asked_for = gate.fail_on && gate.fail_on->contains(test.effect);
     if (!fails && !test.gets_worse() && !is_asked_for) continue;
-    test.is_accepted = acceptor.accepts({name, test.id()}, error_of(test));
+    test.is_accepted = acceptor.accepts({script, test.id()}, error_of(test), name);
+    for (const TestFailure& each : test.other_failures) {
+      test.is_accepted = acceptor.accepts({test.id()}, FailureSignature(each).whole_text(), name) &&
+                         test.is_accepted;
+    }
     test.is_red = !test.is_accepted && counts(test.effect);
     is_red = is_red || test.is_red;
   }
@@ -82,7 +90,7 @@ bool mark_changes(const Gate& gate, const std::string& name, Acceptor& acceptor,
     const ValueDifference& difference = value.difference;
     if (difference.is_noise) continue;
     value.is_accepted =
-        acceptor.accepts({name, difference.test, difference.name}, difference.describe());
+        acceptor.accepts({script, difference.test, difference.name}, difference.describe(), name);
     value.is_red = !value.is_accepted && counts(Effect::kChangesValues);
     is_red = is_red || value.is_red;
   }

@@ -5,34 +5,43 @@
 #include <map>
 
 #include "judge/failure_signature.hpp"
-#include "judge/normalize_message.hpp"
 
 namespace torchrepro {
 namespace {
 
-bool has_failure(const TestResult& test, const TestFailure& wanted) {
-  const FailureSignature signature(wanted);
-  return std::ranges::any_of(test.failures, [&](const TestFailure& each) {
-    return normalize_message(each.subtest) == normalize_message(wanted.subtest) &&
-           FailureSignature(each).is_seen_in(signature);
-  });
+// A parameter may hold an address, a temporary path or torch's version.
+std::string without_changing_parts(const std::string& parameters) {
+  static const Pattern changing(
+      R"(0x[0-9a-f]+|[0-9a-f]{8}[0-9a-f-]*|\d+\.\d+\.\d+[\w.+]*|\d\.\d{6,}|/tmp/[^\s\]]*)");
+  return changing.replace_in(parameters, "*");
+}
+
+std::string lasting_part_of(const std::string& id) {
+  static const Pattern number(R"(-*\b\d+(\.\d+)?\b)");  // It may have been drawn at random.
+  const size_t parameters = std::min(id.find('['), id.size());
+  return id.substr(0, parameters) +
+         number.replace_in(without_changing_parts(id.substr(parameters)), "*");
+}
+
+void keep_new_failures(TestChange& change) {
+  for (const TestFailure& each : change.after.failures) {
+    if (has_failure(change.before, each)) continue;
+    if (change.failure) change.other_failures.push_back(each);
+    if (!change.failure) change.failure = each;
+  }
 }
 
 // A test that has failed before can still have a new failure, as in another of its subtests.
 void compare_failures(TestChange& change) {
-  const std::vector<TestFailure>& old = change.before.failures;
-  const bool has_more = change.after.failures.size() > old.size();
-  const bool reached_every_subtest = std::ranges::count(old, "", &TestFailure::subtest) == 0;
+  keep_new_failures(change);
   change.effect = Effect::kStillFails;
-  for (const TestFailure& each : change.after.failures) {
-    const bool is_another_subtest =
-        !each.subtest.empty() && std::ranges::count(old, each.subtest, &TestFailure::subtest) == 0;
-    if (has_failure(change.before, each) && !(is_another_subtest && has_more)) continue;
-    change.failure = each;
-    change.effect = is_another_subtest && reached_every_subtest ? Effect::kStartsFailing
-                                                                : Effect::kFailsDifferently;
-    return;
-  }
+  if (!change.failure) return;
+  const std::string subtest = without_changing_parts(change.failure->subtest);
+  const bool passed_before = std::ranges::none_of(change.before.failures, [&](const auto& old) {
+    return old.subtest.empty() || without_changing_parts(old.subtest) == subtest;
+  });
+  change.effect =
+      !subtest.empty() && passed_before ? Effect::kStartsFailing : Effect::kFailsDifferently;
 }
 
 // `was_left_out` says that the old version's run got as far as leaving the test out.
@@ -61,17 +70,10 @@ TestChange change_between(TestResult before, TestResult after, bool was_left_out
   } else if (was == TestOutcome::kFailed && is == TestOutcome::kPassed) {
     change.effect = Effect::kStopsFailing;
   }
-  if (change.gets_worse() && !change.after.failures.empty())
+  if (change.gets_worse()) keep_new_failures(change);
+  if (change.gets_worse() && !change.failure && !change.after.failures.empty())
     change.failure = change.after.failures.back();
   return change;
-}
-
-// A parameter's id may hold an address, a temporary path or torch's version.
-std::string lasting_part_of(const std::string& id) {
-  static const Pattern changing(
-      R"(0x[0-9a-f]+|[0-9a-f]{8}[0-9a-f-]*|\d+\.\d+\.\d+[\w.+]*|\d\.\d{6,}|/tmp/[^\s\]]*)");
-  const size_t parameters = std::min(id.find('['), id.size());
-  return id.substr(0, parameters) + changing.replace_in(id.substr(parameters), "*");
 }
 
 }  // namespace
@@ -108,6 +110,21 @@ std::vector<TestChange> compare_tests(const Result& before, const Result& after)
       changes.push_back(change_between(old.find(test.id), test, old_run_is_whole));
   }
   return changes;
+}
+
+const TestFailure* TestChange::failure_with(size_t wanted) const {
+  if (failure && cause == wanted) return &*failure;
+  const auto found = std::ranges::find(other_causes, wanted);
+  return found == other_causes.end() ? nullptr : &other_failures[found - other_causes.begin()];
+}
+
+bool has_failure(const TestResult& test, const TestFailure& wanted) {
+  const FailureSignature signature(wanted);
+  const std::string subtest = without_changing_parts(wanted.subtest);
+  return std::ranges::any_of(test.failures, [&](const TestFailure& each) {
+    return without_changing_parts(each.subtest) == subtest &&
+           FailureSignature(each).is_seen_in(signature);
+  });
 }
 
 bool ends_alike(const TestResult& first, const TestResult& again) {

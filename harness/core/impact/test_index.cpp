@@ -64,6 +64,8 @@ TestResult TestIndex::find(const std::string& id) const {
   }
   if (has_tests_in(id)) return {.id = id, .outcome = TestOutcome::kPassed, .is_group = true};
   TestResult absent{.id = id, .reason = "it was not collected"};
+  if (result_->judgement.failure && !has_tests_in(id.substr(0, id.find("::"))))
+    absent.reason += "; the command may have ended at an earlier failure";
   if (tests_.empty()) absent.failures = whole_target().failures;
   if (!absent.failures.empty()) absent.reason = "the suite failed before its first test";
   return absent;

@@ -110,10 +110,15 @@ void blame_failed_test(RankReport& report) {
   if (!failed || crashed || !(own.empty() || own.front().type == "SystemExit")) return;
   const std::vector<Raised>& raised = report.channel.raised;
   // A failed check is a fault already.
-  const auto first = std::ranges::find_if(raised, [](const Raised& each) {
+  auto first = std::ranges::find_if(raised, [](const Raised& each) {
     return !each.test.empty() && each.chain.front().type != "CheckFailed";
   });
   if (first == raised.end()) return;
+  // A shell may go on to another program, whose exception the failed tests must not hide.
+  const Raised& last = raised.back();
+  if (last.test.empty() && last.time > report.channel.last_test_event &&
+      !is_about_a_child(last.chain) && has_failed(report))
+    first = raised.end() - 1;
   report.channel.chain = first->chain;
   report.channel.raised_at = first->time;
   report.inferred.failed_test = first->test;
@@ -131,7 +136,9 @@ void add_evidence(RankReport& report, const std::string& errors, const std::stri
   if (report.channel.skipped_tests.empty() && unittest_skipped_all(errors))
     report.channel.skipped_tests.emplace_back("all of unittest's");
   const bool failed_a_check = !std::ranges::all_of(report.channel.checks, &Check::ok);
-  if (!has_failed(report) || failed_a_check || !report.inferred.failed_test.empty()) return;
+  if (!has_failed(report) || failed_a_check || !report.inferred.failed_test.empty() ||
+      !report.inferred.other_failed_tests.empty())
+    return;
   const std::string fatal = errors.substr(std::min(errors.rfind(kFatal), errors.size()));
   if (report.process.exit && report.process.exit->signal != 0 && !report.channel.reported_failure) {
     if (report.process.stack.empty()) report.process.stack = crash_stack_in(fatal);

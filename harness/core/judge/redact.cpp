@@ -1,5 +1,7 @@
 #include "judge/redact.hpp"
 
+#include <map>
+
 #include "util/json.hpp"
 #include "util/secrets.hpp"
 
@@ -44,8 +46,10 @@ Result without_secrets(Result result) {
     result.judgement.failure = without_secrets(*result.judgement.failure);
   redact(result.reported.caveats);
   redact(result.reported.skipped_tests);
+  std::map<std::string, int> uses;  // Two ids may differ only in their secrets.
   for (TestResult& test : result.reported.tests) {
     redact(test.id);
+    if (const int use = ++uses[test.id]; use > 1) test.id += " #" + std::to_string(use);
     redact(test.reason);
     for (TestFailure& each : test.failures) {
       redact(each.subtest);

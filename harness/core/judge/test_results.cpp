@@ -18,16 +18,23 @@ constexpr size_t kLongestTestMessage = 10'000;
 struct RankAttempt {
   const TestAttempt* attempt = nullptr;
   int rank = 0;
+  int repeat = 0;  // A command may run one test several times, as with other settings.
 };
+
+// A later run of a test counts as a subtest, so that a failure in one run does not hide another's.
+std::string subtest_of(const ReportedFailure& reported, const RankAttempt& from) {
+  if (from.repeat == 0) return reported.subtest;
+  return trim(fmt::format("(run {}) {}", from.repeat + 1, reported.subtest));
+}
 
 bool has_an_outcome(const TestAttempt& attempt) {
   return attempt.passed || attempt.skipped || attempt.crashed || !attempt.failures.empty();
 }
 
-TestFailure failure_from(const ReportedFailure& reported, int rank) {
+TestFailure failure_from(const ReportedFailure& reported, const RankAttempt& from) {
   TestFailure failed{
-      .failure = {.message = reported.message, .rank = rank, .chain = reported.chain},
-      .subtest = reported.subtest};
+      .failure = {.message = reported.message, .rank = from.rank, .chain = reported.chain},
+      .subtest = subtest_of(reported, from)};
   Failure& failure = failed.failure;
   if (failure.chain.empty()) return failed;
   failure.type = failure.chain.front().type;
@@ -41,11 +48,12 @@ TestFailure failure_from(const ReportedFailure& reported, int rank) {
 // Returns the first failure of the test and of each subtest. A lost peer only follows from another
 // rank's failure, and a report without an exception says less than one with.
 std::vector<TestFailure> failures_among(const std::vector<RankAttempt>& attempts) {
-  std::vector<std::pair<const ReportedFailure*, int>> reported;
-  for (const auto& [attempt, rank] : attempts) {
+  std::vector<std::pair<const ReportedFailure*, RankAttempt>> reported;
+  for (const RankAttempt& from : attempts) {
+    const TestAttempt* const attempt = from.attempt;
     if (attempt->failures.empty()) continue;
     for (const auto& each : attempt->exceptions.empty() ? attempt->failures : attempt->exceptions)
-      reported.emplace_back(&each, rank);
+      reported.emplace_back(&each, from);
   }
   std::ranges::stable_sort(reported, {}, [](const auto& each) {
     const Chain& chain = each.first->chain;
@@ -53,9 +61,9 @@ std::vector<TestFailure> failures_among(const std::vector<RankAttempt>& attempts
   });
   std::vector<TestFailure> failures;
   std::set<std::string> subtests;
-  for (const auto& [each, rank] : reported) {
-    if (failures.size() < kMostFailuresOfATest && subtests.insert(each->subtest).second)
-      failures.push_back(failure_from(*each, rank));
+  for (const auto& [each, from] : reported) {
+    if (failures.size() < kMostFailuresOfATest && subtests.insert(subtest_of(*each, from)).second)
+      failures.push_back(failure_from(*each, from));
   }
   return failures;
 }
@@ -64,7 +72,10 @@ TestResult result_of_attempts(const std::string& id, const std::vector<RankAttem
   TestResult test{.id = id, .failures = failures_among(attempts)};
   bool passed = false;
   bool skipped = false;
-  for (const auto& [attempt, rank] : attempts) {
+  std::set<int> skipped_runs;
+  std::set<int> other_runs;
+  for (const auto& [attempt, rank, repeat] : attempts) {
+    (attempt->skipped ? skipped_runs : other_runs).insert(repeat);
     test.seconds = std::max(test.seconds, attempt->seconds);
     test.is_group = test.is_group || attempt->is_group;
     test.skipped_subtests = std::max(test.skipped_subtests, attempt->skipped_subtests);
@@ -79,6 +90,8 @@ TestResult result_of_attempts(const std::string& id, const std::vector<RankAttem
            .failure = {.message = "the process that ran the test crashed", .rank = rank}});
     }
   }
+  for (const int repeat : other_runs) skipped_runs.erase(repeat);
+  if (passed) test.skipped_subtests += static_cast<int>(skipped_runs.size());
   if (skipped) test.outcome = TestOutcome::kSkipped;
   if (passed) test.outcome = TestOutcome::kPassed;
   if (!test.failures.empty()) test.outcome = TestOutcome::kFailed;
@@ -92,10 +105,20 @@ class SuiteReader {
     for_each_run([this](const TestRunReport& run, int /*rank*/) {
       for (const std::string& id : run.collected) attempts_of(id);
     });
-    for_each_run([this](const TestRunReport& run, int rank) {
+    std::map<std::tuple<int, std::string, std::string>, std::set<double>> starts;
+    for_each_run([&starts](const TestRunReport& run, int rank) {
       for (const TestAttempt& attempt : run.attempts) {
-        if (!attempt.is_group || attempt.is_running || has_an_outcome(attempt))
-          attempts_of(attempt.id).push_back({.attempt = &attempt, .rank = rank});
+        if (!attempt.is_group && attempt.started_at > 0)
+          starts[{rank, run.rank, attempt.id}].insert(attempt.started_at);
+      }
+    });
+    for_each_run([&](const TestRunReport& run, int rank) {
+      for (const TestAttempt& attempt : run.attempts) {
+        if (attempt.is_group && !attempt.is_running && !has_an_outcome(attempt)) continue;
+        const std::set<double>& times = starts[{rank, run.rank, attempt.id}];
+        const auto earlier = std::distance(times.begin(), times.lower_bound(attempt.started_at));
+        attempts_of(attempt.id)
+            .push_back({.attempt = &attempt, .rank = rank, .repeat = static_cast<int>(earlier)});
       }
     });
   }
@@ -116,6 +139,7 @@ class SuiteReader {
       }
       if (test.outcome == TestOutcome::kNotRun) test.reason = "the run ended before this test did";
     }
+    inherit_from_groups(tests);
     // xdist may stop handing out tests once it has lost a worker.
     const auto lost = std::find_if(tests.rbegin(), tests.rend(),
                                    [this](const TestResult& test) { return has_crashed(test.id); });
@@ -156,7 +180,8 @@ class SuiteReader {
         test = {.id = test.id,
                 .outcome = group.outcome,
                 .reason = group.reason,
-                .failures = group.failures};
+                .failures = group.failures,
+                .ended_the_run = group.ended_the_run};
         inherited.insert(id);
         break;
       }
@@ -198,7 +223,7 @@ class SuiteReader {
         if (attempt.is_running && !has_crashed(attempt.id))
           suspects.emplace(!exit, attempt.started_at, attempt.id, rank);
       }
-      // unittest sets a class up between tests, so the next test is blamed.
+      // unittest sets a module up between tests, so the next test is blamed.
       const bool died_between_tests = suspects.size() == before && !run.collected.empty() &&
                                       !run.has_workers && report.channel.suites.unfinished > 0 &&
                                       (!exit || exit->signal != 0);

@@ -47,8 +47,11 @@ void add_test_run_event(const std::string& kind, const Json& event, ChannelRepor
   }
   TestAttempt& attempt = attempt_of(event, channel);
   if (kind == "test-start") {
-    attempt = {
-        .id = attempt.id, .is_group = attempt.is_group, .is_running = true, .started_at = time};
+    // Two tests may share an id. A plugin that runs a test again reports no failure before that.
+    if (attempt.failures.empty()) attempt = {.id = attempt.id, .is_group = attempt.is_group};
+    attempt.is_running = true;
+    attempt.started_at = time;
+    channel.test_runs[event.at("run")].rank = event.value("rank", "");
   } else if (kind == "test-end") {
     attempt.seconds = attempt.is_running ? time - attempt.started_at : 0;
     attempt.is_running = false;

@@ -12,8 +12,11 @@ namespace torchrepro {
 
 // An id names a test, or a folder, file, class or function that holds tests.
 struct TestSelection {
-  Strings only;           // If this is empty, every test that the command selects is run.
-  Strings done;           // These have run already, in a process that then crashed or hung.
+  Strings only;  // If this is empty, every test that the command selects is run.
+  Strings done;  // These have run already, in a process that then crashed or hung.
+  // These are an earlier run's ids, in order. A test whose id has changed since, as one with a
+  // random or a secret parameter does, takes the one that is in its place here.
+  Strings known;
   bool runs_all = false;  // The run goes on after a failure, even under `pytest -x`.
 
   [[nodiscard]] bool changes_nothing() const { return only.empty() && done.empty() && !runs_all; }
@@ -46,6 +49,7 @@ struct TestAttempt {
 // One run of pytest or unittest in one process.
 struct TestRunReport {
   Strings collected;
+  std::string rank;  // This is RANK, which tells apart the workers of a command's own torchrun.
   bool has_workers = false;  // Other processes run the tests that this one collected.
   std::vector<TestAttempt> attempts;
   std::map<std::string, size_t> places;  // This maps an id to its index in `attempts`.

@@ -50,7 +50,10 @@ Strings create_overlay(const fs::path& venv, const Environment& base, const Over
              .variables = clean_variables()},
             "make a venv for the dependencies");
   const fs::path site = site_folder_of(venv);
-  std::string links;
+  // A command may replace PYTHONPATH, through which the harness watches each Python.
+  std::string links =
+      "import os, sys; sys.flags.ignore_environment or [sys.path.insert(0, each) for each in "
+      "os.environ.get('TORCHREPRO_PYTHONPATH', '').split(':') if each and each not in sys.path]\n";
   for (const std::string& folder : base.site_folders)
     links += fmt::format("import site; site.addsitedir({})\n", dump_line(folder));
   // Python reads this file last, so the overlay's packages take precedence over the base's.

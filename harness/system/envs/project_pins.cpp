@@ -247,7 +247,9 @@ ProjectFiles with_pins_as_preferences(ProjectFiles files) {
 void PackageList::add(const std::string& line, const fs::path& folder) {
   static const Pattern located(
       R"(^(?:-e +)?(?:[\w.-]+(?:\[[^\]]*\])? @ )?(.*?)(?:\[[\w,.-]*\])?$)");
-  const std::string text = trim(line);
+  // uv writes this form for a package whose version it has cached.
+  static const Pattern installed_from(R"(^([\w.-]+)==\S+ \(from (.*)\)$)");
+  const std::string text = installed_from.replace_in(trim(line), R"(\1 @ \2)");
   if (text.empty() || text.starts_with('#') || text.starts_with("--")) return;
   if (const std::optional<ExactPin> pin = exact_pin_in(text)) {
     versions[pin->name] = pin->version;

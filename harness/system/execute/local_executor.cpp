@@ -70,8 +70,10 @@ bool ended_cleanly(const Observation& observation) {
 Variables select_tests(const TestSelection& tests, const fs::path& scratch) {
   if (tests.changes_nothing()) return {};
   const fs::path file = scratch / "tests.json";
-  write_file(file,
-             dump_line({{"only", tests.only}, {"done", tests.done}, {"runs_all", tests.runs_all}}));
+  write_file(file, dump_line({{"only", tests.only},
+                              {"done", tests.done},
+                              {"known", tests.known},
+                              {"runs_all", tests.runs_all}}));
   return {{"TORCHREPRO_TESTS", file}};
 }
 

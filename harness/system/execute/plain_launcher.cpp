@@ -52,6 +52,12 @@ Variables PlainLauncher::settings() const {
   if (is_conda(environment)) settings["CONDA_PREFIX"] = environment.prefix;
   const fs::path venv = environment.interpreter.parent_path().parent_path();
   if (!venv.empty() && fs::exists(venv / "pyvenv.cfg")) settings["VIRTUAL_ENV"] = venv;
+  // `uv run` would otherwise make a .venv in the project, with the torch that the project locks.
+  if (environment.has_project) {
+    set_all(settings, {{"UV_PROJECT_ENVIRONMENT", venv},
+                       {"UV_PYTHON", environment.interpreter},
+                       {"UV_NO_SYNC", "1"}});
+  }
   if (environment.managed) settings["PYTHONNOUSERSITE"] = "1";
   set_all(settings, launch_.passed_on);
   const std::string callers = launch_.passed_on.contains("PYTHONPATH")
@@ -78,6 +84,8 @@ Command PlainLauncher::rank_command(int rank, int port) const {
   set_all(variables, settings());
   variables["PATH"] = search_path(environment, variables["PATH"]);
   variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
+  variables["TORCHREPRO_PYTHONPATH"] =
+      join({fixtures_folder() / "python", fixtures_folder() / "startup"}, ":");
   variables["TORCHREPRO_TORCH"] = environment.torch_folder;
   command.pid_variable = "TORCHREPRO_PID";
   if (launch_.cell.target->under_torchrun)

@@ -33,6 +33,12 @@ const TestResult* test_that_cut_short(const Result& result) {
   return some_are_left ? &*blamed : nullptr;
 }
 
+Strings ids_of_tests(const Result& result) {
+  Strings ids;
+  for (const TestResult& test : result.reported.tests) ids.push_back(test.id);
+  return ids;
+}
+
 Strings tests_that_ran(const Result& result) {
   Strings ids;
   for (const TestResult& test : result.reported.tests) {
@@ -62,10 +68,14 @@ Result run_every_test(Executor& executor, const Cell& cell, const Attempt& attem
   Attempt again = attempt;
   again.name += "rest";
   int crashes_in_a_row = 0;
+  std::ptrdiff_t fewest_left = PTRDIFF_MAX;
   for (Result last = whole; interrupting_signal() == 0;) {
     const TestResult* const blamed = test_that_cut_short(last);
     if (blamed == nullptr) break;
-    if (tests_that_ran(last).size() > 1) crashes_in_a_row = 0;
+    const auto left =
+        std::ranges::count(whole.reported.tests, TestOutcome::kNotRun, &TestResult::outcome);
+    if (left < fewest_left - 1) crashes_in_a_row = 0;
+    if (left > 0) fewest_left = std::min(fewest_left, left);
     crashes_in_a_row += blamed->timed_out() ? kCrashesForAHang : 1;
     if (crashes_in_a_row >= kMostCrashesInARow) {
       whole.reported.caveats.emplace_back(
@@ -77,6 +87,7 @@ Result run_every_test(Executor& executor, const Cell& cell, const Attempt& attem
                             blamed->timed_out() ? "hung" : "crashed", cell.torch->label));
     TestSelection rest = cell.target->tests;
     rest.done = tests_that_ran(whole);
+    if (rest.known.empty()) rest.known = ids_of_tests(whole);
     last = run_once(executor, with_selection(cell, rest), again, settings);
     move_logs(last, whole, id, settings.results);
     add_later_tests(last, whole);
@@ -90,8 +101,10 @@ Result run_every_test(Executor& executor, const Cell& cell, const Attempt& attem
   return whole;
 }
 
-Cell with_only_tests(const Cell& cell, const Strings& ids) {
-  return ids.empty() ? cell : with_selection(cell, {.only = ids, .runs_all = true});
+Cell with_only_tests(const Cell& cell, const Strings& ids, const Result& earlier) {
+  return ids.empty() ? cell
+                     : with_selection(
+                           cell, {.only = ids, .known = ids_of_tests(earlier), .runs_all = true});
 }
 
 }  // namespace torchrepro

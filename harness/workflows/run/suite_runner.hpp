@@ -10,7 +10,8 @@ namespace torchrepro {
 Result run_every_test(Executor& executor, const Cell& cell, const Attempt& attempt,
                       const RunSettings& settings, Status& status);
 
-// Returns the same cell, narrowed to the tests with these ids. No id means every test.
-Cell with_only_tests(const Cell& cell, const Strings& ids);
+// Returns the same cell, narrowed to the tests with these ids. No id means every test. The ids come
+// from `earlier`.
+Cell with_only_tests(const Cell& cell, const Strings& ids, const Result& earlier);
 
 }  // namespace torchrepro

@@ -14,6 +14,7 @@ namespace {
 struct Sought {
   FailureCause* cause = nullptr;
   const TestChange* example = nullptr;
+  const TestFailure* failure = nullptr;
 };
 
 // The upgrade itself has run both ends several times, so they are not run again.
@@ -39,7 +40,7 @@ class SharedProbes : public ProbeRunner {
     if (candidate == bad_end_) return Answer::kBad;
     const TestChange& example = *sought_[current_].example;
     const TestResult test = TestIndex(probe(candidate)).find(example.id());
-    const FailureSignature wanted(example.failure.value());
+    const FailureSignature wanted(*sought_[current_].failure);
     const auto is_wanted = [&wanted](const TestFailure& each) {
       return wanted.is_seen_in(FailureSignature(each));
     };
@@ -149,10 +150,14 @@ void bisect_causes(RowRunner& runner, const CauseSearch& search, const TargetCha
   std::map<size_t, Sought> by_cause;
   for (const TestChange& test : changes.tests) {
     if (!test.cause) continue;
-    FailureCause& cause = causes[*test.cause];
-    if (cause.blame == Blame::kOther) cause.bisect_note = "it does not come from torch";
-    if (cause.bisect_note.empty() && cause.first_bad.empty())
-      by_cause.try_emplace(*test.cause, Sought{.cause = &cause, .example = &test});
+    std::vector<size_t> indexes = test.other_causes;
+    indexes.push_back(*test.cause);
+    for (const size_t index : indexes) {
+      FailureCause& cause = causes[index];
+      if (cause.blame == Blame::kOther) cause.bisect_note = "it does not come from torch";
+      const Sought each{.cause = &cause, .example = &test, .failure = test.failure_with(index)};
+      if (cause.bisect_note.empty() && cause.first_bad.empty()) by_cause.try_emplace(index, each);
+    }
   }
   std::vector<Sought> sought;
   sought.reserve(by_cause.size());

@@ -95,7 +95,9 @@ Strings tests_for_control(const TargetChanges& changes) {
   if (tests.empty() && !changes.values.empty()) return {};
   for (const TestChange& test : changes.tests) {
     if (!test.gets_worse()) continue;
-    if (test.id() == kWholeTarget || test.needs_other_tests) return {};
+    if (test.id() == kWholeTarget || test.needs_other_tests ||
+        test.before.outcome == TestOutcome::kNotRun)
+      return {};
     tests.push_back(test.before.id);
   }
   return tests;

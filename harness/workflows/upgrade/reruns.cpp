@@ -31,14 +31,17 @@ class SideReruns {
     }
     repeat(alone, false);
     // A test that always ends otherwise by itself may depend on the tests that run before it.
+    // So may one that is not reached, as after `pytest a && pytest b` has found no test in a.
     for (const Rerun& each : alone) {
       if (each.disagreed > 0 && each.agreed > 0) mark_as_flaky(each);
-      if (each.disagreed > 0 && each.agreed == 0) in_whole_runs.push_back({.change = each.change});
+      if (each.agreed == 0) in_whole_runs.push_back({.change = each.change});
     }
     repeat(in_whole_runs, true);
     for (const Rerun& each : in_whole_runs) {
       if (each.disagreed > 0) {
         mark_as_flaky(each);
+      } else if (each.agreed == 0) {
+        each.change->note = fmt::format("it could not be run again on {}", torch());
       } else if (each.change->id() != kWholeTarget) {
         each.change->needs_other_tests = true;
         each.change->note =
@@ -80,6 +83,13 @@ class SideReruns {
   void count(Rerun& each, const TestResult& again) const {
     if (again.outcome == TestOutcome::kNotRun) return;
     const TestResult& first = each.change->on(column_);
+    // Another failure on the old version does not explain the one that the new version has.
+    if (column_ == kOldTorch && first.failures.empty() && !again.failures.empty() &&
+        each.change->failure && !has_failure(again, *each.change->failure)) {
+      each.change->note = fmt::format("on {}, it sometimes fails in another way", torch());
+      ++each.agreed;
+      return;
+    }
     // A test that fails in both runs still fails, whatever its message.
     const bool only_the_failure_differs = each.change->before.outcome == each.change->after.outcome;
     const bool agrees =
@@ -100,29 +110,51 @@ class SideReruns {
   size_t column_;
 };
 
-void record_again(RowRunner& runner, TargetChanges& changes, Tolerance tolerance) {
-  auto [old, now] =
+// Returns the records of the first run on one version, and then those of some more runs.
+std::vector<Records> record_again(RowRunner& runner, size_t column, const Strings& tests) {
+  const auto [old, now] =
       comparable_records(runner.first_result(kOldTorch), runner.first_result(kNewTorch));
-  std::vector<std::vector<Records>> runs = {{std::move(old)}, {std::move(now)}};
-  const Strings tests = tests_recording(changes.values);
-  for (const size_t column : {kNewTorch, kOldTorch}) {
-    double seconds = 0;
-    for (int round = 0; round < kRounds && seconds < kSecondsForMoreRounds; ++round) {
-      const Result again = runner.run(runner.cell(column), tests, "again, to compare its values");
-      seconds += again.usage.seconds;
-      runs[column].push_back(records_if_passed(again));
-    }
+  std::vector<Records> runs = {column == kOldTorch ? old : now};
+  double seconds = 0;
+  for (int round = 0; round < kRounds && seconds < kSecondsForMoreRounds; ++round) {
+    const Result again = runner.run(runner.cell(column), tests, "again, to compare its values");
+    seconds += again.usage.seconds;
+    runs.push_back(records_if_passed(again));
   }
-  changes.values.clear();
-  for (ValueDifference& each : value_differences(runs[kOldTorch], runs[kNewTorch], tolerance))
-    changes.values.push_back({.difference = std::move(each)});
+  return runs;
+}
+
+// Whether the value differs among the runs after the first.
+bool varies_again(const ValueDifference& value, const std::vector<Records>& runs) {
+  return std::any_of(runs.begin() + 2, runs.end(), [&](const Records& run) {
+    return std::ranges::any_of(
+        value_differences({runs[1]}, {run}, {.relative = 0, .absolute = 0}),
+        [&](const auto& each) { return each.name == value.name && each.test == value.test; });
+  });
+}
+
+void compare_values_again(RowRunner& runner, TargetChanges& changes, Tolerance tolerance) {
+  for (const Strings& tests : {tests_recording(changes.values), Strings()}) {
+    const std::vector<Records> now = record_again(runner, kNewTorch, tests);
+    const std::vector<Records> old = record_again(runner, kOldTorch, tests);
+    changes.values.clear();
+    // A value may be steady, and yet differ when its test runs alone, as after a shared seed.
+    bool needs_other_tests = false;
+    for (const ValueDifference& each : value_differences(old, now, tolerance)) {
+      changes.values.push_back({.difference = each, .needs_other_tests = tests.empty()});
+      needs_other_tests = needs_other_tests ||
+                          (each.is_noise && !varies_again(each, old) && !varies_again(each, now));
+    }
+    if (tests.empty() || !needs_other_tests) return;
+  }
 }
 
 }  // namespace
 
 Strings tests_recording(const std::vector<ChangedValue>& values) {
   std::set<std::string> tests;
-  for (const ChangedValue& value : values) tests.insert(value.difference.test);
+  for (const ChangedValue& value : values)
+    tests.insert(value.needs_other_tests ? "" : value.difference.test);
   return tests.contains("") ? Strings() : Strings(tests.begin(), tests.end());
 }
 
@@ -131,7 +163,7 @@ Records records_if_passed(const Result& again) { return comparable_records(again
 void run_differences_again(RowRunner& runner, TargetChanges& changes, Tolerance tolerance) {
   for (const size_t column : {kNewTorch, kOldTorch})
     SideReruns(runner, column).check(changes.tests);
-  if (!changes.values.empty()) record_again(runner, changes, tolerance);
+  if (!changes.values.empty()) compare_values_again(runner, changes, tolerance);
 }
 
 }  // namespace torchrepro
