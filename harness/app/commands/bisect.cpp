@@ -121,7 +121,8 @@ std::string repeating_command(const BisectOptions& options) {
 }
 
 NextSteps next_steps(const BisectOptions& options, const BisectResult& result,
-                     const Selection& selection) {
+                     const BisectContext& context) {
+  const Selection& selection = context.selection;
   TargetOptions same = options.target;
   if (same.torch.empty()) same.torch = {"all"};
   Strings own = rank_and_variant(options);
@@ -135,13 +136,20 @@ NextSteps next_steps(const BisectOptions& options, const BisectResult& result,
     if (result.seeks_fix) own.emplace_back("--find-fix");
     steps.git_step = command_line("run", same, own, result.pattern);
   }
+  if (result.boundary && context.target->front().language != Language::kCpp) {
+    const Result& bad = result.boundary->first_bad.result;
+    if (result.is_value || (bad.judgement.failure && is_about_numbers(*bad.judgement.failure))) {
+      steps.diff = diff_command(options.target, result.boundary->last_good.result, bad,
+                                options.ranks != 0, result.test);
+    }
+  }
   return steps;
 }
 
 // Stores both reports in the results folder, writes any requested copies, and prints the answer.
 void report_bisection(const BisectOptions& options, const BisectResult& result,
                       const BisectContext& context) {
-  const NextSteps steps = next_steps(options, result, context.selection);
+  const NextSteps steps = next_steps(options, result, context);
   const fs::path kept = results_folder() / "bisections" / std::to_string(context.runner->run_id());
   const std::string markdown = render_markdown(result, steps, context.target->front());
   const fs::path report =

@@ -112,15 +112,18 @@ int run_upgrade_command(const Project& project, UpgradeOptions options) {
   RunRequest request = run_request_for(cases.to_run, options.target, {}, options.execution);
   add_available_gpus(request);
 
-  const BisectHint hint = [&](const Result& good, const Result& bad, const std::string& test) {
+  const auto hint_by = [&](decltype(&bisect_command) command_for, const Result& good,
+                           const Result& bad, const std::string& test) -> std::string {
     const auto target = std::ranges::find_if(cases.to_run, [&bad](const Case& each) {
       return each.name == bad.key.case_name && each.folder == bad.key.folder;
     });
     TargetOptions same = contains_case(settings.own, *target) ? options.target : TargetOptions();
     if (target->language != Language::kCommand) same.targets = {target_for(*target)};
-    return bisect_command(same, good, bad, !bad.key.is_plain() || !options.script_ranks.empty(),
-                          test);
+    if (command_for == diff_command && target->language == Language::kCpp) return "";
+    return command_for(same, good, bad, !bad.key.is_plain() || !options.script_ranks.empty(), test);
   };
+  const UpgradeHints hints{.bisect = std::bind_front(hint_by, bisect_command),
+                           .diff = std::bind_front(hint_by, diff_command)};
   UpgradeFindings findings;
   const auto report_on = [&](const Matrix& matrix) {
     return UpgradeReport{.cases = &cases, .findings = &findings, .matrix = &matrix};
@@ -133,7 +136,7 @@ int run_upgrade_command(const Project& project, UpgradeOptions options) {
       [&](const Matrix& matrix) { return Json{{"upgrade", upgrade_to_json(report_on(matrix))}}; },
       [&](const Matrix& matrix) { return junit_tests_of(report_on(matrix)); });
   reporters.add(
-      std::make_unique<UpgradeReporter>(cases, findings, options.output.terminal(), hint));
+      std::make_unique<UpgradeReporter>(cases, findings, options.output.terminal(), hints));
   run_upgrade(request, settings, reporters, findings);
   return findings.status;
 }

@@ -58,6 +58,17 @@ std::string name_for_bisect(const Result& result) {
   return facts.source == "pip" ? "pip:" + result.key.torch : result.key.torch;
 }
 
+// Returns the options that select the cell of `result`, and the test unless that is "".
+Strings words_for_cell(const Result& result, bool with_ranks, const std::string& test) {
+  const CellKey& key = result.key;
+  Strings words;
+  if (!test.empty()) append(words, {"--test", test});
+  if (!key.is_plain()) append(words, {"--variant", key.variant});
+  if (key.device == "cuda" || with_ranks)
+    append(words, {key.device == "cuda" ? "--gpus" : "--ranks", std::to_string(key.ranks)});
+  return words;
+}
+
 }  // namespace
 
 std::vector<Case> cases_of(const TargetOptions& options, const std::vector<int>& ranks) {
@@ -136,11 +147,14 @@ std::string bisect_command(TargetOptions options, const Result& good, const Resu
                            bool with_ranks, const std::string& test) {
   options.torch.clear();
   Strings own = {"--good", name_for_bisect(good), "--bad", name_for_bisect(bad)};
-  if (!test.empty()) append(own, {"--test", test});
-  if (!bad.key.is_plain()) append(own, {"--variant", bad.key.variant});
-  if (bad.key.device == "cuda" || with_ranks)
-    append(own, {bad.key.device == "cuda" ? "--gpus" : "--ranks", std::to_string(bad.key.ranks)});
+  append(own, words_for_cell(bad, with_ranks, test));
   return command_line("bisect", options, own);
+}
+
+std::string diff_command(TargetOptions options, const Result& good, const Result& bad,
+                         bool with_ranks, const std::string& test) {
+  options.torch = {name_for_bisect(good) + "," + name_for_bisect(bad)};
+  return command_line("diff", options, words_for_cell(bad, with_ranks, test));
 }
 
 }  // namespace torchrepro::cli

@@ -47,4 +47,8 @@ std::string command_line(const std::string& subcommand, const TargetOptions& opt
 std::string bisect_command(TargetOptions options, const Result& good, const Result& bad,
                            bool with_ranks, const std::string& test);
 
+// Returns the command line that compares the calls of that target between the same two results.
+std::string diff_command(TargetOptions options, const Result& good, const Result& bad,
+                         bool with_ranks, const std::string& test);
+
 }  // namespace torchrepro::cli

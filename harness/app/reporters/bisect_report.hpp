@@ -13,6 +13,7 @@ struct NextSteps {
   std::string repeat;
   std::string sweep;
   std::string git_step;  // This is empty if no --match pattern can identify the failure.
+  std::string diff;      // This is empty unless numbers changed at the boundary.
 };
 
 std::string render_bisect_result(const BisectResult& result, const NextSteps& steps,

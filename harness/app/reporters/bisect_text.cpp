@@ -62,6 +62,8 @@ std::string render_bisect_result(const BisectResult& result, const NextSteps& st
   }
   if (!result.boundary) return text;
   text += render_explanation(result.boundary->explanation, style);
+  if (!steps.diff.empty())
+    text += "\nTo find the call that computes something else:\n  " + printable(steps.diff) + "\n";
   text += "\nReport: " + printable(path_to_show(report).string()) + "\n";
   if (const int64_t cell = result.boundary->first_bad.result.id; cell != 0) {
     text += fmt::format("Logs:   torchrepro show --cell {}\n", cell);

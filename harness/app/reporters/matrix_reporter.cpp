@@ -11,14 +11,7 @@
 #include "util/contains.hpp"
 
 namespace torchrepro {
-namespace {
 
-struct Mark {
-  const char* word;
-  const char* meaning;
-};
-
-// Red words are in capitals, so that they stand out without colour.
 Mark mark_of(const Result& result) {
   switch (result.judgement.verdict) {
     case Verdict::kPassed:
@@ -41,6 +34,8 @@ Mark mark_of(const Result& result) {
       return {.word = "ERROR", .meaning = "the harness or the environment failed"};
   }
 }
+
+namespace {
 
 std::vector<Strings> heading(std::span<const Result> first_row, Style style) {
   Strings versions = {"", style.bold(first_row.front().key.device)};

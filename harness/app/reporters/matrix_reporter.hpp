@@ -10,6 +10,15 @@
 
 namespace torchrepro {
 
+// How a table shows a cell, and what its legend says of that.
+struct Mark {
+  const char* word;
+  const char* meaning;
+};
+
+// Red words are in capitals, so that they stand out without colour.
+Mark mark_of(const Result& result);
+
 // Returns a table for each device, with a row for each variant, and then a legend.
 std::string render_matrix(const Matrix& matrix, Style style);
 

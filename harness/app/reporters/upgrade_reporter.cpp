@@ -17,11 +17,11 @@ namespace {
 
 class UpgradeText {
  public:
-  UpgradeText(const UpgradeReport& report, const BisectHint& hint, Style style)
+  UpgradeText(const UpgradeReport& report, const UpgradeHints& hints, Style style)
       : report_(&report),
-        hint_(&hint),
+        hints_(&hints),
         style_(style),
-        suite_text_(report, hint, style),
+        suite_text_(report, hints, style),
         old_(printable(report.name_of_side(kOldTorch))),
         new_(printable(report.name_of_side(kNewTorch))) {}
 
@@ -131,9 +131,12 @@ class UpgradeText {
     const size_t row = impact.variants.front().rows.front();
     if (report_->after(row).id != 0)
       text += fmt::format("  See: torchrepro show --cell {}\n", report_->after(row).id);
-    if (impact.effect == Effect::kStartsFailing && !report_->before(row).judgement.failure)
-      text +=
-          printable("  Bisect: " + (*hint_)(report_->before(row), report_->after(row), "") + "\n");
+    const Result& before = report_->before(row);
+    const Result& after = report_->after(row);
+    if (impact.effect != Effect::kStartsFailing || before.judgement.failure) return text;
+    text += printable("  Bisect: " + hints_->bisect(before, after, "") + "\n");
+    if (after.judgement.failure && is_about_numbers(*after.judgement.failure))
+      text += printable(hints_->diff_line(before, after, ""));
     return text;
   }
 
@@ -175,7 +178,7 @@ class UpgradeText {
   }
 
   const UpgradeReport* report_;
-  const BisectHint* hint_;
+  const UpgradeHints* hints_;
   Style style_;
   SuiteText suite_text_;
   std::string old_;
@@ -187,7 +190,7 @@ class UpgradeText {
 void UpgradeReporter::run_finished(const FinishedRun& run) {
   const UpgradeReport report{.cases = cases_, .findings = findings_, .matrix = &run.matrix};
   terminal_.print(render_summary(run.matrix.results, terminal_.style()) +
-                  UpgradeText(report, hint_, terminal_.style()).text() +
+                  UpgradeText(report, hints_, terminal_.style()).text() +
                   join(cases_->left_out, ""));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reporters/output.hpp"
-#include "reporters/sweep_report.hpp"
+#include "reporters/upgrade_suite_text.hpp"
 #include "types/reporter.hpp"
 #include "upgrade/upgrade.hpp"
 
@@ -11,8 +11,8 @@ namespace torchrepro {
 class UpgradeReporter : public Reporter {
  public:
   UpgradeReporter(const UpgradeCases& cases, const UpgradeFindings& findings, Terminal terminal,
-                  BisectHint hint)
-      : cases_(&cases), findings_(&findings), terminal_(terminal), hint_(std::move(hint)) {}
+                  UpgradeHints hints)
+      : cases_(&cases), findings_(&findings), terminal_(terminal), hints_(std::move(hints)) {}
 
   void run_finished(const FinishedRun& run) override;
 
@@ -20,7 +20,7 @@ class UpgradeReporter : public Reporter {
   const UpgradeCases* cases_;
   const UpgradeFindings* findings_;
   Terminal terminal_;
-  BisectHint hint_;
+  UpgradeHints hints_;
 };
 
 }  // namespace torchrepro

@@ -119,8 +119,10 @@ std::string SuiteText::cause_entry(size_t index) const {
   }
   if (cause.blame != Blame::kOther && example.before.outcome == TestOutcome::kPassed) {
     const std::string test = example.needs_other_tests ? "" : example.id();
-    text += printable("    Bisect: " + (*hint_)(report_->before(row), report_->after(row), test) +
+    text += printable("    Bisect: " + hints_->bisect(report_->before(row), report_->after(row), test) +
                       "\n");
+    if (is_about_numbers(example.failure_with(index)->failure))
+      text += indent(printable(hints_->diff_line(report_->before(row), report_->after(row), test)), 2);
   }
   return text;
 }
@@ -177,8 +179,8 @@ std::string SuiteText::changed_values(const Impact& impact) const {
   if (shown > kMostGroups) text += fmt::format("  And {} more.\n", shown - kMostGroups);
   const size_t row = impact.variants.front().rows.front();
   if (!report_->after(row).judgement.failure)
-    text += "  Bisect: " + (*hint_)(report_->before(row), report_->after(row), "") + "\n";
-  return printable(text);
+    text += "  Bisect: " + hints_->bisect(report_->before(row), report_->after(row), "") + "\n";
+  return printable(text + hints_->diff_line(report_->before(row), report_->after(row), ""));
 }
 
 std::string SuiteText::other_tests(const TargetChanges& suite) const {

@@ -6,11 +6,24 @@
 
 namespace torchrepro {
 
+// These return the commands that `upgrade` suggests.
+struct UpgradeHints {
+  BisectHint bisect;
+  BisectHint diff;
+
+  // Returns the line that suggests `diff`, or "" if that cannot take the target.
+  [[nodiscard]] std::string diff_line(const Result& good, const Result& bad,
+                                      const std::string& test) const {
+    const std::string command = diff(good, bad, test);
+    return command.empty() ? "" : "  Find the call: " + command + "\n";
+  }
+};
+
 class SuiteText {
  public:
-  // The report and the hint must outlive the object.
-  SuiteText(const UpgradeReport& report, const BisectHint& hint, Style style)
-      : report_(&report), hint_(&hint), style_(style) {}
+  // The report and the hints must outlive the object.
+  SuiteText(const UpgradeReport& report, const UpgradeHints& hints, Style style)
+      : report_(&report), hints_(&hints), style_(style) {}
 
   // Each of these returns the lines that follow a target's name, under the impact's heading.
   [[nodiscard]] std::string causes(const Impact& impact) const;
@@ -31,7 +44,7 @@ class SuiteText {
   [[nodiscard]] std::string section(const std::string& title, const std::string& body) const;
 
   const UpgradeReport* report_;
-  const BisectHint* hint_;
+  const UpgradeHints* hints_;
   Style style_;
 };
 

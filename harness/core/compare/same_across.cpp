@@ -27,8 +27,8 @@ std::string place_along(const std::string& axis, const CellKey& key) {
   return axis == "ranks" ? count_of(key.ranks, "rank") : key.device;
 }
 
-// Returns the reference's records, spread over the ranks on which `other` has each name. A rank
-// that the reference lacks gets the values of its lowest rank.
+}  // namespace
+
 Records on_the_ranks_of(const Records& other, const Records& reference) {
   using RanksByName = std::map<std::pair<std::string, std::string>, std::set<int>>;
   RanksByName wanted;
@@ -49,6 +49,8 @@ Records on_the_ranks_of(const Records& other, const Records& reference) {
   return spread;
 }
 
+namespace {
+
 // Returns a line for each value that differs.
 Strings differences_along(const std::string& axis, const Result& reference, const Result& other) {
   constexpr size_t kMostListed = 10;
@@ -62,6 +64,8 @@ Strings differences_along(const std::string& axis, const Result& reference, cons
   return lines;
 }
 
+}  // namespace
+
 void turn_red(Result& result, const std::string& axis, const std::string& message) {
   Judgement& judgement = result.judgement;
   judgement.outcome = Outcome::kWrongResult;
@@ -72,8 +76,6 @@ void turn_red(Result& result, const std::string& axis, const std::string& messag
   result.counts.failed_runs = result.counts.runs;
   result.provenance.inputs.fingerprint.clear();
 }
-
-}  // namespace
 
 HeldValues hold_values(Matrix& matrix) {
   std::map<Strings, CellIndexes> lines;

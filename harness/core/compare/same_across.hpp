@@ -14,4 +14,12 @@ struct HeldValues {
 // A cell whose values differ becomes a wrong result. One that cannot be compared gets a caveat.
 HeldValues hold_values(Matrix& matrix);
 
+// Returns the reference's records, spread over the ranks on which `other` has each name. A rank
+// that the reference lacks gets the values of its lowest rank.
+std::vector<Record> on_the_ranks_of(const std::vector<Record>& other,
+                                    const std::vector<Record>& reference);
+
+// Makes a wrong result of a cell that passed, because its values differ along `axis`.
+void turn_red(Result& result, const std::string& axis, const std::string& message);
+
 }  // namespace torchrepro

@@ -58,6 +58,12 @@ std::string normalize_ending(const std::string& ending) {
 
 }  // namespace
 
+bool is_about_numbers(const Failure& failure) {
+  static const Pattern numbers(R"((?i)close|almost|approx|toleran|tensor|\d\.\d|^$|^False is not true)");
+  return !failure.check.empty() ||
+         (failure.type.ends_with("AssertionError") && numbers.found_in(failure.message));
+}
+
 Chain causes_of(const Failure& failure) {
   // The chain may start with a consequence of the failure, such as the loss of a peer.
   const auto is_own = [&failure](const Exception& link) {

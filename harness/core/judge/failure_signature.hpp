@@ -13,6 +13,9 @@ namespace torchrepro {
 // cause. Exceptions that were only being handled at the time are left out.
 Chain causes_of(const Failure& failure);
 
+// Whether a check or an assertion failed, which it may have done because numbers changed.
+bool is_about_numbers(const Failure& failure);
+
 class FailureSignature {
  public:
   // `result` must have a failure.

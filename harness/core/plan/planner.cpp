@@ -80,15 +80,17 @@ void decide(Cell& cell) {
     return;
   }
   if (cell.gpus != nullptr && lacks_gpus(cell, why_incompatible(environment, *cell.gpus))) return;
+  const auto applies = [&](const Condition& when) {
+    return when.holds(environment.version, cell.device(), cell.ranks) &&
+           (!when.writer || when.writer->contains(variant.writer.value_or(environment.version)));
+  };
   for (const Unsupported& entry : variant.unsupported) {
-    if (!entry.when.holds(environment.version, cell.device(), cell.ranks)) continue;
+    if (!applies(entry.when)) continue;
     cell.skip_reason = entry.reason;
     return;
   }
   for (const ExpectedFailure& entry : variant.fails) {
-    if (entry.when.holds(environment.version, cell.device(), cell.ranks)) {
-      cell.expected.push_back(entry.pattern);
-    }
+    if (applies(entry.when)) cell.expected.push_back(entry.pattern);
   }
 }
 

@@ -45,7 +45,8 @@ std::string why_not_settable(const std::string& variable_name) {
   static const Pattern reserved(
       "^((LOCAL_|GROUP_|ROLE_)?(RANK|WORLD_SIZE)|ROLE_NAME|MASTER_(ADDR|PORT)|"
       "TORCHELASTIC_(RESTART_COUNT|MAX_RESTARTS|RUN_ID|USE_AGENT_STORE)|"
-      "TORCHREPRO_(CHANNEL|STACK|DEVICE|BUILDS|UNWINDER|PID|TORCH|TRACE|BENCH|IN_TEST))$");
+      "TORCHREPRO_(CHANNEL|STACK|DEVICE|BUILDS|UNWINDER|PID|TORCH|TRACE|BENCH|IN_TEST|RECORD|"
+      "WATCH_LOADS))$");
   if (!well_formed.found_in(variable_name)) {
     return fmt::format("\"{}\" is not the name of an environment variable", variable_name);
   }

@@ -34,6 +34,7 @@ struct Condition {
   std::optional<VersionRange> torch;
   std::vector<int> ranks;
   Strings devices;
+  std::optional<VersionRange> writer;  // In a two-sided case, this torch wrote what is read.
 
   [[nodiscard]] bool holds(const Version& version, const std::string& device, int rank_count) const;
 };
@@ -90,6 +91,10 @@ struct Variant {
   std::vector<Unsupported> unsupported;
   std::vector<ConditionalDependencies> needs;  // The case's entries come before the variant's.
   Strings compile_flags;                       // Here too the case's come first.
+
+  // `checkpoint` runs a variant once to write, and once for each writer to read. It sets these.
+  std::optional<Version> writer;
+  std::string log_suffix;
 };
 
 enum class Language { kPython, kCpp, kCommand };
@@ -129,6 +134,7 @@ struct Case {
   Dependencies dependencies;      // These come from a script's own block and the command line.
 
   SameAcross same_across;
+  bool is_two_sided = false;  // It takes `write FOLDER` or `read FOLDER` after its arguments.
 
   // Only a plain target sets these.
   TestSelection tests;

@@ -67,15 +67,24 @@ bool is_empty(const VersionRange& range) {
                       [&range](const Version& each) { return range.contains(each); });
 }
 
-Condition read_condition(const TomlTable& table, const Case& target) {
-  Condition condition{.ranks = read_ranks_within(table, target), .devices = read_devices(table)};
-  if (table.has("torch")) condition.torch = table.parsed<VersionRange>("torch");
-  if (condition.torch && is_empty(*condition.torch)) {
+std::optional<VersionRange> read_range(const TomlTable& table, const char* key) {
+  if (!table.has(key)) return std::nullopt;
+  auto range = table.parsed<VersionRange>(key);
+  if (is_empty(range)) {
     table.reject(
-        "torch",
+        key,
         "no version meets every clause; a comma means \"and\", so write an entry for each range");
   }
-  return condition;
+  return range;
+}
+
+Condition read_condition(const TomlTable& table, const Case& target) {
+  if (table.has("writer") && !target.is_two_sided)
+    table.reject("writer", "only a case with two_sided = true has a writer");
+  return {.torch = read_range(table, "torch"),
+          .ranks = read_ranks_within(table, target),
+          .devices = read_devices(table),
+          .writer = read_range(table, "writer")};
 }
 
 Crashes read_crash(const TomlTable& table) {
@@ -147,7 +156,7 @@ std::vector<Requirement> read_packages(const TomlTable& table, const std::string
 // Reads the keys that both a case and a variant may have.
 void read_shared_keys(const TomlTable& table, const Case& target, Variant& variant) {
   for (const TomlTable& entry : table.tables("unsupported")) {
-    entry.allow_only({"torch", "ranks", "devices", "reason"});
+    entry.allow_only({"torch", "writer", "ranks", "devices", "reason"});
     variant.unsupported.push_back(
         {.when = read_condition(entry, target), .reason = required_text(entry, "reason")});
   }
@@ -188,7 +197,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
   }
   const TomlTable table = variants.table(name);
-  for (const char* key : {"timeout", "env", "preload", "fork", "group", "same_across"}) {
+  for (const char* key : {"timeout", "env", "preload", "fork", "group", "same_across", "two_sided"}) {
     if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
   }
   table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported", "dependencies",
@@ -203,7 +212,7 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
                   .compile_flags = shared.compile_flags};
   read_shared_keys(table, target, variant);
   for (const TomlTable& entry : table.tables("fails")) {
-    entry.allow_only({"torch", "ranks", "devices", "type", "message", "raised_in", "check",
+    entry.allow_only({"torch", "writer", "ranks", "devices", "type", "message", "raised_in", "check",
                       "signal", "prints", "crashes_in", "waits_in", "spins", "diagnostic"});
     variant.fails.push_back(
         {.when = read_condition(entry, target), .pattern = read_failure_pattern(entry, target)});
@@ -292,7 +301,7 @@ Case read_case(const fs::path& folder) {
 Case read_case(const fs::path& folder, const TomlTable& table) {
   table.allow_only({"title", "links", "group", "source", "ranks", "timeout", "env", "preload",
                     "fork", "unsupported", "dependencies", "compile_flags", "same_across",
-                    "variants"});
+                    "two_sided", "variants"});
 
   Case result;
   result.folder = absolute_path(folder);
@@ -312,6 +321,7 @@ Case read_case(const fs::path& folder, const TomlTable& table) {
   result.traits.can_fork =
       table.boolean("fork").value_or(true) && result.language == Language::kPython;
   result.same_across = read_same_across(table);
+  result.is_two_sided = table.boolean("two_sided").value_or(false);
   result.manifest_fingerprint = table.content_fingerprint();
   Variant shared;
   read_shared_keys(table, result, shared);

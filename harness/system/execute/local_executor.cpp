@@ -24,7 +24,8 @@ fs::path empty_log_folder(const Cell& cell, const std::string& attempt, const fs
                                ? target.name
                                : unfit.replace_in(target.name, "_").substr(0, 60) + "-" +
                                      fingerprint({target.name}).substr(0, 4);
-  const std::string variant = cell.variant->name.empty() ? "plain" : cell.variant->name;
+  const std::string variant =
+      (cell.variant->name.empty() ? "plain" : cell.variant->name) + cell.variant->log_suffix;
   fs::path folder = logs / name /
                     fmt::format("{}.{}.{}{}{}", variant, cell.environment().facts.id, cell.device(),
                                 cell.ranks, attempt.empty() ? "" : "." + attempt);

@@ -6,6 +6,7 @@
 #include "execute/torchrun.hpp"
 #include "host/find_program.hpp"
 #include "host/locations.hpp"
+#include "util/contains.hpp"
 #include "util/error.hpp"
 
 namespace torchrepro {
@@ -71,7 +72,9 @@ Variables PlainLauncher::settings() const {
 Strings PlainLauncher::program() const {
   const Case& target = *launch_.cell.target;
   if (is_notebook(target.source)) return {"-m", "torchrepro._notebook", target.command.front()};
-  return target.language == Language::kCpp ? Strings{launch_.program} : target.command;
+  Strings words = target.language == Language::kCpp ? Strings{launch_.program} : target.command;
+  append(words, launch_.cell.variant->arguments);
+  return words;
 }
 
 Command PlainLauncher::rank_command(int rank, int port) const {
@@ -82,6 +85,7 @@ Command PlainLauncher::rank_command(int rank, int port) const {
        {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", "TORCHREPRO_TESTS", kDropsAssertions})
     variables.erase(name);
   set_all(variables, settings());
+  set_all(variables, launch_.cell.target->variables);
   variables["PATH"] = search_path(environment, variables["PATH"]);
   variables["PYTHONPATH"].insert(0, (fixtures_folder() / "startup").string() + ":");
   variables["TORCHREPRO_PYTHONPATH"] =

@@ -88,6 +88,15 @@ std::set<std::string> remove_old_logs(Store& store) {
   return runs;
 }
 
+// Returns the runs of `diff` that lost their scripts and tensors. Their findings stay.
+std::set<std::string> remove_old_diff_scripts(Store& store) {
+  std::set<std::string> runs;
+  for (const Strings& row : store.database().query("SELECT run FROM old_runs")) {
+    if (fs::remove_all(store.folder() / "diffs" / row[0]) > 0) runs.insert(row[0]);
+  }
+  return runs;
+}
+
 // A submission's folder holds its job scripts and what the tasks printed.
 void remove_old_submissions(const fs::path& slurm, double days) {
   std::error_code no_slurm;
@@ -124,6 +133,7 @@ Pruned prune(Store& store, double days) {
   database.query("COMMIT");
   const bool has_free_pages = !runs.empty();
   runs.merge(remove_old_logs(store));
+  runs.merge(remove_old_diff_scripts(store));
   remove_old_submissions(store.folder() / "slurm", days);
   database.query("DROP TABLE old_runs");
   database.query("DROP TABLE newest_cells");

@@ -234,6 +234,7 @@ class Bisection {
     }
     if (cost_prober_) cost_prober_->describe(good, bad, result_);
     confirm(boundary);
+    if (!settings_->explains) return;
     boundary.commits = commits_between(result_.seeks_fix ? bad_facts : good_facts,
                                        result_.seeks_fix ? good_facts : bad_facts,
                                        settings_->repository, *context_->status);

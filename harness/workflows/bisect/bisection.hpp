@@ -19,6 +19,7 @@ struct BisectSettings {
   bool across_sources = false;
   bool nightlies = false;
   bool confirms = true;
+  bool explains = true;
   std::string repository;  // This is PyTorch's git repository, or "" to fetch nothing.
 };
 

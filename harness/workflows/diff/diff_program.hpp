@@ -1,0 +1,22 @@
+// Records a program's torch calls, replays each alone on both sides, and finds those that differ.
+#pragma once
+
+#include "run/runner.hpp"
+#include "types/call_difference.hpp"
+
+namespace torchrepro {
+
+struct DiffSettings {
+  TorchRequest first;
+  std::optional<TorchRequest> second;  // Without this, the CPU is compared with a GPU.
+  std::shared_ptr<const GpuSet> gpus;  // That GPU is one of these.
+  Selection selection;
+  int steps = 0;  // The program is stopped after this many steps of an optimiser, unless it is 0.
+  int64_t most_bytes = 0;
+};
+
+// The scripts of the differences go into `scripts`. Throws Error after an interrupt.
+DiffFindings diff_program(LocalRunner& local, const Case& target, const DiffSettings& settings,
+                          const fs::path& scripts, Status& status);
+
+}  // namespace torchrepro
