@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 LISTING = "torchrepro-files.txt"  # The name is not hidden, because artefact uploads skip those.
-_OWN_NAME = re.compile(r"((cases|cells|logs|bisections|suites)/)?\w[\w.-]*", re.ASCII)
+_OWN_NAME = re.compile(r"((cases|cells|logs|bisections|diffs|suites)/)?\w[\w.-]*", re.ASCII)
 
 
 class Occupied(Exception):

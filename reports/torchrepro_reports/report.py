@@ -10,6 +10,7 @@ from typing import Any
 from torchrepro_reports.bisections import Bisection, read_bisections
 from torchrepro_reports.cells import Cell, cell_of, count_of, read_cells
 from torchrepro_reports.changes import Changes, compare
+from torchrepro_reports.diffs import Diff, read_diffs
 from torchrepro_reports.performance import Contrast, Cost, Trend, contrasts_in, costs_in, trends_in
 from torchrepro_reports.suites import Suite, Upgrade, read_suite, read_upgrade
 from torchrepro_reports.text import moment
@@ -28,12 +29,17 @@ class Report:
     trends: list[Trend]
     costs: list[Cost]
     bisections: list[Bisection]
+    diffs: list[Diff]
     upgrades: list[Upgrade]  # The last run is these, or holds them if it is a batch of runs.
     suites: list[Suite]
 
     @property
     def errors(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.verdict == "error"]
+
+    @property
+    def new_diffs(self) -> list[Diff]:
+        return [diff for diff in self.diffs if diff.is_new]
 
     @property
     def other_cells(self) -> list[Cell]:
@@ -44,9 +50,12 @@ class Report:
     @property
     def is_green(self) -> bool:
         """A run that is cut short, or that skipped everything, has not shown that all is well."""
+        if not all(diff.is_green for diff in self.new_diffs):
+            return False
+        if self.run is None:
+            return bool(self.new_diffs)
         return (
-            self.run is not None
-            and self.run["is_whole"]
+            self.run["is_whole"]
             and not self.costs
             and any(cell.is_conclusive for cell in self.cells)
             and all(upgrade.record["status"] == 0 for upgrade in self.upgrades)
@@ -55,8 +64,9 @@ class Report:
 
     @property
     def headline(self) -> str:
+        numbers = [f"{diff.answer} in the calls of {diff.record['target']}" for diff in self.new_diffs]
         if self.run is None:
-            return "no matrix has run"
+            return ", ".join(numbers) or "no matrix has run"
         changes = self.changes
         counts = {
             changes.red_title.lower(): len(changes.turned_red),
@@ -77,12 +87,12 @@ class Report:
             news.insert(0, "all as expected")
         elif all(cell.verdict == "skipped" for cell in self.cells):
             news.insert(0, "every cell was skipped")
-        return ", ".join(news)
+        return ", ".join(news + numbers)
 
     @property
     def totals(self) -> str:
         if self.run is None:
-            return "`torchrepro run` makes one."
+            return "No matrix has run." if self.new_diffs else "`torchrepro run` makes one."
         verdicts = Counter(cell.verdict for cell in self.cells).most_common()
         listed = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts)
         cells = count_of(len(self.cells), "cell")
@@ -163,6 +173,7 @@ def report_of(material: dict[str, Any], against: list[Path], bisections: list[Pa
         trends=trends,
         costs=costs_in(contrasts, trends, run["started"] if run else ""),
         bisections=read_bisections(results / "bisections", bisections, run["id"] if run else 0),
+        diffs=read_diffs(results / "diffs", run["id"] if run else 0),
         upgrades=upgrades,
         suites=suites,
     )

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from torchrepro_reports import plots
 from torchrepro_reports.cells import Cell, count_of, place_of
 from torchrepro_reports.changes import Change
+from torchrepro_reports.diffs import place_of_site
 from torchrepro_reports.folder import SiteFolder
 from torchrepro_reports.grid import MARKS, WRONG, Grid, mark_of
 from torchrepro_reports.logs import logs_of
@@ -73,6 +74,7 @@ def _templates(report: Report, grid: Grid, pages: dict[str, str]) -> jinja2.Envi
         errors=[Change(cell, None) for cell in report.errors],
         cell_pages={cell.record["id"]: cell for cell in report.older + report.cells},
         plots=plots,
+        place_of_site=place_of_site,
         count_of=count_of,
         place_of=place_of,
         quantity=quantity,
@@ -93,6 +95,8 @@ def _pages(report: Report, cells: list[Cell], case_pages: dict[str, str]) -> Ite
     yield "performance.html", "performance.html", {}
     for name, page in case_pages.items():
         yield page, "case.html", {"name": name, "case": report.cases.get(name, {})}
+    for number, diff in enumerate(report.diffs, start=1):
+        yield f"diffs/{number}.html", "diff.html", {"diff": diff}
     for number, bisection in enumerate(report.bisections, start=1):
         yield f"bisections/{number}.html", "bisection.html", {"bisection": bisection}
     for number, suite in enumerate(report.suites, start=1):

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from torchrepro_reports import markdown
 from torchrepro_reports.cells import Cell
 from torchrepro_reports.changes import Change, Changes
+from torchrepro_reports.diffs import Diff
 from torchrepro_reports.grid import mark_of
 from torchrepro_reports.report import Report
 from torchrepro_reports.suite_summary import findings_of, lists_of_tests, warnings_and_moves
@@ -66,6 +67,13 @@ def _matrix(cells: list[Cell]) -> list[str]:
     return [f"## Matrix\n\n{table}\n{legend}"] if lines else []
 
 
+def _differences(diff: Diff) -> str:
+    record = diff.record
+    said = markdown.text(" ".join([diff.coverage, *record["notes"], record["problem"] or ""]).strip())
+    table = markdown.table(["Call", "At", "Size", "Since"], diff.rows, 20) if diff.rows else ""
+    return f"## {markdown.text(diff.title)}: {diff.answer}\n\n{said}\n\n{table}"
+
+
 def summary(report: Report) -> str:
     costs = [[cost.subject, cost.finding] for cost in report.costs]
     bisected = [[each.record["target"], each.answer] for each in report.bisections if each.is_new]
@@ -74,6 +82,7 @@ def summary(report: Report) -> str:
         f"# torchrepro: {headline}\n\n{' '.join([report.totals, *report.remarks])}\n",
         *(part for suite in report.suites for part in findings_of(suite)),
         *(part for upgrade in report.upgrades for part in warnings_and_moves(upgrade)),
+        *map(_differences, report.new_diffs),
         *changes_and_errors(report.changes, report.cells, 20),
         *_section("Costs more", ["Benchmark", "Finding"], costs, 20),
         *_section("Bisections", ["Target", "Answer"], bisected, 20),

@@ -26,7 +26,7 @@ void bisect_calls(LocalRunner& local, const Case& program, const DiffSettings& s
     const Activity activity(status, "bisecting " + difference.site.call);
     std::vector<Case> target = {file_target(difference.script)};
     Case& script = target.front();
-    script.ranks = {std::max(difference.ranks, 1)};
+    script.ranks.assign(1, std::max(difference.ranks, 1));
     script.under_torchrun = difference.ranks > 0;
     if (difference.site.call.starts_with("torch.ops.")) script.dependencies = program.dependencies;
     BisectSettings search{.good = settings.first,

@@ -106,7 +106,7 @@ class ProgramDiff {
                        folder_.path(), side, std::to_string(ranks)};
       if (!settings_->second) words.push_back(program.device());
       Case command = command_target(words);
-      command.ranks = {std::max(ranks, 1)};
+      command.ranks.assign(1, std::max(ranks, 1));
       command.under_torchrun = ranks > 0;
       command.timeout = kReplayTimeout;
       const Cell cell =
