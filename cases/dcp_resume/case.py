@@ -40,7 +40,9 @@ class Training:
 
     def state(self) -> dict[str, Any]:
         weights, moments = get_state_dict(self.model, self.optimizer)
-        return {"model": weights} if variant == "model" else {"model": weights, "optimizer": moments}
+        return (
+            {"model": weights} if variant == "model" else {"model": weights, "optimizer": moments}
+        )
 
 
 def write(folder: Path) -> None:

@@ -64,7 +64,9 @@ class Report:
 
     @property
     def headline(self) -> str:
-        numbers = [f"{diff.answer} in the calls of {diff.record['target']}" for diff in self.new_diffs]
+        numbers = [
+            f"{diff.answer} in the calls of {diff.record['target']}" for diff in self.new_diffs
+        ]
         if self.run is None:
             return ", ".join(numbers) or "no matrix has run"
         changes = self.changes

@@ -69,7 +69,9 @@ def _matrix(cells: list[Cell]) -> list[str]:
 
 def _differences(diff: Diff) -> str:
     record = diff.record
-    said = markdown.text(" ".join([diff.coverage, *record["notes"], record["problem"] or ""]).strip())
+    said = markdown.text(
+        " ".join([diff.coverage, *record["notes"], record["problem"] or ""]).strip()
+    )
     table = markdown.table(["Call", "At", "Size", "Since"], diff.rows, 20) if diff.rows else ""
     return f"## {markdown.text(diff.title)}: {diff.answer}\n\n{said}\n\n{table}"
 

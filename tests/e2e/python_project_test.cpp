@@ -84,10 +84,11 @@ TEST_F(PythonProjects, ALockGivesThePackagesTheTestGroupAndTheOldTorch) {
 }
 
 TEST_F(PythonProjects, ALockedPackageIsWatchedUnderUvRunAndUnderItsOwnPythonPath) {
-  write_file(home() / "pyproject.toml",
-             "[project]\nname = 'ours'\nversion = '1'\nrequires-python = '>=3.11'\n"
-             "dependencies = ['torch<2.9', 'helper', 'pytest']\n"
-             "[build-system]\nrequires = ['setuptools']\nbuild-backend = 'setuptools.build_meta'\n");
+  write_file(
+      home() / "pyproject.toml",
+      "[project]\nname = 'ours'\nversion = '1'\nrequires-python = '>=3.11'\n"
+      "dependencies = ['torch<2.9', 'helper', 'pytest']\n"
+      "[build-system]\nrequires = ['setuptools']\nbuild-backend = 'setuptools.build_meta'\n");
   write_file(home() / "src/ours/__init__.py", kRecordsHelper);
   write_file(home() / "test_x.py", "import ours\ndef test_a(): pass\n");
   uv({"lock"});

@@ -287,7 +287,8 @@ def test_new(): assert not NEW
 )py");
   for (const char* option : {"--lf", "--sw"}) {
     const Outputs outputs = upgrade({}, {"pytest", option});
-    EXPECT_THAT(outputs.out, HasSubstr("Of 3 tests, starts failing: 1; still fails: 1; unaffected: 1"));
+    EXPECT_THAT(outputs.out,
+                HasSubstr("Of 3 tests, starts failing: 1; still fails: 1; unaffected: 1"));
   }
 }
 

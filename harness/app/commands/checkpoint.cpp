@@ -67,7 +67,8 @@ std::vector<Case> two_sided_targets(const Project& project, CheckpointOptions& o
   if (options.target.targets.empty() && !options.target.command)
     options.target.groups = {kEveryGroup};
   std::vector<Case> cases = cases_of(options.target, options.selection.all_counts());
-  std::erase_if(cases, [](const Case& each) { return each.traits.has_manifest && !each.is_two_sided; });
+  std::erase_if(cases,
+                [](const Case& each) { return each.traits.has_manifest && !each.is_two_sided; });
   if (cases.empty()) throw UsageError("no such case has two_sided = true in its manifest");
   if (std::ranges::any_of(cases, is_notebook, &Case::source))
     throw UsageError("a notebook takes no arguments, so it cannot be told to write or to read");
@@ -85,8 +86,9 @@ int run_checkpoint(const Project& project, CheckpointOptions options) {
   for (Case& each : request.cases) each.tests = {};
 
   ProgressReporter progress;
-  const CheckpointFindings findings = exists ? read_existing_checkpoint(request, progress)
-                                             : write_and_read_checkpoints(request, tolerance, progress);
+  const CheckpointFindings findings =
+      exists ? read_existing_checkpoint(request, progress)
+             : write_and_read_checkpoints(request, tolerance, progress);
   progress.clear();
   write_json(options.json, checkpoints_to_json(findings));
   const Terminal terminal({options.json});
@@ -111,8 +113,9 @@ void add_checkpoint_command(CLI::App& app, Invocation& invocation) {
   add_list(command, "--ranks", options.selection.ranks,
            "Numbers of ranks that write and read (default: 1, or a case's own)");
   add_list(command, "--variant", options.selection.variants, "Variants to run (default: all)");
-  command.add_flag("--unpickle", options.unpickle,
-                   "Let an existing checkpoint run code while it loads; only for one that you trust");
+  command.add_flag(
+      "--unpickle", options.unpickle,
+      "Let an existing checkpoint run code while it loads; only for one that you trust");
   add_tolerance(command, options.rtol, options.atol);
   add_fresh(command, options.execution.fresh);
   add_target_options(command, invocation, options.target);

@@ -65,8 +65,9 @@ Case program_to_diff(const DiffOptions& options, Selection& selection) {
 
 std::string repeating_diff(const DiffOptions& options) {
   Strings own;
-  for (const auto& [flag, number] :
-       {std::pair("--ranks", options.ranks), {"--gpus", options.gpus}, {"--steps", options.steps}}) {
+  for (const auto& [flag, number] : {std::pair("--ranks", options.ranks),
+                                     {"--gpus", options.gpus},
+                                     {"--steps", options.steps}}) {
     if (number != 0) append(own, {flag, std::to_string(number)});
   }
   if (!options.devices.empty()) append(own, {"--devices", "cpu,cuda"});

@@ -26,7 +26,8 @@ std::string blame_sentence(Blame blame, const std::string& old_torch) {
 std::string boundary_sentence(const FailureCause& cause) {
   if (cause.first_bad.empty())
     return cause.bisect_note.empty() ? "" : "Not bisected: " + first_line(cause.bisect_note);
-  return fmt::format("{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke", cause.last_good, cause.first_bad,
+  return fmt::format("{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke",
+                     cause.last_good, cause.first_bad,
                      cause.bisect_note.empty() ? "" : "; " + cause.bisect_note);
 }
 

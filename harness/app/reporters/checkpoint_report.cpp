@@ -22,8 +22,8 @@ class CheckpointText {
   CheckpointText(const CheckpointFindings& findings, Style style)
       : findings_(&findings),
         style_(style),
-        shows_ranks_(std::ranges::any_of(
-            findings.writes, [](const Result& each) { return each.key.ranks > 1; })) {}
+        shows_ranks_(std::ranges::any_of(findings.writes,
+                                         [](const Result& each) { return each.key.ranks > 1; })) {}
 
   std::string text() {
     std::string text;
@@ -66,9 +66,11 @@ class CheckpointText {
     std::vector<Strings> rows = {{pairs.front().write ? "written on, read on" : "read on"}};
     for (size_t i = 0; i < pairs.size(); ++i) {
       const CheckpointPair& pair = pairs[i];
-      if (pair.write == pairs.front().write) rows.front().push_back(style_.bold(side_of(pair.read.key)));
+      if (pair.write == pairs.front().write)
+        rows.front().push_back(style_.bold(side_of(pair.read.key)));
       if (i == 0 || pair.write != pairs[i - 1].write)
-        rows.push_back({pair.write ? style_.bold(side_of(findings_->writes[*pair.write].key)) : ""});
+        rows.push_back(
+            {pair.write ? style_.bold(side_of(findings_->writes[*pair.write].key)) : ""});
       const Mark mark = mark_of(pair.read);
       rows.back().push_back(style_.paint(mark.word, pair.read.judgement.verdict));
       add_once(legend_, Strings{rows.back().back(), mark.meaning});
@@ -102,7 +104,9 @@ class CheckpointText {
           name);
     } else {
       add(heading + judgement.reason,
-          {.heading = heading, .detail = judgement.reason, .cell = result.is_green() ? 0 : result.id},
+          {.heading = heading,
+           .detail = judgement.reason,
+           .cell = result.is_green() ? 0 : result.id},
           name);
     }
   }
@@ -113,9 +117,9 @@ class CheckpointText {
       names.resize(kMostPairsNamed);
       names.push_back(fmt::format("and {} more", listed.names.size() - kMostPairsNamed));
     }
-    return fmt::format("\n{}: {}\n{}\n{}", listed.heading, join(names, ", "),
-                       indent(printable(listed.detail), 2),
-                       listed.cell == 0 ? "" : fmt::format("  see: torchrepro show --cell {}\n", listed.cell));
+    return fmt::format(
+        "\n{}: {}\n{}\n{}", listed.heading, join(names, ", "), indent(printable(listed.detail), 2),
+        listed.cell == 0 ? "" : fmt::format("  see: torchrepro show --cell {}\n", listed.cell));
   }
 
   [[nodiscard]] std::string totals() const {
@@ -128,9 +132,10 @@ class CheckpointText {
     Strings parts;
     for (const auto& [verdict, count] : counts)
       parts.push_back(style_.paint(fmt::format("{} {}", count, name_of(verdict)), verdict));
-    return fmt::format("\n{}: {}; {} compared\n",
-                       count_of(findings_->pairs.size(), findings_->writes.empty() ? "reader" : "pair"),
-                       join(parts, ", "), count_of(compared, "value"));
+    return fmt::format(
+        "\n{}: {}; {} compared\n",
+        count_of(findings_->pairs.size(), findings_->writes.empty() ? "reader" : "pair"),
+        join(parts, ", "), count_of(compared, "value"));
   }
 
   const CheckpointFindings* findings_;

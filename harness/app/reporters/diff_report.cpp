@@ -19,7 +19,8 @@ std::string place_of_site(const CallSite& site) {
 
 std::string headline_of(const CallDifference& difference) {
   if (difference.kind == "random") return "draws other random numbers";
-  if (difference.kind == "error") return difference.part == "output" ? "fails" : "fails in backward";
+  if (difference.kind == "error")
+    return difference.part == "output" ? "fails" : "fails in backward";
   return "has another " + difference.part;
 }
 
@@ -82,8 +83,8 @@ std::string render_remarks(const std::string& title, const std::vector<SiteRemar
                            const char* label, Style style) {
   std::string text;
   for (const auto& group : grouped(remarks, [](const SiteRemark& each) { return each.text; })) {
-    text += fmt::format("  {}{}{}\n", count_of(group.size(), "call site"), label,
-                        group.front()->text);
+    text +=
+        fmt::format("  {}{}{}\n", count_of(group.size(), "call site"), label, group.front()->text);
     text += first_few(group, 0, [](const SiteRemark& each) {
       return each.site.call + " at " + place_of_site(each.site);
     });
@@ -102,7 +103,8 @@ Json site_to_json(const CallSite& site) {
 
 Json remarks_to_json(const std::vector<SiteRemark>& remarks, const char* key) {
   Json json = Json::array();
-  for (const SiteRemark& each : remarks) json.emplace_back(site_to_json(each.site))[key] = each.text;
+  for (const SiteRemark& each : remarks)
+    json.emplace_back(site_to_json(each.site))[key] = each.text;
   return json;
 }
 

@@ -94,7 +94,8 @@ void add_changes_of_targets(const UpgradeReport& report, Json& json) {
   for (const TargetChanges& target : report.findings->targets) {
     const size_t cell = report.matrix->index_of(target.row, kNewTorch);
     for (const TestChange& test : target.tests) {
-      if (test.id() != kWholeTarget) json["tests"].push_back(test_change_to_json(test, target.effect_with_values(test), cell));
+      if (test.id() != kWholeTarget)
+        json["tests"].push_back(test_change_to_json(test, target.effect_with_values(test), cell));
     }
     for (const ChangedValue& value : target.values) {
       json["values"]

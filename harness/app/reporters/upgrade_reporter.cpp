@@ -154,7 +154,8 @@ class UpgradeText {
     if (impact.effect == Effect::kChangesValues) return text + suite_text_.changed_values(impact);
     if (impact.effect == Effect::kStopsRunning) return text + suite_text_.tests_that_stop(impact);
     if (!report_->suites_of(impact).empty())
-      return text + (report_->causes_of(impact).empty() ? "  Its tests are listed below.\n" : suite_text_.causes(impact));
+      return text + (report_->causes_of(impact).empty() ? "  Its tests are listed below.\n"
+                                                        : suite_text_.causes(impact));
     if (impact.effect != Effect::kStartsFailing) text += outcome_line(report_->before(row), old_);
     text += new_outcome_lines(impact);
     if (const TargetChanges* const changes = report_->findings->changes_in(row);

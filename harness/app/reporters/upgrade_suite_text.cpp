@@ -119,10 +119,11 @@ std::string SuiteText::cause_entry(size_t index) const {
   }
   if (cause.blame != Blame::kOther && example.before.outcome == TestOutcome::kPassed) {
     const std::string test = example.needs_other_tests ? "" : example.id();
-    text += printable("    Bisect: " + hints_->bisect(report_->before(row), report_->after(row), test) +
-                      "\n");
+    text += printable(
+        "    Bisect: " + hints_->bisect(report_->before(row), report_->after(row), test) + "\n");
     if (is_about_numbers(example.failure_with(index)->failure))
-      text += indent(printable(hints_->diff_line(report_->before(row), report_->after(row), test)), 2);
+      text +=
+          indent(printable(hints_->diff_line(report_->before(row), report_->after(row), test)), 2);
   }
   return text;
 }

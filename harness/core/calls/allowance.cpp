@@ -51,9 +51,10 @@ Allowance allowance_of(const PartDistance& part, const ReplayedCall& call) {
         {allowed, kForAnotherOrderOfSums * neighbours, kTimesTheRounding * part.sensitivity});
   }
   // In bfloat16 rounding can hide a changed formula, which float64 then shows.
-  const Allowance exact{.size = *part.exact_size,
-                        .allowed = kForAnotherFormula * std::max(part.scale, part.error.value_or(0)),
-                        .is_in_float64 = true};
+  const Allowance exact{
+      .size = *part.exact_size,
+      .allowed = kForAnotherFormula * std::max(part.scale, part.error.value_or(0)),
+      .is_in_float64 = true};
   const bool shows_in_its_own_dtype = part.size >= exact.size / 4 && part.size > by_chance;
   if (part.size <= allowed && exact.is_exceeded() && shows_in_its_own_dtype) return exact;
   return {.size = part.size, .allowed = allowed};

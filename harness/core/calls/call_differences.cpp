@@ -152,7 +152,8 @@ class SiteJudge {
       const Allowance allowance = allowance_of(part, replayed);
       if (!allowance.is_exceeded()) continue;
       CallDifference difference = difference_in_part(call, part, allowance);
-      difference.evidence.source = allowance.is_in_float64 ? replayed.exact_source : replayed.source;
+      difference.evidence.source =
+          allowance.is_in_float64 ? replayed.exact_source : replayed.source;
       const bool is_another_draw =
           draws_otherwise || part.eps == 0 || part.size > kShareOfAnotherDraw * part.scale;
       if (replayed.is_random && is_another_draw && !part.is_gradient() && part.change.empty())

@@ -44,8 +44,9 @@ std::string lines_for_part(const CallDifference& difference, const SampleSource&
     return fmt::format("actual = torch.randint(1 << 30, (4,), device=\"{}\").cpu()\n",
                        is_on_cuda ? "cuda" : "cpu");
   }
-  std::string lines = fmt::format("outputs = [{} for y in tree_leaves(result) if torch.is_tensor(y)]\n",
-                                  fmt::format(fmt::runtime(whole), "y"));
+  std::string lines =
+      fmt::format("outputs = [{} for y in tree_leaves(result) if torch.is_tensor(y)]\n",
+                  fmt::format(fmt::runtime(whole), "y"));
   if (difference.part == "gradient") lines += kGradient;
   if (difference.kind == "error") {
     if (difference.part == "output") return "";
@@ -59,10 +60,10 @@ std::string lines_for_part(const CallDifference& difference, const SampleSource&
     lines += part.starts_with("input") ? fmt::format("actual = {}\n", which)
                                        : fmt::format("actual = outputs[{}]\n", which);
   }
-  return lines + fmt::format("actual = {}.detach(){}.cpu()\n", fmt::format(fmt::runtime(whole), "actual"),
-                             sample.source.find("quantize") == std::string::npos
-                                 ? ".to_dense()"
-                                 : ".dequantize()");
+  return lines + fmt::format("actual = {}.detach(){}.cpu()\n",
+                             fmt::format(fmt::runtime(whole), "actual"),
+                             sample.source.find("quantize") == std::string::npos ? ".to_dense()"
+                                                                                 : ".dequantize()");
 }
 
 // A fixed message lets `bisect` see one failure on every version, whatever the distance is.
@@ -89,11 +90,10 @@ std::string script_for(const CallDifference& difference, const SampleSource& sam
                        const std::string& first_side) {
   static const Pattern unfit(R"([^\w .,:/()<>+@=-])");
   const CallEvidence& evidence = difference.evidence;
-  const std::string message =
-      unfit.replace_in(fmt::format("The {} of {} differs from that of {}", difference.part,
-                                   difference.site.call,
-                                   evidence.is_region ? "eager mode" : first_side),
-                       "_");
+  const std::string message = unfit.replace_in(
+      fmt::format("The {} of {} differs from that of {}", difference.part, difference.site.call,
+                  evidence.is_region ? "eager mode" : first_side),
+      "_");
   std::string script = fmt::format(
       "\"\"\"Repeats {}.\"\"\"\n\n{}from pathlib import Path\n\nimport torch\n{}from "
       "torch.utils._pytree import tree_leaves\n",
@@ -103,18 +103,18 @@ std::string script_for(const CallDifference& difference, const SampleSource& sam
   for (const std::string& library :
        Pattern(R"(torch\.ops\.(torchvision|torchaudio)\.)").all_in(sample.source))
     script += "import " + library + "\n";
-  script +=
-      fmt::format(kLoad, difference.ranks > 0 ? ".{torch.distributed.get_rank()}" : "");
+  script += fmt::format(kLoad, difference.ranks > 0 ? ".{torch.distributed.get_rank()}" : "");
   if (evidence.is_in_float64) script += kWiden;
   if (evidence.is_folded) script += kFold;
   const std::string call =
       "torch.manual_seed(0)\n" + sample.source + "\n" + lines_for_part(difference, sample);
   if (evidence.is_region) {
-    return script + fmt::format(
-                        "\n\n{}\n\n\ndef run(function):\n{}    return actual\n\n\nactual, expected = "
-                        "run(torch.compile(forward, backend=\"{}\")), run(forward)\n{}",
-                        sample.graph, indent(call, 4), unfit.replace_in(sample.backend, "_"),
-                        assertion(difference, message));
+    return script +
+           fmt::format(
+               "\n\n{}\n\n\ndef run(function):\n{}    return actual\n\n\nactual, expected = "
+               "run(torch.compile(forward, backend=\"{}\")), run(forward)\n{}",
+               sample.graph, indent(call, 4), unfit.replace_in(sample.backend, "_"),
+               assertion(difference, message));
   }
   script += "\n\n";
   if (difference.ranks > 0) {

@@ -8,8 +8,8 @@ namespace torchrepro {
 // What the recorder kept of a sample, beside its tensors.
 struct SampleSource {
   std::string source;
-  Strings leaves;       // The gradients of these tensors are compared.
-  std::string graph;    // A compiled region has its graph's code, and its backend.
+  Strings leaves;     // The gradients of these tensors are compared.
+  std::string graph;  // A compiled region has its graph's code, and its backend.
   std::string backend;
 };
 

@@ -85,9 +85,9 @@ ComparedValues compare_with_reader(const std::vector<Result>& reference,
       const std::string text = replace_all(each.describe(), " (rtol 0, atol 0)", "");
       noisy += each.is_noise ? 1 : 0;
       if (each.is_noise) continue;
-      compared.differences.push_back(fmt::format("read on {} against {}, {}",
-                                                 reference.front().key.torch, read.front().key.torch,
-                                                 text.substr(std::string_view(prefix).size())));
+      compared.differences.push_back(
+          fmt::format("read on {} against {}, {}", reference.front().key.torch,
+                      read.front().key.torch, text.substr(std::string_view(prefix).size())));
     }
     compared.count += names.size() - noisy;
     if (noisy == 0) continue;

@@ -59,7 +59,8 @@ std::string normalize_ending(const std::string& ending) {
 }  // namespace
 
 bool is_about_numbers(const Failure& failure) {
-  static const Pattern numbers(R"((?i)close|almost|approx|toleran|tensor|\d\.\d|^$|^False is not true)");
+  static const Pattern numbers(
+      R"((?i)close|almost|approx|toleran|tensor|\d\.\d|^$|^False is not true)");
   return !failure.check.empty() ||
          (failure.type.ends_with("AssertionError") && numbers.found_in(failure.message));
 }

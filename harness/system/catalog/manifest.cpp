@@ -197,7 +197,8 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
     variants.reject(name, "a variant's name is up to 64 letters, digits, '_', '.' and '-'");
   }
   const TomlTable table = variants.table(name);
-  for (const char* key : {"timeout", "env", "preload", "fork", "group", "same_across", "two_sided"}) {
+  for (const char* key :
+       {"timeout", "env", "preload", "fork", "group", "same_across", "two_sided"}) {
     if (table.has(key)) table.reject(key, "is a key of the case; move it above the first [table]");
   }
   table.allow_only({"about", "args", "ranks", "devices", "fails", "unsupported", "dependencies",
@@ -212,8 +213,9 @@ Variant read_variant(const TomlTable& variants, const std::string& name, const C
                   .compile_flags = shared.compile_flags};
   read_shared_keys(table, target, variant);
   for (const TomlTable& entry : table.tables("fails")) {
-    entry.allow_only({"torch", "writer", "ranks", "devices", "type", "message", "raised_in", "check",
-                      "signal", "prints", "crashes_in", "waits_in", "spins", "diagnostic"});
+    entry.allow_only({"torch", "writer", "ranks", "devices", "type", "message", "raised_in",
+                      "check", "signal", "prints", "crashes_in", "waits_in", "spins",
+                      "diagnostic"});
     variant.fails.push_back(
         {.when = read_condition(entry, target), .pattern = read_failure_pattern(entry, target)});
   }

@@ -60,8 +60,9 @@ class CheckpointRun {
     for (size_t i = 0; i < findings_.writes.size(); ++i) {
       Result& write = findings_.writes[i];
       if (write.judgement.verdict != Verdict::kPassed || !fs::is_empty(written_by(i))) continue;
-      write.judgement = {.reason = "it wrote nothing; given `write FOLDER`, it must save its "
-                                   "checkpoint in that folder"};
+      write.judgement = {.reason =
+                             "it wrote nothing; given `write FOLDER`, it must save its "
+                             "checkpoint in that folder"};
       local_.runner.revise(write);
     }
   }
@@ -169,7 +170,8 @@ class CheckpointRun {
 
   void read(const CellIndexes& pairs) {
     std::vector<Result> results = read_copies(pairs);
-    for (size_t i = 0; i < pairs.size(); ++i) findings_.pairs[pairs[i]].read = std::move(results[i]);
+    for (size_t i = 0; i < pairs.size(); ++i)
+      findings_.pairs[pairs[i]].read = std::move(results[i]);
   }
 
   // Returns the pair in which the writer's own torch read the checkpoint on as many ranks, or else

@@ -120,8 +120,10 @@ class ProgramDiff {
     for (int start = 0; start < kMostReplayStarts; ++start) {
       const Result result = local_->runner.try_once(cell);
       if (result.judgement.verdict == Verdict::kPassed) break;
-      const bool has_failed = result.judgement.failure && result.judgement.verdict != Verdict::kError;
-      const std::string why = has_failed ? FailureSignature(result).text() : result.judgement.reason;
+      const bool has_failed =
+          result.judgement.failure && result.judgement.verdict != Verdict::kError;
+      const std::string why =
+          has_failed ? FailureSignature(result).text() : result.judgement.reason;
       const bool is_the_calls_fault = has_failed && result.judgement.outcome == Outcome::kCrashed;
       if (!is_the_calls_fault || !folder_.end_unfinished_replays(side, why))
         return give_up(cell.torch->label, "the calls could not be replayed: " + why, true);
