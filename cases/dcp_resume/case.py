@@ -1,5 +1,6 @@
 """Sharded training is saved as a distributed checkpoint, and resumed on any number of ranks."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ import torchrepro
 from torchrepro import distributed
 
 variant = torchrepro.variant("broken", "fixed", "model")
+# Python 3.13 pickles a checkpoint's path under this module, which earlier Pythons lack.
+sys.modules.setdefault("pathlib._local", sys.modules["pathlib"])
 
 
 class Training:

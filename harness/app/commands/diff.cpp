@@ -42,7 +42,8 @@ DiffSettings diff_settings_of(const DiffOptions& options) {
                         .steps = options.steps,
                         .most_bytes = int64_t{options.max_megabytes} * 1'000'000};
   if (devices.empty()) settings.second = one_torch_of("--torch", versions.back());
-  if (options.ranks + options.gpus != 0) settings.selection.ranks = {options.ranks + options.gpus};
+  if (options.ranks + options.gpus != 0)
+    settings.selection.ranks.push_back(options.ranks + options.gpus);
   if (!options.variant.empty()) settings.selection.variants = {options.variant};
   return settings;
 }

@@ -90,10 +90,7 @@ class CheckpointText {
     const std::string target = printable(target_of(result.key));
     const std::string heading =
         style_.paint(name_of(judgement.verdict), judgement.verdict) + ": " + target;
-    if (judgement.verdict == Verdict::kPassed) {
-      for (const std::string& caveat : result.reported.caveats)
-        add(target + caveat, {.heading = "caveat: " + target, .detail = caveat}, name);
-    } else if (judgement.failure && judgement.verdict != Verdict::kError) {
+    if (judgement.failure && judgement.verdict != Verdict::kError) {
       const FailureSignature signature(result);
       const bool says_enough = result.is_green() || (judgement.verdict == Verdict::kRegressed &&
                                                      judgement.outcome != Outcome::kWrongResult);
@@ -102,13 +99,15 @@ class CheckpointText {
            .detail = says_enough ? signature.text() : judgement.reason,
            .cell = result.id},
           name);
-    } else {
+    } else if (judgement.verdict != Verdict::kPassed) {
       add(heading + judgement.reason,
           {.heading = heading,
            .detail = judgement.reason,
            .cell = result.is_green() ? 0 : result.id},
           name);
     }
+    for (const std::string& caveat : result.reported.caveats)
+      add(target + caveat, {.heading = "caveat: " + target, .detail = caveat}, name);
   }
 
   static std::string render(const Listed& listed) {

@@ -158,6 +158,9 @@ class SiteJudge {
           draws_otherwise || part.eps == 0 || part.size > kShareOfAnotherDraw * part.scale;
       if (replayed.is_random && is_another_draw && !part.is_gradient() && part.change.empty())
         difference.kind = "random";
+      static const Pattern not_unique(R"(\.(eigh?|svd|svd_lowrank|pca_lowrank|lobpcg|qr)$)");
+      if (not_unique.found_in(call.site.call))
+        difference.detail = "Its vectors are not unique: only their signs may have changed.";
       if (allowance.is_in_float64) difference.detail = "Both numbers are those of float64.";
       if (part.name == kNextDraw) {
         difference.size.reset();

@@ -41,7 +41,7 @@ std::string lines_for_part(const CallDifference& difference, const SampleSource&
   const char* const whole = has_dtensors ? "getattr({0}, \"full_tensor\", lambda: {0})()" : "{0}";
   if (part == kNextDraw) {
     const bool is_on_cuda = sample.source.find("\"cuda\"") != std::string::npos;
-    return fmt::format("actual = torch.randint(1 << 30, (4,), device=\"{}\").cpu()\n",
+    return fmt::format("actual = torch.randint(256, (8,), device=\"{}\").cpu()\n",
                        is_on_cuda ? "cuda" : "cpu");
   }
   std::string lines =

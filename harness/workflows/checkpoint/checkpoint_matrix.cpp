@@ -6,6 +6,7 @@
 
 #include "compare/checkpoint_values.hpp"
 #include "compare/same_across.hpp"
+#include "judge/failure_signature.hpp"
 #include "run/runner.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
@@ -95,6 +96,7 @@ class CheckpointRun {
     for (size_t pair = 0; pair < readers_.size(); ++pair) references[pair] = reference_for(pair);
     for (size_t pair = 0; pair < readers_.size(); ++pair) {
       if (const auto reference = references[pair]) compare(pair, *reference, tolerance);
+      mention_another_python(findings_.pairs[pair]);
     }
     if (const Strings problems = local_.runner.problems(); !problems.empty())
       throw Error(problems.front());
@@ -190,6 +192,20 @@ class CheckpointRun {
       if (!first) first = other;
     }
     return first;
+  }
+
+  // A pickle names its classes by their modules, which move between versions of Python too.
+  void mention_another_python(CheckpointPair& pair) {
+    static const Pattern of_a_pickle("^(ModuleNotFound|Import|Attribute|Unpickling)Error");
+    if (!pair.write || pair.read.is_green() || !pair.read.judgement.failure) return;
+    const std::string writer = minor_python_of(findings_.writes[*pair.write].environment);
+    const std::string reader = minor_python_of(pair.read.environment);
+    if (writer == reader || !of_a_pickle.found_in(FailureSignature(pair.read).text())) return;
+    pair.read.reported.caveats.push_back(fmt::format(
+        "Python {} wrote it and Python {} read it, which may be the cause; --python gives every "
+        "torch the same one",
+        writer, reader));
+    local_.runner.revise(pair.read);
   }
 
   const std::vector<Result>& runs_of(size_t pair) {
