@@ -35,7 +35,7 @@ def _size_of(difference: dict[str, Any]) -> str:
 @dataclass(frozen=True)
 class Diff:
     record: dict[str, Any]
-    is_new: bool  # It is its target's latest, and is the last run or came after that.
+    is_new: bool  # It is its target's latest, and was made since the last run began.
 
     @property
     def is_green(self) -> bool:
@@ -84,7 +84,7 @@ def read_diffs(folder: Path, last_run: int) -> list[Diff]:
         except Unreadable as problem:
             print(f"warning: {problem}", file=sys.stderr)
             continue
-        diff = Diff(record, is_new=int(file.stem) >= last_run)
+        diff = Diff(record, is_new=int(file.stem) > last_run)
         is_latest = all(each.title != diff.title for each in found)
         found.append(diff if is_latest else Diff(record, is_new=False))
     return found
