@@ -216,6 +216,25 @@ class Site(Sandbox):
         shown = page.locator(".tests tbody tr:not([hidden]) th")
         expect(shown).to_have_text([f"__main__.T.test_{name}" for name in (HOSTILE, "a", "b")])
 
+    def test_a_diff_on_real_torch_turns_the_report_red_and_leads_to_its_line(self):
+        self.run_demo()
+        self.variables["TORCHREPRO_CACHE"] = os.environ.get("TORCHREPRO_CACHE", "")
+        script = "<img src=x>.py"
+        self.write(script, "import torch\ntorch.zeros(2, requires_grad=True).clamp(0, 1)")
+        self.call("diff", script, "--torch", "2.10.0,2.14.1", status=1)
+        self.assertIn("1 difference in the calls of", self.headline())
+        self.assertIn("clamp has another gradient", self.summary())
+        page = self.open(viewport={"width": 320, "height": 640})
+        expect(page.locator(".verdict.bad")).to_be_visible()
+        page.locator("#numbers a").click()
+        expect(page.locator(".news")).to_contain_text(f"has another gradient at {script}:2")
+        self.assertEqual(page.locator("img").count(), 0)
+        self.assertEqual(page.evaluate("document.documentElement.scrollWidth"), 320)
+
+        self.variables["TORCHREPRO_CACHE"] = str(self.home.parent / "cache")
+        self.run_demo()
+        self.assertEqual(self.headline(), "all as expected")
+
     def test_of_twenty_thousand_tests_each_is_there_and_those_in_view_are_laid_out(self):
         self.variables["MORE_TESTS"] = "19995"
         self.upgrade_suite()

@@ -39,6 +39,8 @@ class GenerateDocs(unittest.TestCase):
         subprocess.run(["git", "init", "--quiet"], cwd=self.root, check=True)
         self.write("README.md", "# Project\n\n" + markers("default cases"))
         self.write(f"{MANUAL}/catalogue.md", "# The `big` one.\n\n" + markers("catalogue"))
+        pairs = "# Which release reads which\n\n" + markers("checkpoints")
+        self.write(f"{MANUAL}/guide/checkpoints.md", pairs)
         self.write("cases/demo/case.toml", MANIFEST)
         self.write("cases/demo/README.md", f"# demo\n\nIt breaks.\n\n{markers('variants')}\nEnd\n")
         self.assertEqual(self.generate(), (0, ""))
@@ -59,6 +61,19 @@ class GenerateDocs(unittest.TestCase):
             text=True,
         )
         return ended.returncode, ended.stderr
+
+    def test_a_two_sided_case_has_a_row_for_each_kind_of_writer(self):
+        self.write(
+            "cases/demo/case.toml",
+            'two_sided = true\nunsupported = [{ torch = ">=2.12", reason = "it is gone" }]\n'
+            '[variants.a]\nfails = [{ writer = ">=2.9", torch = "<2.8", check = "x" }]',
+        )
+        self.assertEqual(self.generate(), (0, ""))
+        self.assertIn(
+            "`a` |  | 2.6 to 2.8 | 2.6 to 2.11 |  |\n"
+            "|  |  | 2.9 to 2.11 | 2.8 to 2.11 | 2.6 to 2.7 |\n\n",
+            self.read(f"{MANUAL}/guide/checkpoints.md"),
+        )
 
     def test_a_readme_gets_the_manifests_ranges_and_keeps_its_own_text(self):
         readme = self.read("cases/demo/README.md")

@@ -67,22 +67,23 @@ class Diff : public Sandbox {
   [[nodiscard]] Strings differences() const {
     Strings found;
     for (const auto& each : document.at("differences")) {
-      found.push_back(join({each.at("call"), each.at("line").dump(), each.at("part"), each.at("kind")},
-                           " "));
+      found.push_back(
+          join({each.at("call"), each.at("line").dump(), each.at("part"), each.at("kind")}, " "));
     }
     return found;
   }
 };
 
 TEST_F(Diff, NamesAChangedGradientAndAChangedDrawAndBisectsTheirScripts) {
-  const Outputs run = diff(R"py(import torch
+  const Outputs run =
+      diff(R"py(import torch
 gate = torch.nn.init.trunc_normal_(torch.empty(6)).mul_(0).requires_grad_()
 optimizer = torch.optim.SGD([gate], lr=0.1)
 while True:
     gate.clamp(0, 1).exp().sum().backward()
     optimizer.step()
 )py",
-                           "2.10.0,2.14.1", {"--steps", "2", "--bisect", "--bisect-torch", "2.10.0,2.14.1"});
+           "2.10.0,2.14.1", {"--steps", "2", "--bisect", "--bisect-torch", "2.10.0,2.14.1"});
   ASSERT_EQ(run.status, 1) << run;
   EXPECT_THAT(differences(), ElementsAre("torch.nn.init.trunc_normal_ 2 output random",
                                          "torch.Tensor.clamp 5 gradient value"));
@@ -108,18 +109,20 @@ TEST_F(Diff, RoundingIsNoDifferenceAndRecordingChangesNoResult) {
 }
 
 TEST_F(Diff, NamesOnePercentInAKernelAnOptimiserAndAScheduler) {
-  const Captured made = capture(command_of(
-      torch_prefix() / "bin/python", {"-m", "venv", "--system-site-packages", "--without-pip", "planted"}));
+  const Captured made =
+      capture(command_of(torch_prefix() / "bin/python",
+                         {"-m", "venv", "--system-site-packages", "--without-pip", "planted"}));
   ASSERT_EQ(made.status.code, 0) << made.errors;
-  const fs::path packages = fs::directory_iterator(home() / "planted/lib")->path() / "site-packages";
+  const fs::path packages =
+      fs::directory_iterator(home() / "planted/lib")->path() / "site-packages";
   write_file(packages / "planted.py", kPlantedChanges);
   write_file(packages / "planted.pth", "import planted\n");
 
   const Outputs run = diff(kManyCalls, std::string(kTorch) + ",./planted");
-  EXPECT_THAT(differences(),
-              ElementsAre("torch.optim.lr_scheduler.CosineAnnealingLR 10 output value",
-                          "torch.Tensor.tanh 15 gradient value",
-                          "torch.optim.AdamW.step 19 output value"))
+  EXPECT_THAT(
+      differences(),
+      ElementsAre("torch.optim.lr_scheduler.CosineAnnealingLR 10 output value",
+                  "torch.Tensor.tanh 15 gradient value", "torch.optim.AdamW.step 19 output value"))
       << run;
 }
 
@@ -138,7 +141,8 @@ torch.distributed.destroy_process_group()
 
 TEST_F(Diff, AProgramThatComputesNothingOrFailsOnBothHasNoAnswer) {
   EXPECT_EQ(diff("print('no torch')", "2.10.0,2.14.1").status, 4);
-  const Outputs run = diff("import torch\ntorch.ones(2).exp()\nraise KeyError('early')", "2.10.0,2.14.1");
+  const Outputs run =
+      diff("import torch\ntorch.ones(2).exp()\nraise KeyError('early')", "2.10.0,2.14.1");
   EXPECT_EQ(run.status, 4);
   EXPECT_THAT(run.out, AllOf(HasSubstr("KeyError"), Not(HasSubstr("no difference"))));
   EXPECT_EQ(torchrepro({"diff", "train.py", "--torch", kTorch}).status, 2);

@@ -30,6 +30,7 @@ def generated_pages(cases: list[Case]) -> dict[Path, str]:
     blocks = [
         (Path("README.md"), "default cases", tables.default_cases(cases)),
         (Path("docs/catalogue.md"), "catalogue", tables.catalogue(cases)),
+        (Path("docs/guide/checkpoints.md"), "checkpoints", tables.readers(cases, "../../")),
         *((case.readme, "variants", tables.variants(case)) for case in cases),
     ]
     return {page: with_block(page, name, block) for page, name, block in blocks}

@@ -35,9 +35,11 @@ class DocsError(Exception):
     """A file lacks something that the tables need."""
 
 
-def applies(entry: Entry, release: str, ranks: int) -> bool:
+def applies(entry: Entry, release: str, ranks: int, writer: str = "") -> bool:
+    """Without a `writer`, a release reads what it wrote itself."""
     return (
         release in SpecifierSet(entry.get("torch", ""))
+        and (writer or release) in SpecifierSet(entry.get("writer", ""))
         and ranks in entry.get("ranks", [ranks])
         and "cpu" in entry.get("devices", ["cpu"])
     )
@@ -69,6 +71,7 @@ class Case:
     readme: Path
     summary: str
     variants: list[Variant]
+    is_two_sided: bool
 
 
 def read_summary(readme: Path) -> str:
@@ -105,6 +108,7 @@ def read_case(path: Path) -> Case:
         readme=readme,
         summary=read_summary(readme),
         variants=[read_variant(name, manifest) for name in manifest["variants"]],
+        is_two_sided=manifest.get("two_sided", False),
     )
 
 

@@ -85,8 +85,45 @@ def skip_reasons(case: Case) -> list[str]:
     return items
 
 
+def _reading(variant: Variant, writer: str, reader: str) -> str:
+    def applies_to_pair(entry: Entry, release: str) -> bool:
+        return any(applies(entry, release, ranks, writer) for ranks in variant.ranks)
+
+    if any(
+        applies_to_pair(entry, side) for entry in variant.unsupported for side in (writer, reader)
+    ):
+        return "skipped"
+    return "fails" if any(applies_to_pair(each, reader) for each in variant.fails) else "reads"
+
+
+def _reader_rows(variant: Variant) -> list[list[str]]:
+    """Return the writers, the readers that succeed and those that fail. Equal rows are merged."""
+    writers_by_readers: dict[tuple[str, ...], list[str]] = {}
+    for writer in filter(variant.supported_ranks, RELEASES):
+        readers = tuple(
+            describe_releases([each for each in RELEASES if _reading(variant, writer, each) == end])
+            for end in ("reads", "fails")
+        )
+        writers_by_readers.setdefault(readers, []).append(writer)
+    return [[describe_releases(each), *readers] for readers, each in writers_by_readers.items()]
+
+
+def readers(cases: list[Case], path_to_root: str = "") -> str:
+    """Return which release reads which. With a path, each row also links to its case."""
+    rows = []
+    for case in cases:
+        link = f"[{case.name}]({path_to_root}{case.readme}) " if path_to_root else ""
+        for variant in case.variants if case.is_two_sided else ():
+            for number, row in enumerate(_reader_rows(variant)):
+                names = ["", ""] if number else [f"{link}`{variant.name}`", variant.about]
+                rows.append(names + row)
+    return table(["Variant", "What it does", "Written on", "Read rightly on", "Fails on"], rows)
+
+
 def variants(case: Case) -> str:
     """Return a README's table. Neighbouring releases that behave alike share a column."""
+    if case.is_two_sided:
+        return "\n".join([readers([case]), "", *skip_reasons(case)]).rstrip()
 
     def column(release: str) -> list[str]:
         return [expectation(variant, release) for variant in case.variants]
@@ -103,6 +140,8 @@ def variants(case: Case) -> str:
 def fails_on(case: Case) -> str:
     """Return the releases on which `broken` fails, or the first variant if none has that name."""
     variant = next((each for each in case.variants if each.name == "broken"), case.variants[0])
+    if case.is_two_sided and variant.fails:
+        return "[Some pairs](guide/checkpoints.md#which-release-reads-which)"
     failing = [
         release
         for release in RELEASES

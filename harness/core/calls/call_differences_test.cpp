@@ -27,7 +27,8 @@ TEST(CallAllowance, AnotherOrderOfSumsIsRoundingAndAnotherFormulaIsNot) {
   EXPECT_FALSE(exceeds_its_allowance({.size = 5e-6, .error = 0, .exact_size = 1e-15}));
   EXPECT_TRUE(exceeds_its_allowance({.size = 5e-6, .error = 0, .exact_size = 5e-6}));
   EXPECT_FALSE(exceeds_its_allowance({.size = 0.01, .error = 4e-3, .exact_size = 0}, kBfloat16Eps));
-  EXPECT_TRUE(exceeds_its_allowance({.size = 0.01, .error = 4e-3, .exact_size = 0.01}, kBfloat16Eps));
+  EXPECT_TRUE(
+      exceeds_its_allowance({.size = 0.01, .error = 4e-3, .exact_size = 0.01}, kBfloat16Eps));
 }
 
 class CallDifferences : public testing::Test {
