@@ -33,7 +33,7 @@ std::vector<RaisingCase> raising_cases() {
     for (const std::string& torch : split(config::kDefaultTorch, ',')) {
       for (const ExpectedFailure& entry : broken->fails) {
         const Version version = Version::parse(torch).value_or(Version{});
-        if (std::holds_alternative<Raises>(entry.pattern) &&
+        if (std::holds_alternative<Raises>(entry.pattern) && !entry.when.writer &&
             entry.when.holds(version, "cpu", raising.ranks))
           raising.torch = torch;
       }

@@ -1,6 +1,6 @@
 // Tests `checkpoint` on real torch.
 
-#include "e2e/sandbox.hpp"
+#include "e2e/fake_torch_case.hpp"
 
 namespace torchrepro {
 namespace {
@@ -63,6 +63,15 @@ torchrepro.write_and_read(write, read)
   write_file(home() / "resume.py", "print('this saves nothing')");
   EXPECT_EQ(call_with_json({"checkpoint", "resume.py", "--torch", kTorch}).status, 3);
   EXPECT_THAT(pairs(), ElementsAre("2.14.1 2.14.1 skipped"));
+}
+
+using CheckpointOnAFakeTorch = FakeTorchCase;
+
+TEST_F(CheckpointOnAFakeTorch, ATorchThatCannotBeWatchedIsAnErrorAndNoVerdict) {
+  write_file(home() / "resume.py", "import torch");
+  const Outputs run = torchrepro({"checkpoint", "resume.py", "--torch", "./venv"});
+  EXPECT_EQ(run.status, 3) << run;
+  EXPECT_THAT(run.out, HasSubstr("cannot watch this torch"));
 }
 
 TEST_F(Checkpoint, AFailureIsDocumentedByItsWriterAndItsReader) {

@@ -70,7 +70,10 @@ def skip_reasons(case: Case) -> list[str]:
                 for release in RELEASES
                 if any(applies(entry, release, ranks) for ranks in variant.ranks)
             ]
-            if releases:
+            if "writer" in entry and "torch" in entry:
+                reason = f"for some pairs: {entry['reason']}"
+                names_by_reason.setdefault(reason, []).append(f"`{variant.name}`")
+            elif releases:
                 at_ranks = f" at {describe_ranks(entry['ranks'])}" if "ranks" in entry else ""
                 reason = f"on {describe_releases(releases)}{at_ranks}: {entry['reason']}"
                 names_by_reason.setdefault(reason, []).append(f"`{variant.name}`")
@@ -86,14 +89,12 @@ def skip_reasons(case: Case) -> list[str]:
 
 
 def _reading(variant: Variant, writer: str, reader: str) -> str:
-    def applies_to_pair(entry: Entry, release: str) -> bool:
-        return any(applies(entry, release, ranks, writer) for ranks in variant.ranks)
+    def any_applies(entries: list[Entry]) -> bool:
+        return any(applies(each, reader, n, writer) for each in entries for n in variant.ranks)
 
-    if any(
-        applies_to_pair(entry, side) for entry in variant.unsupported for side in (writer, reader)
-    ):
+    if any_applies(variant.unsupported):
         return "skipped"
-    return "fails" if any(applies_to_pair(each, reader) for each in variant.fails) else "reads"
+    return "fails" if any_applies(variant.fails) else "reads"
 
 
 def _reader_rows(variant: Variant) -> list[list[str]]:

@@ -39,8 +39,8 @@ Case reader_of_existing(const Project& project, CheckpointOptions& options) {
   if (!options.selection.ranks.empty() || !options.selection.variants.empty())
     throw UsageError("--ranks and --variant need a script or a case; one process loads a file");
   const fs::path path = absolute_path(options.target.targets.front());
-  const fs::path output = absolute_path(options.json);
-  if (!options.json.empty() && output.string().starts_with(path.string() + "/"))
+  if (!options.json.empty() &&
+      absolute_path(options.json).string().starts_with(path.string() + "/"))
     throw UsageError("--json would write into the checkpoint");
   require_not_an_input(options.json, {path});
   options.target.targets.clear();

@@ -22,8 +22,9 @@ std::string expectation_of(const Variant& variant) {
   Strings where;
   for (const ExpectedFailure& entry : variant.fails) {
     const char* how = std::holds_alternative<FailsCheck>(entry.pattern) ? "wrong" : "fails";
-    add_once(where,
-             entry.when.torch ? fmt::format("{} on {}", how, entry.when.torch->text()) : how);
+    const Condition& when = entry.when;
+    add_once(where, how + (when.torch ? " on " + when.torch->text() : "") +
+                        (when.writer ? " if written on " + when.writer->text() : ""));
   }
   return where.empty() ? "passes" : join(where, "; ");
 }

@@ -40,10 +40,10 @@ TEST(TestChanges, EachPairOfOutcomesHasItsEffect) {
   }
 }
 
-TEST(TestChanges, AnAddressInAnIdMakesNoNewTestButAnotherParameterDoes) {
+TEST(TestChanges, AnAddressOrARandomNumberInAnIdMakesNoNewTestButAnotherWordDoes) {
   const std::vector<TestChange> changes = compare_tests(
-      suite_with({test_that_ends('p', "t[<f at 0x7f01>]"), test_that_ends('p', "t[16]")}),
-      suite_with({test_that_ends('p', "t[<f at 0x7e22>]"), test_that_ends('p', "t[32]")}));
+      suite_with({test_that_ends('p', "t[<f at 0x7f01>-16]"), test_that_ends('p', "t[relu]")}),
+      suite_with({test_that_ends('p', "t[<f at 0x7e22>-32]"), test_that_ends('p', "t[gelu]")}));
   ASSERT_EQ(changes.size(), 3U);
   EXPECT_EQ(changes[0].effect, Effect::kUnaffected);
   EXPECT_EQ(changes[1].effect, Effect::kStopsRunning);

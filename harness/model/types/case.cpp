@@ -56,7 +56,11 @@ std::string why_not_settable(const std::string& variable_name) {
 
 std::string versions_of(const Condition& condition) {
   static const Pattern first_nightly(R"(\.dev0\b)");
-  return condition.torch ? first_nightly.erase_from(condition.torch->text()) : "every version";
+  const auto text_of = [](const std::optional<VersionRange>& range) {
+    return range ? first_nightly.erase_from(range->text()) : "every version";
+  };
+  return text_of(condition.torch) +
+         (condition.writer ? " reading what " + text_of(condition.writer) + " wrote" : "");
 }
 
 }  // namespace torchrepro

@@ -17,11 +17,12 @@ namespace {
 constexpr int kRunsToTellNoise = 3;
 constexpr size_t kMostDifferencesListed = 10;
 
-// Returns the cell of a step that writes: no failure is expected, and no writer is ruled out.
+// Returns the cell of a step that writes: no failure is expected, and no pair is ruled out.
 Cell writing_cell(Cell cell, const fs::path& folder) {
   Variant variant = *cell.variant;
   variant.fails.clear();
-  std::erase_if(variant.unsupported, [](const Unsupported& each) { return each.when.writer; });
+  std::erase_if(variant.unsupported,
+                [](const Unsupported& each) { return each.when.writer && each.when.torch; });
   append(variant.arguments, {"write", folder});
   variant.log_suffix = ".write";
   cell.variant = share(std::move(variant));
@@ -196,7 +197,7 @@ class CheckpointRun {
 
   // A pickle names its classes by their modules, which move between versions of Python too.
   void mention_another_python(CheckpointPair& pair) {
-    static const Pattern of_a_pickle("^(ModuleNotFound|Import|Attribute|Unpickling)Error");
+    static const Pattern of_a_pickle("No module named|Can't get attribute|UnpicklingError");
     if (!pair.write || pair.read.is_green() || !pair.read.judgement.failure) return;
     const std::string writer = minor_python_of(findings_.writes[*pair.write].environment);
     const std::string reader = minor_python_of(pair.read.environment);

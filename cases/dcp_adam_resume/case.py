@@ -15,7 +15,7 @@ from torch.distributed.tensor.parallel import ColwiseParallel, parallelize_modul
 import torchrepro
 from torchrepro import distributed
 
-variant = torchrepro.variant("broken", "fixed", "model")
+variant = torchrepro.variant("broken", "fixed")
 # Python 3.13 pickles a checkpoint's path under this module, which earlier Pythons lack.
 sys.modules.setdefault("pathlib._local", sys.modules["pathlib"])
 
@@ -29,8 +29,7 @@ class Training:
         if is_sharded:
             mesh = init_device_mesh(device.type, (torch.distributed.get_world_size(),))
             parallelize_module(self.model, mesh, ColwiseParallel(output_layouts=Replicate()))
-        kind = torch.optim.SGD if variant == "model" else torch.optim.Adam
-        self.optimizer = kind(self.model.parameters(), lr=0.05)
+        self.optimizer = torch.optim.Adam(self.model.parameters(), lr=0.05)
 
     def train(self, steps: int) -> torch.Tensor:
         inputs = torch.arange(12.0, device=device).view(3, 4).sin()
@@ -43,9 +42,7 @@ class Training:
 
     def state(self) -> dict[str, Any]:
         weights, moments = get_state_dict(self.model, self.optimizer)
-        return (
-            {"model": weights} if variant == "model" else {"model": weights, "optimizer": moments}
-        )
+        return {"model": weights, "optimizer": moments}
 
 
 def write(folder: Path) -> None:
@@ -60,15 +57,12 @@ def read(folder: Path) -> None:
     state = training.state()
     planner = dcp.DefaultLoadPlanner(allow_partial_load=variant == "fixed")
     dcp.load(state, checkpoint_id=folder / "checkpoint", planner=planner)
-    if variant == "model":
-        training.model.load_state_dict(state["model"])
-    else:
-        set_state_dict(
-            training.model,
-            training.optimizer,
-            model_state_dict=state["model"],
-            optim_state_dict=state["optimizer"],
-        )
+    set_state_dict(
+        training.model,
+        training.optimizer,
+        model_state_dict=state["model"],
+        optim_state_dict=state["optimizer"],
+    )
     resumed = training.train(steps=3)
     torchrepro.record("outputs after six steps", resumed)
     reference = Training(is_sharded=False).train(steps=6)
