@@ -67,6 +67,12 @@ class Report:
         numbers = [
             f"{diff.answer} in the calls of {diff.record['target']}" for diff in self.new_diffs
         ]
+        if len(numbers) > 2:
+            answers = Counter(
+                "differences" if each.record["differences"] else each.answer
+                for each in self.new_diffs
+            )
+            numbers = [f"{count_of(count, 'diff')} with {what}" for what, count in answers.items()]
         if self.run is None:
             return ", ".join(numbers) or "no matrix has run"
         changes = self.changes

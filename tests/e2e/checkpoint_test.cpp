@@ -46,6 +46,26 @@ else:
   EXPECT_THAT(run.out, HasSubstr("the size of the update in step 1 after resuming"));
 }
 
+TEST_F(Checkpoint, ATensorThatIsLostOrChangedInsideAnObjectIsRed) {
+  write_case("two_sided = true\n[variants.lost]\n[variants.changed]", R"py(
+import sys, torch
+class State:
+    def __setstate__(self, state):
+        if torch.__version__ < "2.14": vars(self).update(state)
+        elif sys.argv[1] == "changed": self.weight = state["weight"] * 2
+if sys.argv[2] == "write":
+    state = State()
+    state.weight = torch.ones(2)
+    torch.save(state, sys.argv[3] + "/state.pt")
+else:
+    torch.load(sys.argv[3] + "/state.pt", weights_only=False)
+)py");
+  const Outputs run = torchrepro({"checkpoint", "demo", "--torch", "2.10.0,2.14.1"});
+  EXPECT_THAT(run.out, AllOf(HasSubstr("regressed: demo lost: 2.10.0 to 2.14.1"),
+                             HasSubstr("only the first has weight"),
+                             HasSubstr("regressed: demo changed: 2.10.0 to 2.14.1")));
+}
+
 TEST_F(Checkpoint, AScriptsRecordsAreHeldAgainstTheWritersAndAnEmptyFolderIsAnError) {
   write_file(home() / "resume.py", R"py(
 import torchrepro
@@ -63,6 +83,10 @@ torchrepro.write_and_read(write, read)
   write_file(home() / "resume.py", "print('this saves nothing')");
   EXPECT_EQ(call_with_json({"checkpoint", "resume.py", "--torch", kTorch}).status, 3);
   EXPECT_THAT(pairs(), ElementsAre("2.14.1 2.14.1 skipped"));
+
+  write_file(home() / "resume.py", "import sys; open(sys.argv[2] + '/file', 'a')");
+  EXPECT_THAT(torchrepro({"checkpoint", "resume.py", "--torch", kTorch, "--ranks", "1,2"}).out,
+              AllOf(HasSubstr("no value was compared;"), HasSubstr("across rank counts")));
 }
 
 using CheckpointOnAFakeTorch = FakeTorchCase;

@@ -29,15 +29,17 @@ for step in range(3):
 torch.func.grad(lambda z: z.exp())(torch.tensor(1.0))
 with torch.no_grad(), open("results", "a") as file:
     print(layer.eval()(x).sum().item().hex(), torch.rand(1).item(), file=file)
+torch.rand(300, 300).tril().log2()  # Most sums of this result have an infinity.
 )py";
 
-// Changes three parts of torch as it is imported, by 1% each.
+// Changes four parts of torch as it is imported, by 1% each.
 constexpr const char* kPlantedChanges = R"py(
 import importlib.machinery, sys
 def plant(torch):
     global library
     library = torch.library.Library("aten", "IMPL")
     library.impl("tanh_backward", lambda grad, y: grad * (1 - y * y) * 1.01, "CPU")
+    library.impl("log2", lambda x: x.log() / 0.6931471805599453 * 1.01, "CPU")
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR
     get_lr = schedule.get_lr
     schedule.get_lr = lambda self: [rate * 1.01 for rate in get_lr(self)]
@@ -95,6 +97,23 @@ while True:
   }
 }
 
+TEST_F(Diff, SeesIntoAReentrantCheckpointALaterStepAndACompiledModuleOfTorchs) {
+  const Outputs run = diff(R"py(import pickle, torch, torch.utils.checkpoint
+x = torch.zeros(3, requires_grad=True)
+torch.utils.checkpoint.checkpoint(lambda y: y.clamp(0, 1), x, use_reentrant=True).sum().backward()
+for step in range(40):
+    (x + max(0, 20 - step) / 30).clamp(0, 1)
+torch.compile(torch.nn.Sequential(torch.nn.Tanh()), backend="eager")(x)
+pickle.loads(pickle.dumps(torch.nn.utils.clip_grad_value_))([x], 0.1)
+)py",
+                           "2.7.1,2.14.1");
+  EXPECT_THAT(differences(), ElementsAre("torch.Tensor.clamp 3 gradient value",
+                                         "torch.Tensor.clamp 5 gradient value"))
+      << run;
+  EXPECT_THAT(document.at("not_replayed"), IsEmpty());
+  EXPECT_THAT(document.at("sequence"), IsEmpty());
+}
+
 TEST_F(Diff, RoundingIsNoDifferenceAndRecordingChangesNoResult) {
   const Outputs run = diff(kManyCalls, "2.10.0,2.14.1");
   EXPECT_EQ(run.status, 0) << run;
@@ -122,7 +141,8 @@ TEST_F(Diff, NamesOnePercentInAKernelAnOptimiserAndAScheduler) {
   EXPECT_THAT(
       differences(),
       ElementsAre("torch.optim.lr_scheduler.CosineAnnealingLR 10 output value",
-                  "torch.Tensor.tanh 15 gradient value", "torch.optim.AdamW.step 19 output value"))
+                  "torch.Tensor.tanh 15 gradient value", "torch.optim.AdamW.step 19 output value",
+                  "torch.Tensor.log2 24 output value"))
       << run;
 }
 

@@ -58,6 +58,8 @@ std::vector<Case> two_sided_targets(const Project& project, CheckpointOptions& o
   if (options.unpickle)
     throw UsageError("--unpickle is for an existing checkpoint; a script loads in its own way");
   for (const std::string& target : options.target.targets) {
+    if (!fs::exists(target) && fs::path(target).has_extension())
+      throw UsageError("there is no file " + target);
     if (target.find('/') == std::string::npos && !fs::exists(target)) continue;
     if (!fs::is_directory(target) || !case_folders_in(target).empty()) continue;
     throw UsageError(fmt::format(

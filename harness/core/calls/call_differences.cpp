@@ -14,6 +14,8 @@ namespace {
 
 // Another random stream moves a result by about its own size.
 constexpr double kShareOfAnotherDraw = 0.1;
+// A region that strays on both versions still differs if the second is this much further off.
+constexpr double kTimesWorse = 10;
 
 struct SiteOutcome {
   CallSite site;
@@ -99,23 +101,28 @@ class SiteJudge {
     }
     const auto before = region_difference(first);
     const auto after = region_difference(*found->second);
-    if (before && after) {
+    const bool is_far_worse =
+        before && after && after->size > kTimesWorse * before->size.value_or(0);
+    if (before && after && !is_far_worse) {
       findings_->notes.push_back(
           fmt::format("{} at {} differs from eager mode on both versions, by {:.2g} and by {:.2g}.",
                       first.site.call, first.site.users_line().text(), before->size.value_or(0),
                       after->size.value_or(0)));
       return "it differs from eager mode on both versions";
     }
-    if (before) keep(strayed_region(*before, "first", findings_->first.name), site);
-    if (after) keep(strayed_region(*after, "second", findings_->second.name), site);
+    if (after) {
+      keep(strayed_region(*after, "second", findings_->second.name), site);
+    } else if (before) {
+      keep(strayed_region(*before, "first", findings_->first.name), site);
+    }
     return "";
   }
 
   static CallDifference strayed_region(CallDifference difference, const char* side,
                                        const std::string& name) {
     difference.evidence.sample += fmt::format(".{}", side);
-    difference.detail = trim(fmt::format(
-        "The compiled graph differs from eager mode on {} alone. {}", name, difference.detail));
+    difference.detail = trim(fmt::format("The compiled graph differs from eager mode on {}. {}",
+                                         name, difference.detail));
     return difference;
   }
 
@@ -241,7 +248,7 @@ void find_call_differences(const CallLogs& logs, DiffFindings& findings) {
   judge.conclude();
   if (logs.second && ran_through(findings.first.run, logs.first) &&
       ran_through(findings.second.run, *logs.second))
-    compare_call_sequences(logs.first, *logs.second, findings);
+    compare_call_sequences(logs.first, *logs.second, logs.repeat_first, findings);
   judge_the_runs(logs, findings);
 }
 

@@ -35,6 +35,7 @@ class CallDifferences : public testing::Test {
  protected:
   CallDifferences() {
     logs.second.emplace();
+    logs.repeat_first = [this] { return logs.first; };
     findings.first.name = "old";
     findings.second.name = "new";
     findings.first.run.judgement.outcome = findings.second.run.judgement.outcome = Outcome::kPassed;
@@ -44,8 +45,11 @@ class CallDifferences : public testing::Test {
   SeenCall& add(RecordedRun& run, const std::string& name, double value = 1) {
     const std::string sample = name + ".0";
     logs.first_replay[sample] = logs.second_replay[sample] = {};
-    return run.calls.emplace_back(
-        SeenCall{.site = {.call = name}, .sample = sample, .glimpse = {value}, .eps = kFloat32Eps});
+    return run.calls.emplace_back(SeenCall{.site = {.call = name},
+                                           .sample = sample,
+                                           .glimpse = {value},
+                                           .eps = kFloat32Eps,
+                                           .is_first = true});
   }
   RecordedRun& second() { return logs.second.value(); }
 
@@ -65,6 +69,18 @@ TEST_F(CallDifferences, ACallThatOnlyOneVersionMakesIsBlamedIfTheValuesPartAfter
   ASSERT_EQ(status(), kExitRed);
   EXPECT_EQ(findings.differences.at(0).site.call, "mul");
   EXPECT_EQ(findings.changed_sequence.at(0).text, "new");
+}
+
+TEST_F(CallDifferences, NoCallIsBlamedForValuesThatVaryOnOneVersionOrDriftApartLater) {
+  add(logs.first, "sum", 1);
+  add(second(), "to");
+  add(second(), "sum", 2);
+  logs.first.calls[0].is_first = false;
+  EXPECT_EQ(status(), 0);
+  logs.first.calls[0].is_first = true;
+  logs.repeat_first = [this] { return second(); };
+  EXPECT_EQ(status(), 0);
+  EXPECT_EQ(findings.notes.size(), 2);
 }
 
 TEST_F(CallDifferences, ValuesThatPartWithNoCallToBlameAreOnlyNoted) {
@@ -92,7 +108,7 @@ TEST_F(CallDifferences, ARegionDiffersIfItStraysFromEagerOnOneVersion) {
     region.parts = {{.name = "output 0", .size = size, .scale = 1, .eps = kFloat32Eps, .error = 0}};
   }
   ASSERT_EQ(status(), kExitRed);
-  EXPECT_THAT(findings.differences.at(0).detail, HasSubstr("eager mode on new alone"));
+  EXPECT_THAT(findings.differences.at(0).detail, HasSubstr("eager mode on new"));
 }
 
 TEST_F(CallDifferences, NothingReplayedIsNoAnswer) {

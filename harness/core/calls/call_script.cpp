@@ -25,7 +25,7 @@ def widen(x):
 constexpr const char* kFold = R"(
 
 def fold(x):  # A large tensor is compared by 8191 sums of its elements.
-    x = (x.real.double() + x.imag if x.is_complex() else x.double()).flatten()
+    x = (x.real.double() + x.imag if x.is_complex() else x.double()).flatten().nan_to_num(3, 5, -7)
     return torch.nn.functional.pad(x, (0, -len(x) % 8191)).view(-1, 8191).sum(0)
 )";
 

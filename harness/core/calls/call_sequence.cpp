@@ -80,9 +80,16 @@ const SeenCall* own_call_before(const Parting& parting, const RecordedRun& run,
   return nullptr;
 }
 
+// Whether two runs on one version have parted by then, as they do without a seed.
+bool varies_by_then(const Parting& parting, const RecordedRun& run, const RecordedRun& again) {
+  const std::optional<Parting> own = first_parting(run, again);
+  return own && own->call <= parting.call;
+}
+
 }  // namespace
 
 void compare_call_sequences(const RecordedRun& first, const RecordedRun& second,
+                            const std::function<RecordedRun()>& repeat_first,
                             DiffFindings& findings) {
   const SiteKeys only_first = list_own_sites(first, second, findings.first.name, findings);
   const SiteKeys only_second = list_own_sites(second, first, findings.second.name, findings);
@@ -92,11 +99,12 @@ void compare_call_sequences(const RecordedRun& first, const RecordedRun& second,
   const SeenCall* const added = own_call_before(*parting, second, only_second);
   const SeenCall* const changed =
       added != nullptr ? added : own_call_before(*parting, first, only_first);
-  if (changed == nullptr) {
+  if (changed == nullptr || !parting->call->is_first ||
+      varies_by_then(*parting, first, repeat_first())) {
     findings.notes.push_back(fmt::format(
         "The two runs' own values first differ at {}, {}, although that call computes the same "
         "from the same inputs. The program may draw numbers without a seed, rounding may have "
-        "added up, or something outside torch's calls may differ.",
+        "added up, or the cause may be a call that was not sampled or not seen.",
         seen_at.call, seen_at.users_line().text()));
     return;
   }

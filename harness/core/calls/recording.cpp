@@ -52,6 +52,7 @@ RecordedRun read_recorded_run(std::string_view log) {
                   .problem = event.at("problem"),
                   .glimpse = event.value("glimpse", std::vector<double>()),
                   .eps = event.value("eps", 0.0),
+                  .is_first = event.value("first", false),
                   .is_region = kind == "region",
                   .parts = parts_in(event)};
     if (!event.at("own").is_null()) call.site.own = line_in(event.at("own"));

@@ -35,6 +35,7 @@ struct SeenCall {
   std::string problem;          // This says why it cannot be replayed.
   std::vector<double> glimpse;  // These are a few of the values that it gave in the program.
   double eps = 0;
+  bool is_first = false;  // It is the site's first call on inputs of this form.
   bool is_region = false;
   std::vector<PartDistance> parts;  // These hold a compiled region against eager mode.
 };

@@ -6,6 +6,8 @@
 
 #include "compare/same_across.hpp"
 #include "compare/value_differences.hpp"
+#include "util/contains.hpp"
+#include "util/pattern.hpp"
 
 namespace torchrepro {
 namespace {
@@ -53,6 +55,20 @@ std::vector<Records> only(const std::vector<Result>& runs, const RecordNames& na
   return all;
 }
 
+// Only a tensor or a step counts, because one version's optimiser has options that another's lacks.
+void list_missing(const Result& reference, const Result& read, std::string_view prefix,
+                  ComparedValues& compared) {
+  static const Pattern tensor(R"(\] with the hash )");
+  const RecordNames names = names_in(read.reported.records);
+  for (const Record& each : reference.reported.records) {
+    if (!each.name.starts_with(prefix) || names.contains(each.name)) continue;
+    if (prefix != kStepped && !tensor.found_in(each.value)) continue;
+    add_once(compared.differences,
+             fmt::format("read on {} against {}, only the first has {}", reference.key.torch,
+                         read.key.torch, each.name.substr(prefix.size())));
+  }
+}
+
 }  // namespace
 
 ComparedValues compare_with_writer(const Result& write, const Result& read, Tolerance tolerance) {
@@ -74,10 +90,10 @@ ComparedValues compare_with_reader(const std::vector<Result>& reference,
                                    const std::vector<Result>& read) {
   ComparedValues compared;
   for (const char* prefix : {kLoaded, kStepped}) {
-    // A newer optimiser has more options, which no checkpoint of the older one holds.
     const RecordNames names = shared_names(names_in(reference.front().reported.records, prefix),
                                            names_in(read.front().reported.records, prefix));
     const bool is_a_step = prefix == kStepped;
+    list_missing(reference.front(), read.front(), prefix, compared);
     size_t noisy = 0;
     for (const ValueDifference& each :
          value_differences(only(reference, names), only(read, names),

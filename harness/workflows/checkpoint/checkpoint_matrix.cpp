@@ -93,10 +93,10 @@ class CheckpointRun {
 
   CheckpointFindings compare_all(Tolerance tolerance) {
     // Every reference is chosen before a verdict changes.
-    std::vector<std::optional<size_t>> references(readers_.size());
-    for (size_t pair = 0; pair < readers_.size(); ++pair) references[pair] = reference_for(pair);
+    for (size_t pair = 0; pair < readers_.size(); ++pair)
+      references_.push_back(reference_for(pair));
     for (size_t pair = 0; pair < readers_.size(); ++pair) {
-      if (const auto reference = references[pair]) compare(pair, *reference, tolerance);
+      if (const auto reference = references_[pair]) compare(pair, *reference, tolerance);
       mention_another_python(findings_.pairs[pair]);
     }
     if (const Strings problems = local_.runner.problems(); !problems.empty())
@@ -226,14 +226,22 @@ class CheckpointRun {
     CheckpointPair& pair = findings_.pairs[index];
     ComparedValues all;
     if (pair.write) all = compare_with_writer(findings_.writes[*pair.write], pair.read, tolerance);
+    const bool is_checked = all.count > 0 || pair.read.reported.checks > 0;
     if (reference != index) {
       ComparedValues seen = compare_with_reader({findings_.pairs[reference].read}, {pair.read});
       if (!seen.differences.empty()) seen = compare_with_reader(runs_of(reference), runs_of(index));
       all.count += seen.count;
       append(all.differences, seen.differences);
       append(all.caveats, seen.caveats);
-      if (all.count == 0 && pair.read.reported.checks == 0)
-        all.caveats.emplace_back("no value was compared; have both sides call torchrepro.record");
+    }
+    const bool is_a_reference = std::ranges::count(references_, index) > 1;
+    if (!pair.write) {
+      if (all.count == 0 && !is_a_reference) all.caveats.emplace_back("no value was compared");
+    } else if (!is_checked && findings_.writes[*pair.write].key.ranks != pair.read.key.ranks) {
+      all.caveats.emplace_back(
+          "no value was compared across rank counts; have both sides call torchrepro.record");
+    } else if (!is_checked && all.count == 0 && !is_a_reference) {
+      all.caveats.emplace_back("no value was compared; have both sides call torchrepro.record");
     }
     pair.compared = all.count;
     append(pair.read.reported.caveats, all.caveats);
@@ -251,6 +259,7 @@ class CheckpointRun {
   Grid grid_;  // Each cell writes once, and reads what each cell of its variant wrote.
   CheckpointFindings findings_;
   CellIndexes readers_;  // This has the index in the grid of each pair's reader.
+  std::vector<std::optional<size_t>> references_;
   std::map<size_t, std::vector<Result>> repeats_;
 };
 

@@ -41,12 +41,18 @@ class ProgramDiff {
                   .first_replay = folder_.replayed_calls(kFirstSide),
                   .second_replay = folder_.replayed_calls(kSecondSide)};
     if (!compares_devices) logs.second = folder_.recorded_run(kSecondSide);
+    logs.repeat_first = [&] {
+      DiffSide again{.name = findings_.first.name + " again"};
+      record(first, "again", again);
+      return folder_.recorded_run("again");
+    };
     find_call_differences(logs, findings_);
     for (CallDifference& difference : findings_.differences)
       folder_.write_script(difference, scripts, findings_.first.name);
     if (settings_->steps > 0 && !logs.first.was_stopped) {
-      findings_.notes.push_back(fmt::format("No optimiser took {}, so the program ran to its end.",
-                                            count_of(settings_->steps, "step")));
+      findings_.notes.push_back(
+          fmt::format("No optimiser took {} outside compiled code, so the program ran to its end.",
+                      count_of(settings_->steps, "step")));
     }
     return findings_;
   }
