@@ -136,9 +136,8 @@ std::string render_diff(const DiffFindings& findings, const ScriptHint& hint, St
   const size_t sites = findings.sites_replayed + findings.not_replayed.size();
   if (sites == 0) return text;
   const size_t count = findings.differences.size();
-  const std::string answer = count > 0                  ? count_of(count, "difference")
-                             : findings.problem.empty() ? "no difference"
-                                                        : "no answer";
+  std::string answer = findings.problem.empty() ? "no difference" : "no answer";
+  if (count > 0) answer = count_of(count, "difference");
   return text + printable(fmt::format("\nFrom {} to {}: {}. {} of {} replayed, from {}.\n",
                                       findings.first.name, findings.second.name, answer,
                                       findings.sites_replayed, count_of(sites, "call site"),

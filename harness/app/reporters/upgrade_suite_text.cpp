@@ -184,7 +184,7 @@ std::string SuiteText::changed_values(const Impact& impact) const {
   return printable(text + hints_->diff_line(report_->before(row), report_->after(row), ""));
 }
 
-std::string SuiteText::other_tests(const TargetChanges& suite) const {
+std::string SuiteText::other_tests(const TargetChanges& suite) {
   GroupedLines lines;
   bool lacks_a_package = false;
   for (const TestChange& test : suite.tests) {

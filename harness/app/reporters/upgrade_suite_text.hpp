@@ -39,7 +39,7 @@ class SuiteText {
 
  private:
   [[nodiscard]] std::string cause_entry(size_t index) const;
-  [[nodiscard]] std::string other_tests(const TargetChanges& suite) const;
+  [[nodiscard]] static std::string other_tests(const TargetChanges& suite);
   [[nodiscard]] std::string counts(const TargetChanges& suite) const;
   [[nodiscard]] std::string section(const std::string& title, const std::string& body) const;
 

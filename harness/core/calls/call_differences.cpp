@@ -78,7 +78,8 @@ class SiteJudge {
     for (const SiteOutcome& site : sites_) {
       if (site.difference) findings_->differences.push_back(*site.difference);
       if (site.was_compared) ++findings_->sites_replayed;
-      if (!site.was_compared) findings_->not_replayed.push_back({site.site, site.why_not});
+      if (!site.was_compared)
+        findings_->not_replayed.push_back({.site = site.site, .text = site.why_not});
     }
   }
 

@@ -75,13 +75,13 @@ std::string assertion(const CallDifference& difference, const std::string& messa
         "\"{}\"\n",
         evidence.form, message);
   }
+  const std::string folding = evidence.is_region
+                                  ? "actual, expected = fold(actual), fold(expected)\n"
+                                  : "actual = fold(actual)\n";
   return fmt::format(
       "{}torch.testing.assert_close(\n    actual, expected, rtol=0, atol={:.6g}, equal_nan=True, "
       "msg=lambda more: f\"{}\\n{{more}}\"\n)\n",
-      !evidence.is_folded  ? ""
-      : evidence.is_region ? "actual, expected = fold(actual), fold(expected)\n"
-                           : "actual = fold(actual)\n",
-      difference.allowed, message);
+      evidence.is_folded ? folding : "", difference.allowed, message);
 }
 
 }  // namespace

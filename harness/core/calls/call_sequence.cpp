@@ -28,7 +28,7 @@ SiteKeys list_own_sites(const RecordedRun& run, const RecordedRun& other, const 
   SiteKeys own;
   for (const SeenCall& call : run.calls) {
     if (!shared.contains(call.site.key()) && own.insert(call.site.key()).second)
-      findings.changed_sequence.push_back({call.site, name});
+      findings.changed_sequence.push_back({.site = call.site, .text = name});
   }
   return own;
 }

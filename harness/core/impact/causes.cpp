@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "impact/test_index.hpp"
 #include "judge/failure_signature.hpp"
@@ -14,9 +15,9 @@ namespace {
 std::optional<Frame> innermost_own(const std::vector<Frame>& frames, const std::string& folder) {
   static const Pattern library(
       R"(-packages/|/lib/python\d|^<|/bin/[^/.]*$|/fixtures/(python|startup)/|/torchinductor_)");
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (frame->line == 0 || library.found_in(frame->file)) continue;
-    Frame own = *frame;
+  for (const Frame& frame : std::views::reverse(frames)) {
+    if (frame.line == 0 || library.found_in(frame.file)) continue;
+    Frame own = frame;
     if (own.file.starts_with(folder + "/")) own.file.erase(0, folder.size() + 1);
     return own;
   }
@@ -40,8 +41,8 @@ std::string key_of(const std::string& test, const TestFailure& failed) {
 
 std::optional<Frame> own_frame_of(const Failure& failure, const std::string& folder) {
   const Chain causes = causes_of(failure);
-  for (auto link = causes.rbegin(); link != causes.rend(); ++link) {
-    if (std::optional<Frame> own = innermost_own(link->frames, folder)) return own;
+  for (const auto& link : std::views::reverse(causes)) {
+    if (std::optional<Frame> own = innermost_own(link.frames, folder)) return own;
   }
   return innermost_own(failure.stack, folder);
 }

@@ -11,9 +11,6 @@
 namespace torchrepro {
 namespace {
 
-const std::set<Effect> kWorse = {Effect::kStartsFailing, Effect::kFailsDifferently,
-                                 Effect::kStopsRunning, Effect::kChangesValues};
-
 // The id of a test has brackets, so only the star is special.
 Pattern pattern_of_name(const std::string& name) {
   static const Pattern special(R"(([\\.^$|?+()\[\]{}]))");
@@ -122,7 +119,10 @@ bool never_passes(const TargetChanges& target) {
 }  // namespace
 
 std::set<Effect> effects_to_fail_on(const Strings& names) {
-  std::map<std::string, std::set<Effect>> known = {{"changes", kWorse}};
+  std::map<std::string, std::set<Effect>> known = {
+      {"changes",
+       {Effect::kStartsFailing, Effect::kFailsDifferently, Effect::kStopsRunning,
+        Effect::kChangesValues}}};
   for (const Effect effect :
        {Effect::kStartsFailing, Effect::kFailsDifferently, Effect::kStopsRunning,
         Effect::kChangesValues, Effect::kStillFails, Effect::kFlaky, Effect::kNotCompared})

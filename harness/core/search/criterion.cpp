@@ -107,6 +107,15 @@ std::optional<Criterion> for_changed_test(const Sample& good, const Sample& bad,
   return std::nullopt;
 }
 
+// A bad end that did not run is an answer only if it skipped the test that is followed.
+Ends for_bad_end_without_outcome(const EndRuns& good, const Sample& bad,
+                                 const CriterionSettings& settings) {
+  const bool may_skip = settings.names_a_test && bad.result.counts.runs > 0;
+  const auto skipped = may_skip ? for_changed_test(good(0), bad, settings) : std::nullopt;
+  return skipped && skipped->seeks_skip ? Ends{.criterion = *skipped}
+                                        : Ends{.kind = Kind::kBadEndDidNotRun};
+}
+
 }  // namespace
 
 Result Criterion::narrowed(const Result& result) const {
@@ -171,12 +180,7 @@ std::string Criterion::reason(const Sample& sample) const {
 }
 
 Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettings& settings) {
-  if (!bad(0).result.judgement.outcome) {
-    const bool may_skip = settings.names_a_test && bad(0).result.counts.runs > 0;
-    const auto skipped = may_skip ? for_changed_test(good(0), bad(0), settings) : std::nullopt;
-    return skipped && skipped->seeks_skip ? Ends{.criterion = *skipped}
-                                          : Ends{.kind = Kind::kBadEndDidNotRun};
-  }
+  if (!bad(0).result.judgement.outcome) return for_bad_end_without_outcome(good, bad(0), settings);
   Ends ends{.criterion = {.match = settings.match}};
   const int tries = tries_for(bad(0), settings);
   for (int runs = 1; runs <= tries; ++runs) {

@@ -13,9 +13,6 @@
 namespace torchrepro {
 namespace {
 
-// If no source has a build for the wanted Python, these are tried in order.
-const Strings kOtherPythons = {"3.12", "3.13", "3.11", "3.14", "3.10"};
-
 std::string describe_wanted(const ResolvedTorch& choice) {
   return fmt::format("torch {}{}{}", choice.label,
                      choice.companions.empty() ? "" : " with " + join(choice.companions, " and "),
@@ -71,10 +68,9 @@ Pip& EnvironmentManager::pip_for(const std::string& minor) {
 // An environment that has the usual Python and no companion keeps the plain id.
 std::string EnvironmentManager::variant_of_id(const ResolvedTorch& choice, const std::string& id) {
   static const Pattern python_in_summary(R"(Python (\d+\.\d+))");
-  const std::string companions =
-      choice.companions.empty() ? "" : "-" + join(choice.companions, "-");
+  std::string companions = choice.companions.empty() ? "" : "-" + join(choice.companions, "-");
   if (choice.python.empty()) return companions;
-  const std::string suffix = "-py" + choice.python + companions;
+  std::string suffix = "-py" + choice.python + companions;
   if (!companions.empty() || cache_.has(id + suffix)) return suffix;
   std::string usual;
   if (cache_.has(id)) {
@@ -123,8 +119,11 @@ ResolvedTorch EnvironmentManager::with_a_build(ResolvedTorch choice) {
   std::vector<Source> sources = {choice.source};
   if (choice.source == Source::kConda && !choice.source_was_named) sources.push_back(Source::kPip);
   Strings pythons = {choice.python};
-  for (const std::string& python : choice.python_is_required ? Strings() : kOtherPythons)
-    add_once(pythons, python);
+  if (!choice.python_is_required) {
+    // If no source has a build for the wanted Python, these are tried in order.
+    for (const std::string& python : Strings{"3.12", "3.13", "3.11", "3.14", "3.10"})
+      add_once(pythons, python);
+  }
   Strings reasons;
   try {
     for (const std::string& python : pythons) {

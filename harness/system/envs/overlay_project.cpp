@@ -68,7 +68,8 @@ class ProjectInstaller {
     // Without a lower bound, uv would go back to a release so old that it sets no limit on torch.
     const bool may_go_back = base_->version.base() < Version::parse(project_->pins.torch);
     for (const auto& [name, version] : project_->pins.packages.versions)
-      lines.push_back(may_go_back || contains(named, name) ? name : name + ">=" + version);
+      lines.push_back(may_go_back || contains(named, name) ? name
+                                                           : fmt::format("{}>={}", name, version));
     for (const std::string& name : project_->pins.companions) {
       if (!in_base_.contains(name)) lines.push_back(companion_requirement(name, base_->version));
     }
@@ -129,7 +130,7 @@ class ProjectInstaller {
 
   // uv checks a package against its hashes, if its line has any.
   [[nodiscard]] std::string line_for(const std::string& name, const std::string& version) const {
-    const std::string pin = fmt::format("{}=={}", name, version);
+    std::string pin = fmt::format("{}=={}", name, version);
     for (const std::string& line : project_->pins.hashed) {
       const std::optional<ExactPin> hashed = exact_pin_in(line);
       if (hashed && hashed->name == name && hashed->version == version)

@@ -16,10 +16,6 @@
 namespace torchrepro {
 namespace {
 
-const Strings kTestNames = {"test", "tests", "testing"};
-const Strings kDevelopmentNames = {"dev", "develop", "development"};
-const Strings kTorchExtras = {"cpu", "torch"};  // Some projects have torch only in such an extra.
-
 Json pyproject_of(const fs::path& folder) {
   const fs::path file = folder / "pyproject.toml";
   return fs::is_regular_file(file) ? TomlTable::read(file).as_json() : Json::object();
@@ -121,14 +117,17 @@ void add_sets(const PythonProject& project, const Json& pyproject, ProjectFiles&
     }
     files.extras.push_back(name);
   }
-  if (project.extras.empty()) add_all(kTorchExtras);
+  // Some projects have torch only in such an extra.
+  if (project.extras.empty()) add_all({"cpu", "torch"});
   // uv installs the group `dev` unasked.
   if (at_path(pyproject, "/dependency-groups").contains("dev") && files.lock.empty())
     add_once(files.groups, "dev");
-  if (!project.with_tests || add_all(kTestNames)) return;
-  if (has_unknown_extras) append(files.extras, kTestNames);
-  if (!has_unknown_extras) add_all(kDevelopmentNames);
-  if (has_unknown_extras) files.fallback_extras = kDevelopmentNames;
+  const Strings test_names = {"test", "tests", "testing"};
+  const Strings development_names = {"dev", "develop", "development"};
+  if (!project.with_tests || add_all(test_names)) return;
+  if (has_unknown_extras) append(files.extras, test_names);
+  if (!has_unknown_extras) add_all(development_names);
+  if (has_unknown_extras) files.fallback_extras = development_names;
 }
 
 // torch does not come from the project's indexes. An explicit index would otherwise be lost, since

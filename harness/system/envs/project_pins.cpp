@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include "envs/overlay_pip.hpp"
 #include "envs/pip.hpp"
 #include "envs/requirements.hpp"
@@ -21,8 +23,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProjectPins, python, torch, torch_is_pinned, 
                                    companions, hashed, warning)
 
 namespace {
-
-const Strings kPythonsByPreference = {"3.12", "3.13", "3.11", "3.14", "3.10", "3.9", "3.15"};
 
 // The newest patch is meant, and uv would take "3.12" for 3.12.0.
 Strings for_python(const std::string& minor) { return {"--python-version", minor + ".99"}; }
@@ -60,7 +60,8 @@ class PinResolver {
   [[nodiscard]] Strings possible_pythons() const {
     if (!request_->python.empty()) return {request_->python};
     if (!files_->python.empty()) return {files_->python};
-    Strings pythons = kPythonsByPreference;
+    Strings pythons = {"3.12", "3.13", "3.11", "3.14",
+                       "3.10", "3.9",  "3.15"};  // The best is first.
     std::erase_if(pythons, [this](const auto& each) { return !files_->allows_python(each); });
     if (pythons.empty()) {
       throw Error(fmt::format("the project requires Python {}; choose one with --python",
@@ -89,7 +90,7 @@ class PinResolver {
     for (const char* format : {"pylock.toml", "requirements.txt"}) {
       Strings each = arguments;
       append(each, {"--format", format, "--output-file", scratch_.path() / format});
-      uv_->require(each, interpreter_, "read " + files_->lock.string());
+      std::ignore = uv_->require(each, interpreter_, "read " + files_->lock.string());
     }
     pylock_ = scratch_.path() / "pylock.toml";
   }

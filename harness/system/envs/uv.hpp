@@ -18,8 +18,8 @@ class Uv {
   [[nodiscard]] Captured run(const Strings& arguments, const fs::path& python) const;
 
   // Does the same, and throws Error "cannot PURPOSE: ..." if uv fails.
-  Captured require(const Strings& arguments, const fs::path& python,
-                   const std::string& purpose) const;
+  [[nodiscard]] Captured require(const Strings& arguments, const fs::path& python,
+                                 const std::string& purpose) const;
 
   // Returns the lines of a requirements file that uv has resolved `requirements` to, in `output`.
   // It keeps each version of `preferred` if it can. `overrides` replace all other requirements on
