@@ -46,6 +46,28 @@ else:
   EXPECT_THAT(run.out, HasSubstr("the size of the update in step 1 after resuming"));
 }
 
+TEST_F(Checkpoint, AnOptimiserIsNotTakenForAFreedOneThatHadItsAddress) {
+  write_case("two_sided = true\npreload = ['torchrepro.lazy_modules']\n[variants.only]", R"py(
+import sys, torch
+weight = torch.ones(3, requires_grad=True)
+weight.grad = torch.ones(3)
+if sys.argv[2] == "write":
+    torch.save(weight, sys.argv[3] + "/state.pt")
+else:
+    torch.load(sys.argv[3] + "/state.pt")
+    kept = []
+    for _ in range(20):
+        kept.append(torch.optim.SGD([weight], lr=0.1))
+        kept[-1].step()
+        if torch.__version__ >= "2.14":
+            kept.clear()
+)py");
+  const Outputs run = call_with_json({"checkpoint", "demo", "--torch", "2.10.0,2.14.1"});
+  EXPECT_THAT(pairs(), ElementsAre("2.10.0 2.10.0 passed", "2.10.0 2.14.1 passed",
+                                   "2.14.1 2.10.0 passed", "2.14.1 2.14.1 passed"))
+      << run;
+}
+
 TEST_F(Checkpoint, ATensorThatIsLostOrChangedInsideAnObjectIsRed) {
   write_case("two_sided = true\n[variants.lost]\n[variants.changed]", R"py(
 import sys, torch

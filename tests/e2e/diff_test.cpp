@@ -97,6 +97,17 @@ while True:
   }
 }
 
+TEST_F(Diff, StepsOfFreedOptimisersDoNotEndTheProgram) {
+  const Outputs run = diff(R"py(import torch
+gate = torch.zeros(6, requires_grad=True)
+for _ in range(20):
+    torch.optim.SGD([gate], lr=0.1).step()
+gate.clamp(0, 1).sum().backward()
+)py",
+                           "2.10.0,2.14.1", {"--steps", "2"});
+  EXPECT_THAT(differences(), ElementsAre("torch.Tensor.clamp 5 gradient value")) << run;
+}
+
 TEST_F(Diff, SeesIntoAReentrantCheckpointALaterStepAndACompiledModuleOfTorchs) {
   const Outputs run = diff(R"py(import pickle, torch, torch.utils.checkpoint
 x = torch.zeros(3, requires_grad=True)
