@@ -161,6 +161,8 @@ def test_helper():
     if helper.version != "1.0": raise KeyError("helper")
 def test_torch():
     if torch.__version__ != "2.8.0": raise ValueError("torch")
+if (torch.__version__, helper.version) != ("2.8.0", "2.0"):
+    def test_that_the_control_lacks(): test_torch()
 )py");
   publish_newer("Requires-Dist: helper>=2\n");
   const Outputs outputs = upgrade({"--", "pytest"});
@@ -168,7 +170,7 @@ def test_torch():
   const nlohmann::json& causes = document["upgrade"]["causes"];
   ASSERT_EQ(causes.size(), 2U) << outputs;
   EXPECT_EQ(join({causes[0]["type"], causes[0]["blame"], causes[1]["blame"]}, " "),
-            "KeyError other torch");
+            "ValueError torch other");
   EXPECT_THAT(outputs.out, HasSubstr("Not from torch"));
 }
 

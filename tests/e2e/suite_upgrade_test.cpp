@@ -292,6 +292,30 @@ def test_new(): assert not NEW
   }
 }
 
+TEST_F(SuiteUpgrade, RandomWordsInIdsStopNoTestButAParameterThatTheNewVersionDropsDoes) {
+  write_tests(R"py(
+word = "w" * count("collected") + ("new" if NEW else "old")
+@pytest.mark.parametrize("name", ["fixed", word])
+def test_passes(name): pass
+@pytest.mark.parametrize("name", [word])
+def test_breaks(name): assert not NEW
+@pytest.mark.parametrize("name", ["a" + word, "b" + word])
+def test_half(name):
+    if name[0] == "ab"[NEW]: raise KeyError("half")
+@pytest.mark.parametrize("dtype", ["float", "fp8" if NEW else "qint"])
+def test_dtype(dtype): pass
+)py");
+  const Outputs outputs = upgrade();
+  const Effects effects = test_effects();
+  EXPECT_THAT(effects,
+              testing::IsSupersetOf(Effects{{"test_passes[wnew]", kSame},
+                                            {"test_breaks[wnew]", kBreaks},
+                                            {"test_half[bwnew]", "passed failed still-fails"},
+                                            {"test_dtype[qint]", "passed not-run stops-running"}}))
+      << outputs;
+  EXPECT_THAT(outputs.out, HasSubstr("Of 8 tests, starts failing: 1; stops running: 1;"));
+}
+
 TEST_F(SuiteUpgrade, TheCauseOfADoctestIsItsOwnException) {
   write_tests("def f():\n    '>>> 1 / (not NEW)\\n1.0'\n");
   const Outputs outputs = upgrade({}, {"pytest", "--doctest-modules"});

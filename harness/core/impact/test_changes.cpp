@@ -76,9 +76,33 @@ TestChange change_between(TestResult before, TestResult after, bool was_left_out
   return change;
 }
 
+// Chance decides which of a function's random parameters meet a failure that it already had.
+void keep_old_failures_old(std::vector<TestChange>& changes,
+                           const std::set<std::string>& functions) {
+  std::map<std::string, TestResult> old;
+  for (const TestChange& each : changes) {
+    if (functions.contains(function_of(each.id())))
+      std::ranges::copy(each.before.failures,
+                        std::back_inserter(old[function_of(each.id())].failures));
+  }
+  for (TestChange& each : changes) {
+    const auto found = old.find(function_of(each.id()));
+    const auto is_old = [&](const TestFailure& failure) {
+      return has_failure(found->second, failure);
+    };
+    if (found == old.end() || !each.failure || !std::ranges::all_of(each.after.failures, is_old))
+      continue;
+    each.effect = Effect::kStillFails;
+    each.failure.reset();
+    each.other_failures.clear();
+    each.note = "its parameters are random, and others failed so on the old version";
+  }
+}
+
 }  // namespace
 
-std::vector<TestChange> compare_tests(const Result& before, const Result& after) {
+std::vector<TestChange> compare_tests(const Result& before, const Result& after,
+                                      const std::set<std::string>& with_random_ids) {
   const TestIndex old(before);
   const TestIndex now(after);
   std::vector<TestChange> changes;
@@ -86,15 +110,18 @@ std::vector<TestChange> compare_tests(const Result& before, const Result& after)
       !whole.before.failures.empty() || !whole.after.failures.empty())
     changes.push_back(std::move(whole));
 
+  const auto key_for = [&with_random_ids](const std::string& id) {
+    return with_random_ids.contains(function_of(id)) ? function_of(id) : lasting_part_of(id);
+  };
   std::map<std::string, std::deque<std::string>> only_new;
   for (const TestResult& test : after.reported.tests) {
-    if (!old.knows(test.id)) only_new[lasting_part_of(test.id)].push_back(test.id);
+    if (!old.knows(test.id)) only_new[key_for(test.id)].push_back(test.id);
   }
   std::unordered_set<std::string> compared;
   for (const TestResult& test : before.reported.tests) {
     if (test.is_group && now.has_tests_in(test.id)) continue;  // Its tests stand for it.
     std::string id = test.id;
-    if (auto alike = now.knows(id) ? only_new.end() : only_new.find(lasting_part_of(id));
+    if (auto alike = now.knows(id) ? only_new.end() : only_new.find(key_for(id));
         alike != only_new.end() && !alike->second.empty()) {
       id = alike->second.front();
       alike->second.pop_front();
@@ -109,6 +136,7 @@ std::vector<TestChange> compare_tests(const Result& before, const Result& after)
     if (!compared.contains(test.id) && !(test.is_group && old.has_tests_in(test.id)))
       changes.push_back(change_between(old.find(test.id), test, old_run_is_whole));
   }
+  if (!with_random_ids.empty()) keep_old_failures_old(changes, with_random_ids);
   return changes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "impact/effect.hpp"
@@ -42,8 +43,13 @@ struct TestChange {
 };
 
 // Returns a change for each test that either result has, in the order of the old one. The whole
-// target comes first, if it fails outside its tests on either version.
-std::vector<TestChange> compare_tests(const Result& before, const Result& after);
+// target comes first, if it fails outside its tests on either version. The functions in
+// `with_random_ids` have their tests paired in order, wherever an id is on one version only.
+std::vector<TestChange> compare_tests(const Result& before, const Result& after,
+                                      const std::set<std::string>& with_random_ids = {});
+
+// Returns a test's id without its parameters.
+inline std::string function_of(const std::string& id) { return id.substr(0, id.find('[')); }
 
 bool has_failure(const TestResult& test, const TestFailure& wanted);
 

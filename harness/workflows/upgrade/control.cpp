@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "envs/installed_packages.hpp"
+#include "judge/failure_signature.hpp"
 #include "resolve/companions.hpp"
 #include "upgrade/reruns.hpp"
 #include "util/contains.hpp"
@@ -68,6 +69,27 @@ Strings not_ruled_out(RowRunner& runner, const Cell& control) {
 Blame blame_for(const TestChange& change, const TestResult& control) {
   if (ends_alike(change.before, control)) return Blame::kTorch;
   return ends_alike(change.after, control) ? Blame::kOther : Blame::kUnknown;
+}
+
+// A test that the control did not reach shares the blame of one with the same failure.
+void blame_tests(const TestIndex& control, std::vector<TestChange>& tests) {
+  std::map<std::string, Blame> by_failure;
+  std::vector<TestChange*> not_reached;
+  for (TestChange& test : tests) {
+    if (!test.gets_worse()) continue;
+    const TestResult tried = control.find(test.before.id);
+    test.blame = blame_for(test, tried);
+    if (!test.failure) continue;
+    if (tried.outcome != TestOutcome::kNotRun) {
+      by_failure.emplace(FailureSignature(*test.failure).key(), test.blame);
+    } else if (test.blame == Blame::kUnknown) {
+      not_reached.push_back(&test);
+    }
+  }
+  for (TestChange* test : not_reached) {
+    const auto found = by_failure.find(FailureSignature(test->failure.value()).key());
+    if (found != by_failure.end()) test->blame = found->second;
+  }
 }
 
 void blame_values(RowRunner& runner, const Result& control, TargetChanges& changes,
@@ -144,10 +166,7 @@ void rule_out_what_else_moved(RowRunner& runner, TargetChanges& changes, Toleran
                                   control.judgement.reason);
     return;
   }
-  const TestIndex index(control);
-  for (TestChange& test : changes.tests) {
-    if (test.gets_worse()) test.blame = blame_for(test, index.find(test.before.id));
-  }
+  blame_tests(TestIndex(control), changes.tests);
   blame_values(runner, control, changes, tolerance);
   const Strings left = not_ruled_out(runner, cell);
   if (!left.empty()) set_every_blame(changes, Blame::kTorch, Blame::kUnknown);

@@ -35,4 +35,12 @@ Result RowRunner::run(const Cell& cell, const Strings& tests, const std::string&
       with_only_tests(cell, tests, first_result(are_new ? kNewTorch : kOldTorch)));
 }
 
+Result RowRunner::run_with_new_ids(size_t column, const Strings& functions) {
+  const Cell& again = cell(column);
+  const Activity running(
+      *status_, fmt::format("running {} on torch {} again, to compare the parameters",
+                            count_of(functions.size(), "test function"), again.torch->label));
+  return local_->runner.try_once(with_only_tests(again, functions, Result()));
+}
+
 }  // namespace torchrepro

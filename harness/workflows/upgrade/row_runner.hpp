@@ -25,6 +25,9 @@ class RowRunner {
   // ends the line of progress, as in "again".
   Result run(const Cell& cell, const Strings& tests, const std::string& purpose);
 
+  // Runs these test functions again. Unlike run(), this gives no test the id of an earlier one.
+  Result run_with_new_ids(size_t column, const Strings& functions);
+
   [[nodiscard]] LocalRunner& local() const { return *local_; }
 
  private:

@@ -7,6 +7,7 @@
 #include "run/run_matrix.hpp"
 #include "upgrade/bisect_causes.hpp"
 #include "upgrade/control.hpp"
+#include "upgrade/random_parameters.hpp"
 #include "upgrade/reruns.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
@@ -47,6 +48,7 @@ void examine_row(RowRunner& runner, const Matrix& matrix, size_t row,
   std::optional<TargetChanges> changes = compare_row(matrix, row, settings.tolerance);
   if (!changes) return;
   changes->moved = moved;
+  pair_random_parameters(runner, *changes);
   run_differences_again(runner, *changes, settings.tolerance);
   rule_out_what_else_moved(runner, *changes, settings.tolerance, settings.confirms);
   findings.targets.push_back(std::move(*changes));
