@@ -125,7 +125,8 @@ TEST_F(Help, EveryCommandHasAnExampleWhoseOptionsItKnows) {
     ASSERT_NE(examples, std::string::npos) << own;
     EXPECT_THAT(own.substr(examples), HasSubstr("torchrepro " + name));
     for (const std::string& call : Pattern("torchrepro (.*)").all_in(own.substr(examples))) {
-      for (const std::string& option : Pattern(R"( (--\w[\w-]*))").all_in(call))
+      const std::string before_the_command = call.substr(0, call.find(" -- "));
+      for (const std::string& option : Pattern(R"( (--\w[\w-]*))").all_in(before_the_command))
         EXPECT_THAT(own.substr(0, examples), HasSubstr(option)) << call;
     }
   }

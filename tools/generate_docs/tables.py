@@ -138,11 +138,11 @@ def variants(case: Case) -> str:
     return "\n".join([table(header, rows), "", *skip_reasons(case)]).rstrip()
 
 
-def fails_on(case: Case) -> str:
+def fails_on(case: Case, path_to_root: str) -> str:
     """Return the releases on which `broken` fails, or the first variant if none has that name."""
     variant = next((each for each in case.variants if each.name == "broken"), case.variants[0])
     if case.is_two_sided and variant.fails:
-        return "[Some pairs](guide/checkpoints.md#which-release-reads-which)"
+        return f"[Some pairs]({path_to_root}docs/guide/checkpoints.md#which-release-reads-which)"
     failing = [
         release
         for release in RELEASES
@@ -155,7 +155,7 @@ def fails_on(case: Case) -> str:
 
 def group_table(cases: list[Case], group: str, path_to_root: str) -> str:
     rows = [
-        [f"[{case.name}]({path_to_root}{case.readme})", case.summary, fails_on(case)]
+        [f"[{case.name}]({path_to_root}{case.readme})", case.summary, fails_on(case, path_to_root)]
         for case in cases
         if case.group == group
     ]

@@ -237,7 +237,9 @@ TEST(Catalogue, EveryCaseIsDocumentedAndItsFixRunsWhereverItsBugDoes) {
     for (const std::string& link : each.links) EXPECT_THAT(readme, HasSubstr(link));
     for (const Variant& variant : each.variants)
       EXPECT_THAT(readme, HasSubstr("`" + variant.name + "`"));
-    if (each.group != "workloads") expect_a_fix_wherever_it_fails(each);
+    // A two-sided case may only show which releases read a format, and then has nothing to fix.
+    const bool shows_a_format = each.is_two_sided && each.variant_named(kBroken) == nullptr;
+    if (each.group != "workloads" && !shows_a_format) expect_a_fix_wherever_it_fails(each);
   }
 }
 
