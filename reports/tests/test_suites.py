@@ -19,7 +19,8 @@ class SuiteSummary(Sandbox):
             "At suite.py:6",
             "T.test_b (passed, failed; cause 1)",
             "T.test_skips (passed, skipped; gone)",
-            "T.test_warns\n",
+            "T.test_warns (passed, passed)\n",
+            "changes values: 1",
             "3.5 against 7.0 (rtol 1e-05, atol 1e-08)",
             "suite.py:14: FutureWarning: gone is deprecated",
         ):
@@ -57,4 +58,4 @@ class SuiteSummary(Sandbox):
         summary = self.summary()
         self.assertLessEqual(len(summary.encode()), MOST_BYTES)
         self.assertIn("T.test_skips (passed, skipped", summary)
-        self.assertIn(f"has {5001 - summary.count('T.test_more_'):,} more tests", summary)
+        self.assertIn(f"has {5000 - summary.count('T.test_more_'):,} more tests", summary)

@@ -12,7 +12,7 @@ from torchrepro_reports.cells import Cell, count_of
 # Tests are listed in this order. The last five are the kinds of a run that is no upgrade.
 KINDS = (
     *("starts failing", "fails differently", "stops running", "still fails", "flaky"),
-    *("stops failing", "not compared", "unaffected", "skipped on both"),
+    *("changes values", "stops failing", "not compared", "unaffected", "skipped on both"),
     *("differs", "failed", "not run", "passed", "skipped"),
 )
 QUIET = frozenset({"unaffected", "skipped on both", "passed", "skipped"})
