@@ -299,9 +299,9 @@ word = "w" * count("collected") + ("new" if NEW else "old")
 def test_passes(name): pass
 @pytest.mark.parametrize("name", [word])
 def test_breaks(name): assert not NEW
-@pytest.mark.parametrize("name", ["a" + word, "b" + word])
+@pytest.mark.parametrize("name", ["a" + word, "b" + word, "fixed"])
 def test_half(name):
-    if name[0] == "ab"[NEW]: raise KeyError("half")
+    if name[0] in ("bf" if NEW else "a"): raise KeyError("half")
 @pytest.mark.parametrize("dtype", ["float", "fp8" if NEW else "qint"])
 def test_dtype(dtype): pass
 )py");
@@ -310,10 +310,11 @@ def test_dtype(dtype): pass
   EXPECT_THAT(effects,
               testing::IsSupersetOf(Effects{{"test_passes[wnew]", kSame},
                                             {"test_breaks[wnew]", kBreaks},
+                                            {"test_half[fixed]", kBreaks},
                                             {"test_half[bwnew]", "passed failed still-fails"},
                                             {"test_dtype[qint]", "passed not-run stops-running"}}))
       << outputs;
-  EXPECT_THAT(outputs.out, HasSubstr("Of 8 tests, starts failing: 1; stops running: 1;"));
+  EXPECT_THAT(outputs.out, HasSubstr("Of 9 tests, starts failing: 2; stops running: 1;"));
 }
 
 TEST_F(SuiteUpgrade, TheCauseOfADoctestIsItsOwnException) {

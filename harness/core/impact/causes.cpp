@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "impact/test_changes.hpp"
 #include "impact/test_index.hpp"
 #include "judge/failure_signature.hpp"
 
@@ -32,7 +33,7 @@ std::string key_of(const std::string& test, const TestFailure& failed) {
     const Frame& innermost = failed.failure.stack.back();
     key += fmt::format("\n{}:{}", innermost.file, innermost.line);
   } else if (failed.outcome == Outcome::kCrashed && failed.failure.chain.empty()) {
-    key += "\n" + test.substr(0, test.find('['));
+    key += "\n" + function_of(test);
   }
   return key;
 }

@@ -76,7 +76,8 @@ TestChange change_between(TestResult before, TestResult after, bool was_left_out
   return change;
 }
 
-// Chance decides which of a function's random parameters meet a failure that it already had.
+// Chance decides which of a function's random parameters meet a failure that it already had. A
+// test that has one id on both versions may have fixed parameters, and so keeps its effect.
 void keep_old_failures_old(std::vector<TestChange>& changes,
                            const std::set<std::string>& functions) {
   std::map<std::string, TestResult> old;
@@ -86,6 +87,7 @@ void keep_old_failures_old(std::vector<TestChange>& changes,
                         std::back_inserter(old[function_of(each.id())].failures));
   }
   for (TestChange& each : changes) {
+    if (each.before.id == each.after.id) continue;
     const auto found = old.find(function_of(each.id()));
     const auto is_old = [&](const TestFailure& failure) {
       return has_failure(found->second, failure);
