@@ -15,7 +15,7 @@ namespace torchrepro {
 class FakeWarmInterpreter : public WarmInterpreter {
  public:
   [[nodiscard]] std::unique_ptr<Child> fork(const Command& /*command*/,
-                                            const fs::path& /*log*/) const override {
+                                            const Streams& /*streams*/) const override {
     throw Error("the fake executor forks nothing");
   }
   void kill() const override {}

@@ -34,7 +34,7 @@ struct BisectOptions {
   int repeat = 0;
   std::optional<double> confidence;
   bool nightlies = false;
-  std::string repo;
+  ProofOptions proof;
   bool no_confirm = false;
   bool no_prefetch = false;
   bool restart = false;
@@ -80,11 +80,12 @@ BisectSettings bisect_settings_of(const BisectOptions& options) {
       .across_sources = options.sampling.across_sources,
       .nightlies = options.nightlies || !options.target.index_url.empty(),
       .confirms = !options.no_confirm,
-      .repository =
-          fs::is_directory(options.repo) ? absolute_path(options.repo).string() : options.repo};
+      .repository = options.proof.repo,
+      .proof = proof_settings_of(options.proof)};
+  if (!settings.proof.clone.empty()) settings.repository = settings.proof.clone;
   if (!options.target.torch.empty()) settings.limits = parse_requests(options.target.torch);
   // Whoever can reach PyTorch's index can reach its repository; another index may mean no network.
-  if (options.repo.empty() && options.target.index_url.empty())
+  if (options.proof.repo.empty() && options.target.index_url.empty())
     settings.repository = kPyTorchRepository;
   return settings;
 }
@@ -180,7 +181,7 @@ int run_bisect(const Project& project, BisectOptions options) {
     if (!options.test.empty()) each.tests.only = {options.test};
   }
   selection = one_cell_of(target, selection);
-  const BisectSettings settings = bisect_settings_of(options);
+  BisectSettings settings = bisect_settings_of(options);
   EnvironmentSettings environments = environment_settings_of(options.target);
   if (!options.json.empty() && options.json == options.report)
     throw UsageError("--json and --report name the same file");
@@ -204,6 +205,7 @@ int run_bisect(const Project& project, BisectOptions options) {
   if (environments.project) local.environments.choose({settings.good, settings.bad});
   Journal journal(results_folder() / "bisections",
                   search_key(repeating_command(options), target.front()), options.restart);
+  settings.patch_file = results_folder() / "bisections" / std::to_string(local.runner.run_id()) / "revert.patch";
   const BisectContext context{.target = &target,
                               .selection = selection,
                               .manager = &local.environments,
@@ -273,8 +275,7 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
       ->type_name("P");
   command.add_flag("--nightlies", options.nightlies,
                    "Continue the search in the nightly builds; --index-url implies it");
-  add_text(command, "--repo", "REPO", options.repo,
-           "A clone or URL of PyTorch's repository, used to find each nightly's commit on main");
+  add_proof_options(command, options.proof);
   add_target_options(command, invocation, options.target);
   add_json(command, options.json);
   add_text(command, "--report", "FILE", options.report,

@@ -7,6 +7,7 @@
 
 #include "commands/commands.hpp"
 #include "options/matrix_options.hpp"
+#include "options/proof_options.hpp"
 #include "options/sampling_options.hpp"
 
 namespace torchrepro::cli {
@@ -52,5 +53,6 @@ void add_index_url(CLI::App& command, std::string& index_url);
 void add_target_options(CLI::App& command, Invocation& invocation, TargetOptions& options);
 void add_tolerance(CLI::App& command, std::optional<double>& rtol, std::optional<double>& atol);
 void add_sampling_options(CLI::App& command, SamplingOptions& options);
+void add_proof_options(CLI::App& command, ProofOptions& options);
 
 }  // namespace torchrepro::cli

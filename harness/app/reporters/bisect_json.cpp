@@ -1,6 +1,7 @@
 #include "json/benchmark_json.hpp"
 #include "json/result_json.hpp"
 #include "reporters/bisect_report.hpp"
+#include "reporters/proof_report.hpp"
 
 namespace torchrepro {
 namespace {
@@ -87,6 +88,7 @@ Json bisect_result_to_json(const BisectResult& result, const NextSteps& steps,
   add_boundary(result.boundary.value_or(BoundaryReport()), json);
   json["probes"] = probes_to_json(result.probes);
   json["confirmations"] = probes_to_json(result.confirmations);
+  add_proof_fields(result.boundary ? std::optional(result.boundary->cause) : std::nullopt, json);
   json["notes"] = result.notes;
   json["command"] = steps.repeat;
   json["report"] = report.string();

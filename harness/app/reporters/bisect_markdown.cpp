@@ -4,6 +4,7 @@
 #include "reporters/bisect_phrases.hpp"
 #include "reporters/bisect_report.hpp"
 #include "reporters/markdown.hpp"
+#include "reporters/proof_report.hpp"
 #include "util/text_decoder.hpp"
 
 namespace torchrepro {
@@ -61,7 +62,12 @@ std::string boundary_sections(const BisectResult& result) {
     text += "\n### The failure on " + markdown::text(boundary.first_bad.result.key.torch) + "\n\n" +
             markdown::block("", failure_text(*failure));
   }
-  text += "\n### What changed in torch\n";
+  if (boundary.cause.proof) {
+    return text + proof_markdown(*boundary.cause.proof, boundary.first_bad.result.key.torch,
+                                 boundary.last_good.result.key.torch);
+  }
+  if (!boundary.explanation.hunks.empty() || !boundary.explanation.remarks.empty())
+    text += "\n### What changed in torch\n";
   for (const std::string& remark : boundary.explanation.remarks)
     text += "\n" + markdown::text(remark) + "\n";
   if (!boundary.explanation.hunks.empty())

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "judge/normalize_message.hpp"
+#include "reporters/proof_report.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -85,6 +86,7 @@ std::vector<Strings> boundary_facts(const BisectResult& result) {
       boundary.cost ? Strings{"Cost", boundary.cost->text}
                     : Strings{result.is_value ? "Value" : "Failure", boundary.first_bad.reason},
       {"Test", result.test},
+      {"Cause", cause_phrase(boundary.cause)},
       {"Not tried", join(boundary.untried, ", ")},
       {"Unusable", join(unusable_between(result), ", ")},
       {"Also differs", differences_text(result)},

@@ -3,6 +3,7 @@
 #include "reporters/bisect_phrases.hpp"
 #include "reporters/bisect_report.hpp"
 #include "reporters/output.hpp"
+#include "reporters/proof_report.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -20,6 +21,7 @@ std::string render_hunk(const Hunk& hunk, Style style) {
 
 std::string render_explanation(const Explanation& explanation, Style style) {
   constexpr size_t kScreenful = 32;
+  if (explanation.hunks.empty() && explanation.remarks.empty()) return "";
   std::string text;
   for (const std::string& remark : explanation.remarks) text += "  " + printable(remark) + "\n";
   size_t shown = 0;
@@ -61,11 +63,16 @@ std::string render_bisect_result(const BisectResult& result, const NextSteps& st
             printable(steps.sweep) + "\n";
   }
   if (!result.boundary) return text;
-  text += render_explanation(result.boundary->explanation, style);
+  const BoundaryReport& boundary = *result.boundary;
+  const std::optional<Proof>& proof = boundary.cause.proof;
+  text += proof ? render_proof(*proof, boundary.first_bad.result.key.torch,
+                               boundary.last_good.result.key.torch, style)
+                : render_explanation(boundary.explanation, style);
   if (!steps.diff.empty())
     text += "\nTo find the call that computes something else:\n  " + printable(steps.diff) + "\n";
   text += "\nReport: " + printable(path_to_show(report).string()) + "\n";
-  if (const int64_t cell = result.boundary->first_bad.result.id; cell != 0) {
+  if (proof) text += "Patch:  " + printable(path_to_show(proof->patch_file).string()) + "\n";
+  if (const int64_t cell = boundary.first_bad.result.id; cell != 0) {
     text += fmt::format("Logs:   torchrepro show --cell {}\n", cell);
   }
   return text;

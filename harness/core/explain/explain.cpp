@@ -31,11 +31,12 @@ class Explainer {
     const std::optional<Failure>& failure = request_->failed->judgement.failure;
     if (!request_->is_python) return {.remarks = {remark_on_cpp(failure)}};
     if (failure) follow(*failure);
-    Strings compiled;
-    if (best_score() < kStrongScore && !has_missing_name_) compiled = follow_calls();
+    const bool is_pointed_to = best_score() >= kStrongScore || has_missing_name_;
+    if (!is_pointed_to && request_->proved.empty()) follow_calls();
+    weigh_by_trials();
     keep_the_likeliest();
+    explanation_.stands_out = best_score() >= kStrongScore || has_missing_name_;
     explanation_.remarks.resize(std::min(explanation_.remarks.size(), kMaxRemarks));
-    remark_on_compiled_code(compiled);
     remark_on_syntax_errors(request_->good);
     remark_on_syntax_errors(request_->bad);
     return explanation_;
@@ -52,7 +53,7 @@ class Explainer {
       if (frame->file.find("libtorch") != std::string::npos)
         add_once(functions, shortened(frame->function.substr(0, frame->function.find('(')), 80));
     }
-    return "The change is in compiled code, whose source is not installed." +
+    return "The change is in LibTorch, whose source is not installed." +
            (functions.empty() ? "" : " Look for " + join(functions, ", ") + ".");
   }
 
@@ -72,15 +73,30 @@ class Explainer {
       examine(suspects_named_in(cause.message, good_, bad_));
   }
 
-  // Examines the Python functions that the target calls, and returns the compiled ones.
-  Strings follow_calls() {
-    const std::vector<Call> calls = request_->calls_on(false);
-    examine(suspects_called(calls, failing_files_, good_, false));
-    const std::optional<Outcome> outcome = request_->failed->judgement.outcome;
-    if (outcome != Outcome::kCrashed && outcome != Outcome::kTimedOut) {
-      examine(suspects_called(request_->calls_on(true), failing_files_, bad_, true));
+  void follow_calls() {
+    examine(suspects_called(request_->calls_on(false), failing_files_, good_, false));
+    examine(suspects_called(request_->calls_on(true), failing_files_, bad_, true));
+  }
+
+  // Puts the definitions of a proof first, and those whose revert changed nothing last.
+  void weigh_by_trials() {
+    for (const RevertedDefinition& each : request_->proved) {
+      if (each.action != "replaced") continue;
+      for (const Place& place : bad_.definitions_in(each.file, each.name))
+        examine({{.reason = Reason::kCalled, .place = place}});
     }
-    return compiled_among(calls);
+    for (Hunk& hunk : explanation_.hunks) {
+      const auto holds_it = [&hunk](const RevertedDefinition& each) {
+        return hunk.file == "torch/" + each.file && (hunk.function + ".").starts_with(each.name + ".");
+      };
+      constexpr double kAboveAnyGuess = 100;
+      if (std::ranges::any_of(request_->proved, holds_it)) {
+        hunk.score += kAboveAnyGuess;
+      } else if (std::ranges::any_of(request_->ruled_out, holds_it)) {
+        hunk.score = std::min(hunk.score, kStrongScore / 2);
+        hunk.why += ", but reverting it does not help";
+      }
+    }
   }
 
   void examine(const std::vector<Suspect>& suspects) {
@@ -186,27 +202,6 @@ class Explainer {
         kept.push_back(hunk);
     }
     hunks = kept;
-  }
-
-  void remark_on_compiled_code(Strings compiled) {
-    constexpr size_t kMaxNames = 12;
-    compiled.resize(std::min(compiled.size(), kMaxNames));
-    const std::string names =
-        compiled.empty() ? "" : " The script calls " + join(compiled, ", ") + ".";
-    const bool is_weak = best_score() < kStrongScore && !has_missing_name_;
-    if (is_weak && !explanation_.hunks.empty()) {
-      explanation_.remarks.push_back(
-          "Python code that ran has changed, but no change stands out. It may also be in compiled "
-          "code." +
-          names);
-    } else if (is_weak) {
-      explanation_.remarks.push_back(
-          "No change stands out in the Python code that ran, so it is probably in compiled code." +
-          names);
-    } else if (!names.empty()) {
-      explanation_.remarks.push_back(
-          "No traceback points to these, and the change may be in compiled code." + names);
-    }
   }
 
   void remark_on_syntax_errors(const TorchSource& torch) {

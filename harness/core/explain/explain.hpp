@@ -7,6 +7,7 @@
 
 #include "explain/source_tree.hpp"
 #include "types/explanation.hpp"
+#include "types/proof.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
@@ -23,8 +24,12 @@ struct ExplainRequest {
   const Result* failed = nullptr;  // The bad version's result is a pass if only a value changed.
   bool is_python = true;
 
-  // Runs the target again and returns the functions that it calls. This is used only if the
-  // traceback and the message lead to no strong candidate.
+  // Reverting the first of these mends the target, and reverting the second does not.
+  std::vector<RevertedDefinition> proved;
+  std::vector<RevertedDefinition> ruled_out;
+
+  // Returns the functions that the target calls. This is used only if the traceback and the
+  // message lead to no strong candidate.
   std::function<std::vector<Call>(bool bad_side)> calls_on;
 };
 

@@ -119,11 +119,8 @@ TEST_F(Explain, AChangedValueIsLookedForInWhatWasCalled) {
   ASSERT_EQ(found.hunks.size(), 1U);
   EXPECT_EQ(found.hunks[0].function, "used");
 
-  calls = {
-      {.function = at("a.py", 5, "same"), .depth = 1},
-      {.function = {.function = "<method 'clamp' of 'torch._C.TensorBase' objects>"}, .depth = 1}};
-  EXPECT_THAT(of(std::nullopt).remarks, ElementsAre(AllOf(HasSubstr("probably in compiled code"),
-                                                          HasSubstr("Tensor.clamp"))));
+  calls = {{.function = at("a.py", 5, "same"), .depth = 1}};
+  EXPECT_THAT(of(std::nullopt).hunks, IsEmpty());
 }
 
 }  // namespace

@@ -187,18 +187,4 @@ std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strin
   return suspects;
 }
 
-Strings compiled_among(const std::vector<Call>& calls) {
-  static const Pattern method(R"(^<method '(\w+)' of 'torch\._C\._?TensorBase')");
-  static const Pattern function(R"(^<built-in method (torch\.[\w.]+)>)");
-  Strings names;
-  for (const Call& call : calls) {
-    if (call.depth != 1) continue;
-    if (const auto name = method.groups_in(call.function.function))
-      add_once(names, "Tensor." + name->front());
-    if (const auto name = function.groups_in(call.function.function))
-      add_once(names, name->front());
-  }
-  return names;
-}
-
 }  // namespace torchrepro

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "explain/source_tree.hpp"
-#include "types/observation.hpp"
+#include "types/exception.hpp"
 
 namespace torchrepro {
 
@@ -38,8 +38,5 @@ std::vector<Suspect> suspects_named_in(const std::string& message, SourceTree& g
 // it is called.
 std::vector<Suspect> suspects_called(const std::vector<Call>& calls, const Strings& failing_files,
                                      SourceTree& tree, bool on_bad_side);
-
-// Returns the compiled functions that the target called directly, such as "Tensor.clamp".
-Strings compiled_among(const std::vector<Call>& calls);
 
 }  // namespace torchrepro

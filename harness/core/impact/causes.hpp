@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "impact/effect.hpp"
+#include "types/proof.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
@@ -26,6 +27,7 @@ struct FailureCause {
   std::string last_good;
   std::string first_bad;
   std::string bisect_note;  // This says why there is no boundary, or which versions were unusable.
+  std::optional<ProofOutcome> proof;
 };
 
 // Returns the innermost frame of the user's own code, in the innermost exception that has one.

@@ -70,6 +70,9 @@ class Search {
   // Probes one candidate outside any search.
   Answer check(size_t candidate);
 
+  // Returns how many passes in a row make a version good.
+  [[nodiscard]] int passes_to_trust() const;
+
   [[nodiscard]] bool is_flaky() const { return evidence().passes > 0; }
   [[nodiscard]] double confidence(const CandidateOrder& order, size_t last_good) const;
 
@@ -80,7 +83,6 @@ class Search {
   [[nodiscard]] std::optional<size_t> pick(const CandidateOrder& order,
                                            const Answers& answers) const;
   [[nodiscard]] FailureCounts evidence() const;
-  [[nodiscard]] int passes_to_trust() const;
   [[nodiscard]] bool is_settled(const CandidateOrder& order, size_t last_good) const;
   void announce(const CandidateOrder& order, Answers answers, size_t place);
   void run_once(size_t candidate);

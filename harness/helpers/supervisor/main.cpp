@@ -1,8 +1,8 @@
 // The supervisor is the parent of each process that the harness starts. It is a subreaper in its
 // own session, so every descendant stays below it and dies with it, even if the harness is killed.
 //
-//   cell-keeper            starts the program that the request names
-//   cell-keeper PID PIPE   supervises a child that this process forked before its exec
+//   cell-keeper                   starts the program that the request names
+//   cell-keeper PID PIPE [PIPE]   supervises a child that this process forked before its exec
 //
 // The request comes over a socket, so that `pkill -f torchrepro` does not match the supervisor.
 
@@ -110,7 +110,8 @@ int supervise(const std::vector<std::string>& arguments) {
   } else if (arguments.empty()) {
     error = start(request, supervised);
   } else {
-    supervised = {.pid = std::stoi(arguments.at(0)), .pipes = {std::stoi(arguments.at(1)), -1}};
+    const int errors = arguments.size() > 2 ? std::stoi(arguments[2]) : -1;
+    supervised = {.pid = std::stoi(arguments.at(0)), .pipes = {std::stoi(arguments.at(1)), errors}};
   }
   send_all(kSocket, &error, sizeof error);
   if (error != 0) {

@@ -105,10 +105,6 @@ void add_event(const Json& event, ChannelReport& channel) {
   } else if (kind == "raised" || kind == "test-failed") {
     channel.raised.push_back(
         {.chain = event.at("chain"), .time = event.at("time"), .test = event.value("test", "")});
-  } else if (kind == "calls") {
-    for (const auto& call : event.at("calls")) {
-      channel.calls.push_back({.function = call, .depth = call.at("depth")});
-    }
   } else if (kind == "end") {
     channel.cpu_seconds = event.at("cpu");
     channel.files = event.at("files");

@@ -9,6 +9,7 @@
 #include "types/comparison.hpp"
 #include "types/explanation.hpp"
 #include "types/probe_counts.hpp"
+#include "types/proof.hpp"
 #include "types/result.hpp"
 
 namespace torchrepro {
@@ -55,6 +56,7 @@ struct BoundaryReport {
   std::optional<Flakiness> flakiness;
   std::optional<CommitRange> commits;
   Explanation explanation;
+  ProofOutcome cause;
 };
 
 struct BisectResult {

@@ -12,6 +12,12 @@ struct Frame {
   std::string function;
 };
 
+// One of torch's functions that a traced run called.
+struct Call {
+  Frame function;  // The line is that of its definition.
+  int depth = 0;   // The target's own calls have depth 1, and those of torch's imports have 0.
+};
+
 struct Exception {
   std::string type;
   std::string module;  // For C++, this is the namespace.

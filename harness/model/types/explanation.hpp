@@ -22,6 +22,7 @@ struct Hunk {
 struct Explanation {
   std::vector<Hunk> hunks;  // The likeliest cause comes first.
   Strings remarks;
+  bool stands_out = false;  // The first hunk, or a name that has gone, is a strong suspect.
 };
 
 }  // namespace torchrepro

@@ -34,12 +34,6 @@ struct Raised {
   std::string test;  // This is the id of the test, or "" for a subprocess.
 };
 
-// One of torch's functions that the user's code reached. A compiled one has no file.
-struct Call {
-  Frame function;
-  int depth = 0;  // A direct call has depth 1.
-};
-
 // What the test runners inside a rank reported of their runs as a whole.
 struct SuiteReport {
   int unfinished = 0;       // This many runs began and did not end.
@@ -61,7 +55,6 @@ struct ChannelReport {
   double raised_at = 0;
   std::string fixture_error;
   std::vector<Raised> raised;
-  std::vector<Call> calls;
   bool ran_a_test = false;
   Strings skipped_tests;
   std::string unforkable;  // This says why the rank has to be a new process.

@@ -51,6 +51,9 @@ Variables CaseLauncher::settings() const {
   if (launch_.cell.target->language == Language::kPython) {
     std::string& path = settings["PYTHONPATH"];
     path = (fixtures_folder() / "python").string() + (path.empty() ? "" : ":" + path);
+    // A trial's edits and trace must also reach the subprocesses, through sitecustomize.
+    if (settings.contains("TORCHREPRO_EDITS") || settings.contains("TORCHREPRO_TRACE"))
+      path.insert(0, (fixtures_folder() / "startup").string() + ":");
   }
   return settings;
 }

@@ -40,7 +40,7 @@ Rank::Rank(Command command, const fs::path& log, CaptureOptions capture_options,
   set_all(command.variables, {{"TORCHREPRO_CHANNEL", channel_},
                               {"TORCHREPRO_STACK", stack_},
                               {"TORCHREPRO_UNWINDER", beside_the_harness("native-stack.so")}});
-  child_ = start ? start(command, log) : std::make_unique<Child>(command, streams_);
+  child_ = start ? start(command, streams_) : std::make_unique<Child>(command, streams_);
 }
 
 // The rank wrote its events itself, so they have not been redacted as its log has.

@@ -34,7 +34,7 @@ struct CaptureOptions {
 };
 
 // Starts a rank in another way than as a new process, such as by forking a warm interpreter.
-using Starter = std::function<std::unique_ptr<Child>(const Command&, const fs::path& log)>;
+using Starter = std::function<std::unique_ptr<Child>(const Command&, const Streams&)>;
 
 // Runs one command for each rank, with its log and channel in `folder`. Throws Error.
 Observation run_ranks(const std::vector<Command>& commands, const fs::path& folder,

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "execute/launcher.hpp"
+#include "execute/torchrun.hpp"
 #include "host/files.hpp"
 #include "host/locations.hpp"
 #include "supervisor/protocol.hpp"
@@ -37,12 +38,39 @@ void send_with_descriptor(int socket, std::string message, int descriptor) {
     throw ChildLost("cannot send the fork request to the warm interpreter");
 }
 
+// Returns `SCRIPT ARG...` or `-m MODULE ARG...`. Throws Error if the command is not a Python's.
+Strings python_words(const Command& command, const fs::path& interpreter) {
+  static const Pattern python(R"(^python[\d.]*$)");
+  static const Pattern starts_python(R"(^#![^\n]*python|^#!/bin/sh\n'''exec')");
+  Strings words = command.arguments;
+  const fs::path program = words.front();
+  if (program != interpreter && program.parent_path() != interpreter.parent_path())
+    throw Error("the command is no program of the environment");
+  if (program != interpreter && !python.found_in(program.filename().string())) {
+    if (!starts_python.found_in(read_file(program))) throw Error("the command is no Python script");
+    return words;
+  }
+  words.erase(words.begin(), words.begin() + (words.size() > 1 && words[1] == "-u" ? 2 : 1));
+  if (words.empty() || (words.front().starts_with('-') && words.front() != "-m"))
+    throw Error("the command gives Python an option");
+  return words;
+}
+
+Variables variables_before_the_fork(const LaunchSettings& launch) {
+  if (launch.cell.target->traits.is_isolated) return CaseLauncher(launch).variables();
+  Command command = PlainLauncher(launch).rank_command(0, 0);
+  python_words(command, launch.cell.environment().interpreter);
+  for (const auto& [name, value] : torchrun_variables(0, 1, 0)) command.variables.erase(name);
+  command.variables.erase("TORCHREPRO_TORCH");  // Each rank starts to report by itself.
+  return command.variables;
+}
+
 class WarmPython : public WarmInterpreter {
  public:
   WarmPython(const Cell& cell, const Variables& passed_on);
 
   [[nodiscard]] std::unique_ptr<Child> fork(const Command& command,
-                                            const fs::path& log) const override;
+                                            const Streams& streams) const override;
   void kill() const override { process_->signal_group(SIGKILL); }
   [[nodiscard]] double seconds() const override { return seconds_; }
 
@@ -50,6 +78,8 @@ class WarmPython : public WarmInterpreter {
   std::string await_answer(double timeout);
 
   TempFolder scratch_;
+  bool is_for_a_case_;
+  fs::path interpreter_;
   Variables variables_;
   Descriptor socket_{-1};
   std::unique_ptr<Child> process_;
@@ -57,8 +87,10 @@ class WarmPython : public WarmInterpreter {
 };
 
 WarmPython::WarmPython(const Cell& cell, const Variables& passed_on)
-    : variables_(CaseLauncher({.cell = cell, .passed_on = passed_on, .scratch = scratch_.path()})
-                     .variables()) {
+    : is_for_a_case_(cell.target->traits.is_isolated),
+      interpreter_(cell.environment().interpreter),
+      variables_(variables_before_the_fork(
+          {.cell = cell, .passed_on = passed_on, .scratch = scratch_.path()})) {
   const double began = monotonic_seconds();
   Command command{.arguments = {cell.environment().interpreter, "-u", "-m", "torchrepro._warm",
                                 beside_the_harness(supervisor::kProgramName), "torch"},
@@ -94,10 +126,14 @@ std::string WarmPython::await_answer(double timeout) {
   throw Error(fmt::format("its imports took more than {} s", timeout));
 }
 
-std::unique_ptr<Child> WarmPython::fork(const Command& command, const fs::path& log) const {
-  const Strings arguments(command.arguments.begin() + CaseLauncher::kInterpreterWords,
-                          command.arguments.end());
-  Strings request = {command.folder, std::to_string(arguments.size())};
+std::unique_ptr<Child> WarmPython::fork(const Command& command, const Streams& streams) const {
+  const Strings arguments =
+      is_for_a_case_ ? Strings(command.arguments.begin() + CaseLauncher::kInterpreterWords,
+                               command.arguments.end())
+                     : python_words(command, interpreter_);
+  Strings request = {streams.errors.empty() ? "1" : "2",
+                     command.folder.empty() ? fs::current_path() : command.folder,
+                     std::to_string(arguments.size())};
   append(request, arguments);
   for (const auto& [name, value] : command.variables) {
     const auto known = variables_.find(name);
@@ -107,7 +143,7 @@ std::unique_ptr<Child> WarmPython::fork(const Command& command, const fs::path& 
   const auto ask = [&](int supervisor_socket) {
     send_with_descriptor(socket_.get(), join(request, {"\0", 1}), supervisor_socket);
   };
-  return std::make_unique<Child>(ask, log);
+  return std::make_unique<Child>(ask, streams);
 }
 
 }  // namespace

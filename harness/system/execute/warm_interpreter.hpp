@@ -20,7 +20,7 @@ class WarmInterpreter {
 
   // Forks a rank that behaves as if `command` had been started.
   [[nodiscard]] virtual std::unique_ptr<Child> fork(const Command& command,
-                                                    const fs::path& log) const = 0;
+                                                    const Streams& streams) const = 0;
 
   // Kills the interpreter, its ranks, and every process that those have left behind.
   virtual void kill() const = 0;
@@ -32,7 +32,8 @@ class WarmInterpreter {
 // Cells with the same key can share an interpreter, because their imports would do the same.
 std::string warm_interpreter_key(const Cell& cell, const Variables& passed_on);
 
-// Returns once the interpreter is ready. Throws PreloadFailure, or Error for any other failure.
+// Returns once the interpreter is ready. A plain target can have one only for trials, which
+// TORCHREPRO_PRELOAD marks, and only if its command is a Python's. Throws PreloadFailure, or Error for any other failure.
 std::shared_ptr<const WarmInterpreter> start_warm_interpreter(const Cell& cell,
                                                               const Variables& passed_on);
 

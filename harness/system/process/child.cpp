@@ -85,11 +85,11 @@ Child::Child(const Command& command, const Streams& streams) {
   await_start(name);
 }
 
-Child::Child(const Forker& fork, const fs::path& log) {
+Child::Child(const Forker& fork, const Streams& streams) {
   throw_if_interrupted();
   {
     auto [ours, theirs] = socket_pair(SOCK_STREAM);
-    supervisor::send_request(ours.get(), request_for({.variables = {}}, "", {.log = log}));
+    supervisor::send_request(ours.get(), request_for({.variables = {}}, "", streams));
     fork(theirs.get());
     socket_ = std::move(ours);
   }

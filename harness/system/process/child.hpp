@@ -45,7 +45,7 @@ class Child {
   Child(const Command& command, const Streams& streams);
   Child(const Command& command, const fs::path& output, const fs::path& errors = {})
       : Child(command, Streams{.output = output, .errors = errors}) {}
-  Child(const Forker& fork, const fs::path& log);
+  Child(const Forker& fork, const Streams& streams);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() { kill(); }

@@ -16,6 +16,7 @@ struct Sampling {
   size_t min_rounds = 0;  // A `budget` that is given overrides this.
   Strings only;           // Only these benchmarks run, or all if it is empty.
   bool fresh = false;     // Every rank is a new process, and none is forked.
+  bool stores_failure = true;
   std::optional<double> round_seconds;
   std::optional<double> step_seconds;  // This replaces the step time that the trial run finds.
   std::function<bool(const std::vector<Comparison>&)> is_enough = is_decided;

@@ -7,12 +7,9 @@
 #include "bench/comparability.hpp"
 #include "bisect/commits.hpp"
 #include "bisect/cost_prober.hpp"
-#include "envs/installed_source_tree.hpp"
-#include "explain/explain.hpp"
 #include "search/confirm.hpp"
 #include "search/remarks.hpp"
 #include "util/contains.hpp"
-#include "util/interrupt.hpp"
 
 namespace torchrepro {
 namespace {
@@ -238,7 +235,7 @@ class Bisection {
     boundary.commits = commits_between(result_.seeks_fix ? bad_facts : good_facts,
                                        result_.seeks_fix ? good_facts : bad_facts,
                                        settings_->repository, *context_->status);
-    boundary.explanation = explain_boundary(good, bad, boundary.first_bad.result);
+    look_for_cause(good, bad, boundary);
   }
 
   void confirm(BoundaryReport& boundary) {
@@ -259,32 +256,23 @@ class Bisection {
     conclude_confirmation(plan, result_.confirmations, boundary);
   }
 
-  Explanation explain_boundary(size_t good, size_t bad, const Result& failed) {
-    for (const size_t side : {good, bad}) {
-      const PreparedEnvironment& prepared = prober_.prepared(side);
-      if (!prepared.environment)
-        return {.remarks = {"The sources cannot be compared: " + prepared.error}};
-    }
-    const auto side_of = [this](size_t candidate) {
-      const PreparedEnvironment& prepared = prober_.prepared(candidate);
-      return TorchSource{
-          .label = prepared.label,
-          .tree = std::make_shared<InstalledSourceTree>(prepared.environment->torch_folder,
-                                                        prepared.environment->interpreter)};
-    };
-    const auto calls_on = [&](bool bad_side) { return prober_.calls_on(bad_side ? bad : good); };
-    try {
-      return explain({.good = side_of(good),
-                      .bad = side_of(bad),
-                      .bad_is_older = result_.seeks_fix,
-                      .failed = &failed,
-                      .is_python = context_->target->front().language != Language::kCpp,
-                      .calls_on = calls_on});
-    } catch (const Error& problem) {
-      // The boundary has been found, and is worth reporting without an explanation.
-      throw_if_interrupted();
-      return {.remarks = {std::string("The sources cannot be compared: ") + problem.what()}};
-    }
+  void look_for_cause(size_t good, size_t bad, BoundaryReport& boundary) {
+    const Criterion& criterion = prober_.criterion();
+    CauseRequest request{.good = prober_.cell_on(good),
+                         .bad = prober_.cell_on(bad),
+                         .failed = boundary.first_bad.result,
+                         .bad_is_older = result_.seeks_fix,
+                         .test = criterion.follows_test ? criterion.test : "",
+                         .answer = [criterion](const Sample& run) { return criterion.answer(run); },
+                         .passes = search_.passes_to_trust(),
+                         .settings = settings_->proof,
+                         .commits = boundary.commits,
+                         .patch_file = settings_->patch_file};
+    if (cost_prober_) request.cost_of = std::bind_front(&CostProber::answer_for, &*cost_prober_);
+    FoundCause found = find_cause(request, *context_->runner, *context_->status);
+    if (!found.outcome.note.empty()) result_.notes.push_back(found.outcome.note);
+    boundary.cause = std::move(found.outcome);
+    boundary.explanation = std::move(found.explanation);
   }
 
   const BisectContext* context_;

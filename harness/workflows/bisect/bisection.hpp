@@ -3,6 +3,7 @@
 
 #include "bench/sampler.hpp"
 #include "bisect/prober.hpp"
+#include "prove/find_cause.hpp"
 #include "search/search.hpp"
 #include "types/bisect_result.hpp"
 
@@ -21,6 +22,8 @@ struct BisectSettings {
   bool confirms = true;
   bool explains = true;
   std::string repository;  // This is PyTorch's git repository, or "" to fetch nothing.
+  ProofSettings proof;
+  fs::path patch_file;  // A proof's patch is written here.
 };
 
 // Throws UsageError for a wrong setting, and Error after a failure or an interrupt.

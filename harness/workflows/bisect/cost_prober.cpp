@@ -88,13 +88,26 @@ bool CostProber::check_ends(const std::string& measure_name, BisectResult& resul
   return change_.has_value();
 }
 
-Cost CostProber::cost_of(size_t candidate) {
-  if (candidate == good_) return {.answer = Answer::kGood};
+Sampling CostProber::until_answered() const {
   Sampling sampling = sampling_;
   sampling.is_enough = [this](const std::vector<Comparison>& comparisons) {
     return change_->reading_in(comparisons) == nullptr ||
            change_->answer(comparisons) != Answer::kUnusable;
   };
+  return sampling;
+}
+
+Answer CostProber::answer_for(const Cell& edited) {
+  Sampling sampling = until_answered();
+  sampling.stores_failure = false;
+  const BenchmarkRun run =
+      sample({prober_->cell_on(good_), edited}, sampling, *context_->runner, *context_->status);
+  return change_->answer(run.comparisons);
+}
+
+Cost CostProber::cost_of(size_t candidate) {
+  if (candidate == good_) return {.answer = Answer::kGood};
+  const Sampling sampling = until_answered();
   const BenchmarkRun run = measure(good_, candidate, sampling);
   if (candidate == bad_) return {.answer = Answer::kBad, .reason = reason_in(run)};
   const Answer answer = change_->answer(run.comparisons);

@@ -25,10 +25,14 @@ class CostProber {
   // Benchmarks a candidate that passes against the good end.
   Cost cost_of(size_t candidate);
 
+  // Does the same for a cell on an edited torch, and stores nothing.
+  Answer answer_for(const Cell& edited);
+
   // Compares the boundary's two sides with each other.
   void describe(size_t last_good, size_t first_bad, BisectResult& result);
 
  private:
+  [[nodiscard]] Sampling until_answered() const;
   BenchmarkRun measure(size_t base, size_t other, const Sampling& sampling);
   [[nodiscard]] std::string reason_in(const BenchmarkRun& run) const;
 

@@ -2,25 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "execute/ranks.hpp"
 #include "host/locations.hpp"
 #include "host/source_files.hpp"
+#include "run/sample.hpp"
 #include "util/contains.hpp"
 #include "util/interrupt.hpp"
 
 namespace torchrepro {
-namespace {
-
-Sample sample_of(const Result& result) {
-  constexpr size_t kMaxOutputBytes = 8U << 20U;
-  Sample sample{.result = result, .log = log_of(result)};
-  for (const std::string& log : sample.passed() ? result.provenance.logs : Strings()) {
-    sample.outputs.push_back(read_tail(output_file(results_folder() / log), kMaxOutputBytes));
-  }
-  return sample;
-}
-
-}  // namespace
 
 size_t Prober::add(const ResolvedTorch& choice) {
   for (size_t i = 0; i < entries_.size(); ++i) {
@@ -49,7 +37,7 @@ void Prober::load_from_journal(size_t candidate) {
     if (!stored || (!stored->result.provenance.logs.empty() &&
                     !fs::exists(results_folder() / stored->result.provenance.logs.front())))
       continue;
-    entry.samples.push_back(sample_of(stored->result));
+    entry.samples.push_back(sample_of(stored->result, results_folder()));
     entry.samples.back().resumed = true;
   }
 }
@@ -77,17 +65,11 @@ const Sample& Prober::sample(size_t candidate, int number) {
       running.emplace(*context_.status, "running on torch " + cell.torch->label);
     const Result result = context_.runner->run(cell);
     throw_if_interrupted();
-    entry.samples.push_back(sample_of(result));
+    entry.samples.push_back(sample_of(result, results_folder()));
     // A resumed search retries any result that has no outcome, such as a failed install.
     if (result.id != 0 && result.judgement.outcome) context_.journal->add(entry.key, result.id);
   }
   return entry.samples[number];
-}
-
-std::vector<Call> Prober::calls_on(size_t candidate) {
-  const Cell cell = cell_on(candidate);
-  const Activity tracing(*context_.status, "tracing the calls into torch " + cell.torch->label);
-  return context_.runner->calls_of(cell);
 }
 
 const Sample& Prober::sample_showing(size_t candidate, Answer answer) const {

@@ -38,10 +38,9 @@ class Prober : public ProbeRunner {
     return entries_[candidate].samples;
   }
 
-  // These four functions install the candidate's torch if it is missing.
+  // These three functions install the candidate's torch if it is missing.
   const PreparedEnvironment& prepared(size_t candidate);
   const Sample& sample(size_t candidate, int number);
-  std::vector<Call> calls_on(size_t candidate);
   Cell cell_on(size_t candidate);
 
   void judge_by(Criterion criterion) { criterion_ = std::move(criterion); }

@@ -6,6 +6,7 @@
 #include "catalog/plain_target.hpp"
 #include "diff/recording_folder.hpp"
 #include "judge/failure_signature.hpp"
+#include "util/contains.hpp"
 #include "util/interrupt.hpp"
 
 namespace torchrepro {
@@ -17,15 +18,11 @@ constexpr double kReplayTimeout = 3600;
 
 class ProgramDiff {
  public:
-  ProgramDiff(LocalRunner& local, const DiffSettings& settings, Status& status)
-      : local_(&local), settings_(&settings), status_(&status) {}
+  ProgramDiff(Runner& runner, const DiffSettings& settings, Status& status)
+      : runner_(&runner), settings_(&settings), status_(&status) {}
 
-  DiffFindings run(const Case& target, const fs::path& scripts) {
+  DiffFindings run(const Cell& first, const Cell& second, const fs::path& scripts) {
     const bool compares_devices = !settings_->second;
-    // One call for both, so that a project is resolved to suit both.
-    if (settings_->second) local_->environments.choose({settings_->first, *settings_->second});
-    const Cell first = cell_on(target, settings_->first);
-    const Cell second = settings_->second ? cell_on(target, *settings_->second) : first;
     name_sides(first, second);
     if (!can_run(first) || !can_run(second) || !record(first, kFirstSide, findings_.first))
       return findings_;
@@ -58,12 +55,6 @@ class ProgramDiff {
   }
 
  private:
-  Cell cell_on(const Case& target, const TorchRequest& request) {
-    ResolvedTorch choice = local_->environments.choose({request}).front();
-    const PreparedEnvironment torch = local_->environments.prepare(std::move(choice));
-    return local_->runner.with_dependencies(plan({target}, {torch}, settings_->selection).front());
-  }
-
   void name_sides(const Cell& first, const Cell& second) {
     findings_.first = {.name = first.torch->label, .run = {.key = first.key()}};
     findings_.second = {.name = second.torch->label, .run = {.key = second.key()}};
@@ -98,7 +89,7 @@ class ProgramDiff {
     watched.traits.can_reuse = false;
     cell.target = share(std::move(watched));
     // A program that is stopped on purpose has no verdict that is worth keeping.
-    own.run = settings_->steps > 0 ? local_->runner.try_once(cell) : local_->runner.run(cell);
+    own.run = settings_->steps > 0 || !settings_->stores_runs ? runner_->try_once(cell) : runner_->run(cell);
     throw_if_interrupted();
     return own.run.judgement.verdict != Verdict::kError || folder_.recorded_run(side).was_stopped ||
            give_up(cell.torch->label, own.run.judgement.reason, true);
@@ -124,7 +115,7 @@ class ProgramDiff {
 
   bool replay_to_the_end(const Cell& cell, const char* side) {
     for (int start = 0; start < kMostReplayStarts; ++start) {
-      const Result result = local_->runner.try_once(cell);
+      const Result result = runner_->try_once(cell);
       if (result.judgement.verdict == Verdict::kPassed) break;
       const bool has_failed =
           result.judgement.failure && result.judgement.verdict != Verdict::kError;
@@ -137,7 +128,7 @@ class ProgramDiff {
     return true;
   }
 
-  LocalRunner* local_;
+  Runner* runner_;
   const DiffSettings* settings_;
   Status* status_;
   RecordingFolder folder_;
@@ -148,7 +139,25 @@ class ProgramDiff {
 
 DiffFindings diff_program(LocalRunner& local, const Case& target, const DiffSettings& settings,
                           const fs::path& scripts, Status& status) {
-  return ProgramDiff(local, settings, status).run(target, scripts);
+  const auto cell_on = [&](const TorchRequest& request) {
+    ResolvedTorch choice = local.environments.choose({request}).front();
+    const PreparedEnvironment torch = local.environments.prepare(std::move(choice));
+    return local.runner.with_dependencies(plan({target}, {torch}, settings.selection).front());
+  };
+  // One call for both, so that a project is resolved to suit both.
+  if (settings.second) local.environments.choose({settings.first, *settings.second});
+  const Cell first = cell_on(settings.first);
+  const Cell second = settings.second ? cell_on(*settings.second) : first;
+  return ProgramDiff(local.runner, settings, status).run(first, second, scripts);
+}
+
+Strings calls_that_differ(Runner& runner, const Cell& first, const Cell& second, Status& status) {
+  const DiffSettings settings{.second = TorchRequest(), .stores_runs = false};
+  const TempFolder scripts;
+  const DiffFindings findings = ProgramDiff(runner, settings, status).run(first, second, scripts.path());
+  Strings calls;
+  for (const CallDifference& each : findings.differences) add_once(calls, each.site.call);
+  return calls;
 }
 
 }  // namespace torchrepro

@@ -56,11 +56,11 @@ struct Runner::Batch {
   std::map<size_t, Result> results;
 };
 
-std::string log_of(const Result& result) {
+std::string log_of(const Result& result, const fs::path& results) {
   if (!result.judgement.failure || !result.judgement.failure->rank) return "";
   const auto rank = static_cast<size_t>(*result.judgement.failure->rank);
   if (rank >= result.provenance.logs.size()) return "";
-  return printable(read_tail(results_folder() / result.provenance.logs[rank], 1U << 20U));
+  return printable(read_tail(results / result.provenance.logs[rank], 1U << 20U));
 }
 
 Runner::Runner(Executor& executor, EnvironmentProvider& environments, Store& store, Status& status,
@@ -242,20 +242,6 @@ void Runner::revise(Result& result) {
 Strings Runner::problems() const {
   if (all_stored_) return {};
   return {"some results could not be stored in " + store_->folder().string()};
-}
-
-std::vector<Call> Runner::calls_of(const Cell& cell) {
-  const Cell ready = with_dependencies(cell);
-  if (!ready.runs() || ready.target->language == Language::kCpp) return {};
-  const std::optional<FileLock> machine_lock = lock_machine_shared(*status_);
-  const TempFolder logs;
-  ExecutorSettings settings = settings_.executor;
-  settings.logs = logs.path();
-  settings.passed_on["TORCHREPRO_TRACE"] = "1";
-  const Execution execution = executor_->execute(ready, {}, settings);
-  std::vector<Call> calls;
-  for (const RankReport& report : execution.observation.ranks) append(calls, report.channel.calls);
-  return calls;
 }
 
 }  // namespace torchrepro

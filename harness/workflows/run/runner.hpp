@@ -12,7 +12,7 @@
 namespace torchrepro {
 
 // Returns the end of the log of the rank that failed, or "" if no rank failed.
-std::string log_of(const Result& result);
+std::string log_of(const Result& result, const fs::path& results = results_folder());
 
 // Everything that one runner runs is one run in the store.
 class Runner {
@@ -35,9 +35,6 @@ class Runner {
 
   // Stores a result whose verdict has changed since it was stored.
   void revise(Result& result);
-
-  // Runs the cell under a profiler, and stores nothing. A process that is killed reports no calls.
-  std::vector<Call> calls_of(const Cell& cell);
 
   // Returns the cell on an environment that has its target's dependencies.
   Cell with_dependencies(const Cell& cell) { return with_dependencies(cell, *environments_); }
