@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "bisect/bisection.hpp"
-#include "commands/commands.hpp"
+#include "commands/bisect_command.hpp"
 #include "commands/flags.hpp"
 #include "envs/parse_request.hpp"
 #include "host/machine.hpp"
@@ -19,32 +19,6 @@
 
 namespace torchrepro::cli {
 namespace {
-
-struct BisectOptions {
-  TargetOptions target;
-  std::string good;
-  std::string bad;
-  int ranks = 0;
-  int gpus = 0;
-  std::string variant;
-  std::string test;
-  std::string value = "auto";
-  std::optional<double> rtol;
-  std::optional<double> atol;
-  int repeat = 0;
-  std::optional<double> confidence;
-  bool nightlies = false;
-  ProofOptions proof;
-  bool no_confirm = false;
-  bool no_prefetch = false;
-  bool restart = false;
-  std::string report;
-  std::string measure = "auto";
-  SamplingOptions sampling;
-
-  std::optional<std::string> match;
-  std::string json;
-};
 
 std::string measure_of(const BisectOptions& options) {
   Strings known = {"auto", "any", "none"};
@@ -155,8 +129,9 @@ void report_bisection(const BisectOptions& options, const BisectResult& result,
   const std::string markdown = render_markdown(result, steps, context.target->front());
   const fs::path report =
       options.report.empty() || options.report == "-" ? kept.string() + ".md" : options.report;
-  const std::string json =
-      dump_document(bisect_result_to_json(result, steps, absolute_path(report)));
+  Json document = bisect_result_to_json(result, steps, absolute_path(report));
+  document.update(options.more_json);
+  const std::string json = dump_document(document);
   write_file(kept.string() + ".md", markdown);
   write_file(kept.string() + ".json", json);
   if (!options.report.empty()) write_output(options.report, markdown);
@@ -164,6 +139,8 @@ void report_bisection(const BisectOptions& options, const BisectResult& result,
   const Terminal terminal({options.json, options.report});
   terminal.print(render_bisect_result(result, steps, report, terminal.style()));
 }
+
+}  // namespace
 
 int run_bisect(const Project& project, BisectOptions options) {
   resolve_case_names(project, options.target.targets);
@@ -228,7 +205,13 @@ int run_bisect(const Project& project, BisectOptions options) {
   return result.exit_status();
 }
 
-}  // namespace
+void add_rank_options(CLI::App& command, BisectOptions& options) {
+  CLI::Option* ranks = add_number(command, "--ranks", options.ranks, 1, kMaxRanks,
+                                  "Start this many ranks, as torchrun would");
+  add_number(command, "--gpus", options.gpus, 1, kMaxRanks,
+             "Start this many ranks on CUDA, with one rank per GPU")
+      ->excludes(ranks);
+}
 
 void add_bisect_command(CLI::App& app, Invocation& invocation) {
   auto& options = invocation.make_options<BisectOptions>();
@@ -245,11 +228,7 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
   add_list(command, "--torch", options.target.torch,
            "Try only these versions between --good and --bad (default: every release). " +
                std::string(kTorchHelp));
-  CLI::Option* ranks = add_number(command, "--ranks", options.ranks, 1, kMaxRanks,
-                                  "Start this many ranks, as torchrun would");
-  add_number(command, "--gpus", options.gpus, 1, kMaxRanks,
-             "Start this many ranks on CUDA, with one rank per GPU")
-      ->excludes(ranks);
+  add_rank_options(command, options);
   add_text(command, "--variant", "NAME", options.variant,
            "The case's variant to bisect (default: broken)");
   add_text(

@@ -51,6 +51,7 @@ void add_run_command(CLI::App& app, Invocation& invocation);
 void add_upgrade_command(CLI::App& app, Invocation& invocation);
 void add_match_command(CLI::App& app, Invocation& invocation);
 void add_bisect_command(CLI::App& app, Invocation& invocation);
+void add_reduce_command(CLI::App& app, Invocation& invocation);
 void add_diff_command(CLI::App& app, Invocation& invocation);
 void add_checkpoint_command(CLI::App& app, Invocation& invocation);
 void add_bench_command(CLI::App& app, Invocation& invocation);

@@ -28,6 +28,7 @@ struct UpgradeOptions {
   bool no_confirm = false;
   bool bisect = false;
   Strings bisect_torch;
+  ProofOptions proof;
   Strings fail_on;
   Strings accepted;
   std::optional<double> rtol;
@@ -62,7 +63,7 @@ UpgradeSettings upgrade_settings_of(const Project& project, const UpgradeOptions
                            .tolerance = tolerance_of(options.rtol, options.atol),
                            .gate = project.gate,
                            .confirms = !options.no_confirm,
-                           .bisects = options.bisect};
+                           .bisects = options.bisect, .proof = proof_settings_of(options.proof)};
   if (!options.bisect_torch.empty()) settings.bisect_limits = parse_requests(options.bisect_torch);
   if (!options.fail_on.empty())
     settings.gate.fail_on = effects_to_fail_on(items_of(options.fail_on, "--fail-on"));
@@ -164,9 +165,10 @@ void add_upgrade_command(CLI::App& app, Invocation& invocation) {
       ->excludes("--group");
   add_list(command, "--ranks", options.script_ranks,
            "Numbers of ranks to start your scripts or command with");
-  command.add_flag("--bisect", options.bisect, "Find the release at which each cause began");
+  command.add_flag("--bisect", options.bisect, "Find the release at which each cause began, and prove what changed in it");
   add_list(command, "--torch", options.bisect_torch,
            "With --bisect: try only these versions (default: every release in between)");
+  add_proof_options(command, options.proof);
   command.add_flag("--no-confirm", options.no_confirm,
                    "Do not try the old torch with the Python and the packages that moved");
   add_list(command, "--fail-on", options.fail_on,

@@ -81,11 +81,13 @@ std::string boundary_sections(const BisectResult& result) {
 
 std::string source_section(const Case& target) {
   constexpr size_t kLongest = 12'000;
-  const std::string source = !target.traits.has_manifest && !target.source.empty()
-                                 ? read_tail(target.source, kLongest + 1)
-                                 : "";
+  const bool runs_a_script = target.command.size() > 1 && target.command[0].starts_with("python") &&
+                             target.command[1].ends_with(".py");
+  const fs::path file = runs_a_script ? fs::path(target.command[1]) : target.source;
+  const std::string source =
+      !target.traits.has_manifest && !file.empty() ? read_tail(file, kLongest + 1) : "";
   if (source.empty() || source.size() > kLongest) return "";
-  return "\n" + markdown::code(target.name) + ":\n\n" +
+  return "\n" + markdown::code(file.filename().string()) + ":\n\n" +
          markdown::block(target.language == Language::kCpp ? "cpp" : "python",
                          join(lines_of(decode_text(source)), "\n"));
 }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "json/exception_json.hpp"
+#include "reporters/output.hpp"
+#include "reporters/proof_report.hpp"
 
 namespace torchrepro {
 
@@ -26,9 +28,17 @@ std::string blame_sentence(Blame blame, const std::string& old_torch) {
 std::string boundary_sentence(const FailureCause& cause) {
   if (cause.first_bad.empty())
     return cause.bisect_note.empty() ? "" : "Not bisected: " + first_line(cause.bisect_note);
-  return fmt::format("{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke",
+  std::string text = fmt::format("{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke",
                      cause.last_good, cause.first_bad,
                      cause.bisect_note.empty() ? "" : "; " + cause.bisect_note);
+  if (!cause.proof) return text;
+  text += "\nThe cause is " + cause_phrase(*cause.proof);
+  if (const std::optional<Proof>& proof = cause.proof->proof) {
+    text += "\nPatch: " + path_to_show(proof->patch_file).string();
+    for (const Commit& commit : proof->commits)
+      text += fmt::format("\nCommit {} {}", commit.id.substr(0, 12), commit.subject);
+  }
+  return cause.proof->note.empty() ? text : text + "\n" + cause.proof->note;
 }
 
 Json cause_to_json(const FailureCause& cause) {

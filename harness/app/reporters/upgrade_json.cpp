@@ -3,6 +3,7 @@
 #include "host/locations.hpp"
 #include "json/exception_json.hpp"
 #include "reporters/cause_report.hpp"
+#include "reporters/proof_report.hpp"
 #include "reporters/known_failure.hpp"
 #include "reporters/sweep_report.hpp"
 #include "store/store.hpp"
@@ -84,6 +85,7 @@ Json causes_to_json(const UpgradeReport& report) {
                  {"last_good", text_or_null(cause.last_good)},
                  {"first_bad", text_or_null(cause.first_bad)},
                  {"bisect_note", text_or_null(cause.bisect_note)}});
+    add_proof_fields(cause.proof, causes.back());
   }
   return causes;
 }

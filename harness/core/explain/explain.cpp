@@ -32,7 +32,7 @@ class Explainer {
     if (!request_->is_python) return {.remarks = {remark_on_cpp(failure)}};
     if (failure) follow(*failure);
     const bool is_pointed_to = best_score() >= kStrongScore || has_missing_name_;
-    if (!is_pointed_to && request_->proved.empty()) follow_calls();
+    if (!is_pointed_to && request_->implicated.empty()) follow_calls();
     weigh_by_trials();
     keep_the_likeliest();
     explanation_.stands_out = best_score() >= kStrongScore || has_missing_name_;
@@ -78,9 +78,9 @@ class Explainer {
     examine(suspects_called(request_->calls_on(true), failing_files_, bad_, true));
   }
 
-  // Puts the definitions of a proof first, and those whose revert changed nothing last.
+  // Puts first the definitions whose revert helped, and last those whose revert did nothing.
   void weigh_by_trials() {
-    for (const RevertedDefinition& each : request_->proved) {
+    for (const RevertedDefinition& each : request_->implicated) {
       if (each.action != "replaced") continue;
       for (const Place& place : bad_.definitions_in(each.file, each.name))
         examine({{.reason = Reason::kCalled, .place = place}});
@@ -90,7 +90,7 @@ class Explainer {
         return hunk.file == "torch/" + each.file && (hunk.function + ".").starts_with(each.name + ".");
       };
       constexpr double kAboveAnyGuess = 100;
-      if (std::ranges::any_of(request_->proved, holds_it)) {
+      if (std::ranges::any_of(request_->implicated, holds_it)) {
         hunk.score += kAboveAnyGuess;
       } else if (std::ranges::any_of(request_->ruled_out, holds_it)) {
         hunk.score = std::min(hunk.score, kStrongScore / 2);

@@ -24,8 +24,8 @@ struct ExplainRequest {
   const Result* failed = nullptr;  // The bad version's result is a pass if only a value changed.
   bool is_python = true;
 
-  // Reverting the first of these mends the target, and reverting the second does not.
-  std::vector<RevertedDefinition> proved;
+  // Reverting the first of these removes the failure, and reverting the second does not.
+  std::vector<RevertedDefinition> implicated;
   std::vector<RevertedDefinition> ruled_out;
 
   // Returns the functions that the target calls. This is used only if the traceback and the

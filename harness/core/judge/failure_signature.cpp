@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/normalize_message.hpp"
+#include "judge/rewording.hpp"
 #include "logs/traceback.hpp"
 #include "util/contains.hpp"
 
@@ -74,6 +75,14 @@ Chain causes_of(const Failure& failure) {
   return causes_in(own == failure.chain.end() ? failure.chain : Chain(own, failure.chain.end()));
 }
 
+std::vector<Frame> frames_of(const std::optional<Failure>& failure) {
+  if (!failure) return {};
+  if (failure->chain.empty()) return failure->stack;
+  std::vector<Frame> frames;
+  for (const Exception& link : causes_of(*failure)) append(frames, link.frames);
+  return frames;
+}
+
 bool FailureSignature::Cause::resembles(const Cause& other) const {
   if (type != other.type || place != other.place) return false;
   if (normalized == other.normalized) return true;
@@ -103,6 +112,7 @@ FailureSignature::FailureSignature(std::optional<Outcome> outcome, const Failure
   if (!failure.chain.empty()) {
     const Chain causes = causes_of(failure);
     for (const Exception& link : causes) causes_.push_back(cause_of(link));
+    innermost_ = causes.back();
     const std::string opening = opening_of(causes.back().message);
     const std::string& place = causes_.back().place;
     text_ = causes.back().type + (opening.empty() ? "" : ": " + opening) +
@@ -141,6 +151,11 @@ bool FailureSignature::is_seen_in(const FailureSignature& other) const {
   };
   return holds(other.causes_, causes_.back()) || holds(causes_, other.causes_.back()) ||
          holds(other.others_, causes_.back());
+}
+
+bool FailureSignature::is_reworded_in(const FailureSignature& other) const {
+  return innermost_ && other.innermost_ && ending_ == other.ending_ &&
+         is_rewording(*innermost_, *other.innermost_);
 }
 
 std::string FailureSignature::as_pattern() const {

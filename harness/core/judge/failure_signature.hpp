@@ -13,6 +13,9 @@ namespace torchrepro {
 // cause. Exceptions that were only being handled at the time are left out.
 Chain causes_of(const Failure& failure);
 
+// Returns the frames of a failure's exceptions, or else of its stack. The innermost is last.
+std::vector<Frame> frames_of(const std::optional<Failure>& failure);
+
 // Whether a check or an assertion failed, which it may have done because numbers changed.
 bool is_about_numbers(const Failure& failure);
 
@@ -29,6 +32,9 @@ class FailureSignature {
 
   // Whether `other` shows this failure, even under another wrapper or beside other failed tests.
   [[nodiscard]] bool is_seen_in(const FailureSignature& other) const;
+
+  // Whether `other` is this failure in other words. See is_rewording().
+  [[nodiscard]] bool is_reworded_in(const FailureSignature& other) const;
 
   // These two return the failure in one line, as it was seen. The first shortens a long line.
   [[nodiscard]] std::string text() const;
@@ -49,6 +55,7 @@ class FailureSignature {
   FailureSignature(std::optional<Outcome> outcome, const Failure& failure);
 
   std::string text_;
+  std::optional<Exception> innermost_;
   std::vector<Cause> causes_;  // The innermost is last. This is empty if only the ending is known.
   std::vector<Cause> others_;
   std::string ending_;  // This is Failure::ending, normalised except for the exit status.

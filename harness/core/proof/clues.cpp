@@ -22,13 +22,26 @@ Changes by_falling(const Changes& changes, Score score_of, double least) {
   return sorted;
 }
 
+// Splits names into words, so that `register_hook` meets `HooksDict`.
+std::set<std::string> stems_of(const Strings& names) {
+  static const Pattern word(R"(([A-Z]?[a-z]{3,}))");
+  std::set<std::string> stems;
+  for (std::string stem : word.all_in(join(names, " "))) {
+    stem.front() = static_cast<char>(std::tolower(stem.front()));
+    if (stem.ends_with('s')) stem.pop_back();
+    stems.insert(stem);
+  }
+  return stems;
+}
+
 }  // namespace
 
 Clues::Clues(const std::optional<Failure>& failure, const std::string& own_line, ChangeIndex& index)
     : index_(&index) {
   if (!failure) return;
   const Chain causes = failure->chain.empty() ? Chain() : causes_of(*failure);
-  add_frames(causes.empty() ? failure->stack : causes.back().frames, 1);
+  traceback_ = causes.empty() ? failure->stack : causes.back().frames;
+  add_frames(traceback_, 1);
   if (causes.size() > 1) add_frames(causes.front().frames, 0.2);
   const std::string message =
       (causes.empty() ? failure->message : causes.back().message).substr(0, kLongestMessage);
@@ -147,15 +160,42 @@ double Clues::nearness_of(const SourceChange& change) const {
     near_the_failure =
         std::max(near_the_failure, weight * (frame.file == change.file() ? 1 : (is_beside ? 0.4 : 0)));
   }
-  const int depth = index_->depth_of(change);
-  const double size = std::min(1.0, static_cast<double>(change.words.size()) / 20);
-  return near_the_failure + (depth > 0 ? 0.5 * std::pow(0.9, depth) : 0) + (0.2 * size);
+  return near_the_failure;
 }
 
-Changes Clues::ranked(Changes changes) const {
-  return by_falling(
-      changes, [this](const SourceChange& each) { return evidence_for(each) + nearness_of(each); },
-      0);
+// A traceback ends where a fault shows, which may be far from where it is made. So this takes turns
+// between the failure's hints and the changes that are closest to what the target itself does.
+Changes Clues::ranked(const Changes& changes) const {
+  const auto& used = index_->bad_trace().names_used;
+  std::set<std::string> own_words;
+  for (const std::string& name : used.contains("") ? used.at("") : own_words) own_words.merge(stems_of({name}));
+  for (const auto& [word, weight] : words_) own_words.merge(stems_of({word}));
+  std::map<const SourceChange*, Strings> shared;
+  std::map<std::string, double> counts;
+  for (const SourceChange* change : changes) {
+    Strings words = change->words;
+    append(words, {change->dotted_name(), fs::path(change->file()).stem()});
+    std::ranges::set_intersection(stems_of(words), own_words, std::back_inserter(shared[change]));
+    for (const std::string& word : shared[change]) ++counts[word];
+  }
+  const auto closeness_of = [&](const SourceChange& change) {
+    double likeness = 0;
+    for (const std::string& word : shared[&change]) likeness += 1 / counts[word];
+    const int depth = index_->depth_of(change);
+    return std::sqrt(likeness) + (depth > 0 ? (0.2 + std::pow(0.7, depth)) : 0);
+  };
+  const Changes hinted = by_falling(
+      changes,
+      [&](const SourceChange& each) { return evidence_for(each) + nearness_of(each) + (closeness_of(each) / 2); }, 0);
+  const Changes close = by_falling(changes, closeness_of, 0);
+  Changes merged;
+  std::set<const SourceChange*> seen;
+  for (size_t i = 0; i < changes.size(); ++i) {
+    for (const SourceChange* change : {hinted[i], close[i]}) {
+      if (seen.insert(change).second) merged.push_back(change);
+    }
+  }
+  return merged;
 }
 
 Changes Clues::candidates() const {
@@ -205,6 +245,23 @@ const SourceChange* Clues::blamed(const Changes& applied) const {
   const Changes hinted =
       by_falling(applied, [this](const SourceChange& each) { return evidence_for(each, true); }, 1);
   return hinted.empty() ? nullptr : hinted.front();
+}
+
+bool Clues::is_passed_by(const std::optional<Failure>& later, const Changes& applied) const {
+  if (!later || later->chain.empty()) return false;
+  const std::vector<Frame> frames = causes_of(*later).back().frames;
+  const auto [ours, theirs] = std::ranges::mismatch(traceback_, frames, [](const Frame& a, const Frame& b) {
+    return a.file == b.file && a.line == b.line;
+  });
+  if (ours == traceback_.end() || theirs == frames.end()) return false;
+  // The lines of an edited function cannot be compared.
+  const auto is_edited = [&](const SourceChange* change) {
+    return theirs->file.ends_with("/" + change->file()) &&
+           (change->kind == SourceChange::Kind::kModule ||
+            (std::cmp_greater(ours->line, change->lines.begin) && std::cmp_less_equal(ours->line, change->lines.end)));
+  };
+  return ours->file == theirs->file && ours->function == theirs->function &&
+         ours->line < theirs->line && std::ranges::none_of(applied, is_edited);
 }
 
 }  // namespace torchrepro

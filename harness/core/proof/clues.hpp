@@ -29,6 +29,9 @@ class Clues {
   // Returns the change of `applied` that the failure hints at most, or null.
   [[nodiscard]] const SourceChange* blamed(const Changes& applied) const;
 
+  // Whether a trial with these changes came past the place of this failure, and then failed too.
+  [[nodiscard]] bool is_passed_by(const std::optional<Failure>& later, const Changes& applied) const;
+
  private:
   struct WeightedFrame {
     Frame frame;
@@ -41,9 +44,10 @@ class Clues {
   [[nodiscard]] bool is_used(const SourceChange& change) const;
   [[nodiscard]] bool takes_part(const SourceChange& change) const;
   [[nodiscard]] double nearness_of(const SourceChange& change) const;
-  [[nodiscard]] Changes ranked(Changes changes) const;
+  [[nodiscard]] Changes ranked(const Changes& changes) const;
 
   ChangeIndex* index_;
+  std::vector<Frame> traceback_;       // This has every frame, and the outermost comes first.
   std::vector<WeightedFrame> frames_;  // These are torch's, and the innermost comes first.
   WordWeights words_;
   std::set<std::string> names_;

@@ -1,7 +1,9 @@
 #include "proof/parts.hpp"
 
 #include <algorithm>
+#include <climits>
 
+#include "judge/failure_signature.hpp"
 #include "util/pattern.hpp"
 
 namespace torchrepro {
@@ -63,11 +65,12 @@ std::vector<Part> parts_of(const SourceChange& change, ChangeIndex& index) {
   if (good.is_empty() || bad.is_empty()) return {};
 
   std::vector<Part> parts;
-  const auto add = [&](Span from_good, Span from_bad) {
+  const auto add = [&](Span from_good, Span from_bad, bool is_signature) {
     if (from_good.size() + from_bad.size() == 0) return;
     parts.push_back({.change = &change,
                      .lines = bad.lines_for(from_bad),
-                     .good_lines = good.lines_for(from_good)});
+                     .good_lines = good.lines_for(from_good),
+ .is_signature = is_signature});
   };
   for (auto [from_good, from_bad] : changes_between(good.keys(), bad.keys())) {
     // The signature is a part of its own, so that the docstring below it stays.
@@ -75,10 +78,23 @@ std::vector<Part> parts_of(const SourceChange& change, ChangeIndex& index) {
     Span bad_head = {.begin = from_bad.begin, .end = from_bad.begin};
     while (good_head.end < from_good.end && good.is_signature(good_head.end)) ++good_head.end;
     while (bad_head.end < from_bad.end && bad.is_signature(bad_head.end)) ++bad_head.end;
-    add(good_head, bad_head);
-    add({.begin = good_head.end, .end = from_good.end}, {.begin = bad_head.end, .end = from_bad.end});
+    add(good_head, bad_head, true);
+    add({.begin = good_head.end, .end = from_good.end}, {.begin = bad_head.end, .end = from_bad.end}, false);
   }
   return parts;
+}
+
+void sort_by_distance(std::vector<Part>& parts, const std::optional<Failure>& failure) {
+  const std::vector<Frame> frames = frames_of(failure);
+  std::ranges::stable_sort(parts, {}, [&frames](const Part& part) {
+    int nearest = INT_MAX;
+    for (const Frame& frame : frames) {
+      if (!frame.file.ends_with("/" + part.change->file())) continue;
+      nearest = std::min(nearest, std::max({static_cast<int>(part.lines.begin) + 1 - frame.line,
+                                            frame.line - static_cast<int>(part.lines.end), 0}));
+    }
+    return nearest;
+  });
 }
 
 const SourceChange* change_of_parts(std::vector<Part> parts, ChangeIndex& index) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "proof/minimal_subset.hpp"
 #include "proof/parts.hpp"
 #include "util/contains.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 // No one way of choosing sets suits every change, so several take turns. The one that has had the
 // least time goes next.
 struct Strategy {
+  double share = 1;
   double seconds = 0;
   std::deque<std::function<void()>> steps;
 };
@@ -20,9 +22,9 @@ struct Strategy {
 constexpr double kLateStart = 10;
 
 // A set that fails in a new way gets this many trials in all, to find what else it needs.
-constexpr int kTrialsForADefinition = 6;
-constexpr int kTrialsForAGroup = 16;
-constexpr int kTrialsInNewProcesses = 4;
+constexpr int kTrialsForADefinition = 5;
+constexpr int kTrialsForAGroup = 8;
+constexpr int kTrialsForALead = 20;
 
 Changes first_of(Changes changes, size_t count) {
   changes.resize(std::min(changes.size(), count));
@@ -59,7 +61,7 @@ class RevertSearch {
 
   bool take_step() {
     Strategy* next = nullptr;
-    for (Strategy* each : {&many_at_once_, &one_at_a_time_, &by_file_, &later_}) {
+    for (Strategy* each : {&one_at_a_time_, &many_at_once_, &by_file_, &later_}) {
       if (!each->steps.empty() && (next == nullptr || each->seconds < next->seconds)) next = each;
     }
     if (next == nullptr) return false;
@@ -67,7 +69,7 @@ class RevertSearch {
     next->steps.pop_front();
     const double began = runner_->seconds_used();
     step();
-    next->seconds += runner_->seconds_used() - began;
+    next->seconds += (runner_->seconds_used() - began) / next->share;
     return true;
   }
 
@@ -98,10 +100,14 @@ class RevertSearch {
 
     Changes in_place;
     for (const SourceChange* change : added) {
-      if (change->works_in_place()) in_place.push_back(change);
-      const bool is_suspect = now.evidence_for(*change) >= 1;
-      if (is_suspect) one_at_a_time_.steps.emplace_back([=, this] { try_alone(change); });
-      if (!change->works_in_place() && !is_suspect) needs_import_.push_back(change);
+      const double evidence = now.evidence_for(*change);
+      if (change->works_in_place() ? evidence >= 1 || change->parameters_differ : evidence >= 3)
+        wait_for_own_trial(change);
+      if (!change->works_in_place()) {
+        needs_import_.push_back(change);
+      } else if (!change->parameters_differ) {
+        in_place.push_back(change);
+      }
     }
     constexpr size_t kFirstGroup = 8;
     constexpr size_t kLargestGroup = 64;
@@ -111,6 +117,15 @@ class RevertSearch {
       many_at_once_.steps.emplace_back([=, this] { sift(group, Process::kForked, many_at_once_); });
     }
     plan_groups(added);
+  }
+
+  // The likeliest of the waiting changes goes first, whenever it came.
+  void wait_for_own_trial(const SourceChange* change) {
+    waiting_.insert(change);
+    one_at_a_time_.steps.emplace_back([this] {
+      const auto next = std::ranges::find_if(findings_.candidates, [this](const auto* each) { return waiting_.erase(each) > 0; });
+      if (next != findings_.candidates.end()) try_alone(*next);
+    });
   }
 
   // A change that spans several definitions is usually within one file or one folder.
@@ -134,26 +149,36 @@ class RevertSearch {
   void consider_imports() {
     consider(files_imported());
     if (findings_.candidates.empty()) return;
-    constexpr size_t kMostFiles = 5;
-    Strings files;
-    for (const SourceChange* change : findings_.candidates) {
-      if (files.size() < kMostFiles) add_once(files, change->file());
-    }
-    Strings folders;
-    for (const std::string& file : files) {
-      later_.steps.emplace_back([=, this] { try_whole_files({file}); });
-      const std::string folder = folder_of(file);
-      if (folder.empty() || contains(folders, folder)) continue;
-      folders.push_back(folder);
-      Strings siblings = files_imported();
-      std::erase_if(siblings, [&](const std::string& each) { return !each.starts_with(folder + "/"); });
-      later_.steps.emplace_back([=, this] { try_whole_files(siblings); });
-    }
     constexpr size_t kMostOnImport = 32;
     Changes on_import = first_of(needs_import_, kMostOnImport);
     append(on_import, first_of(clues().import_time_candidates(), kMostOnImport));
-    const auto place = later_.steps.begin() + std::min<std::ptrdiff_t>(2, std::ssize(later_.steps));
-    later_.steps.emplace(place, [=, this] { sift(on_import, Process::kNew, later_); });
+    later_.steps.emplace_back([=, this] { sift(on_import, Process::kNew, later_); });
+    later_.steps.emplace_front([this] { try_next_file(); });
+  }
+
+  // Takes the likeliest file that has a candidate which is not ruled out.
+  void try_next_file() {
+    const auto open = std::ranges::find_if(findings_.candidates, [this](const SourceChange* each) {
+      return !contains(harmless_, each) && !tried_places_.contains(each->file());
+    });
+    if (open == findings_.candidates.end()) return;
+    const std::string file = (*open)->file();
+    tried_places_.insert(file);
+    later_.steps.emplace_back([this] { try_next_file(); });
+
+    // Other modules may need what only the bad version's file has, so that stays at first.
+    Changes definitions = index_->in_file(file);
+    std::erase_if(definitions, [](const SourceChange* each) {
+      return each->where == SourceChange::Where::kBad || each->kind == SourceChange::Kind::kImport;
+    });
+    std::ranges::stable_partition(definitions, [this](const auto* each) { return contains(findings_.candidates, each); });
+    if (try_and_repair(definitions, Process::kNew, kTrialsForAGroup) == Answer::kBad) return;
+    try_whole_files({file});
+    const std::string folder = folder_of(file);
+    if (folder.empty() || !tried_places_.insert(folder).second) return;
+    Strings siblings = files_imported();
+    std::erase_if(siblings, [&](const std::string& each) { return !each.starts_with(folder + "/"); });
+    later_.steps.emplace_back([=, this] { try_whole_files(siblings); });
   }
 
   void try_whole_files(const Strings& files) {
@@ -163,7 +188,7 @@ class RevertSearch {
     }
     for (const std::string& file : files) add_once(changes, index_->whole_file(file));
     std::erase(changes, nullptr);
-    if (!changes.empty()) try_and_repair(changes, Process::kNew, kTrialsInNewProcesses);
+    try_and_repair(changes, Process::kNew, 3);
   }
 
   // Runs a trial, and concludes the search if it passes.
@@ -172,61 +197,83 @@ class RevertSearch {
     if (is_over() || changes.empty()) return {.answer = Answer::kBad};
     const Trial trial = trials_.run(changes, process, level);
     if (trial.answer == Answer::kGood) findings_.revert = trials_.conclude(changes, process, level);
+    if (trial.answer == Answer::kUnusable && process == Process::kForked) look_for_a_lead(changes, level);
     return trial;
+  }
+
+  // A set that gets past the failure holds the cause, even if something else then fails.
+  void look_for_a_lead(const Changes& changes, Supports level) {
+    if (!findings_.lead.empty()) return;
+    const Clues original = clues();
+    const auto gets_past = [&](const Changes& some) {
+      const Trial trial = trials_.run(some, Process::kForked, level);
+      return trial.answer == Answer::kGood ||
+             (trial.answer == Answer::kUnusable && original.is_passed_by(trial.failure, some));
+    };
+    if (!gets_past(changes)) return;
+    findings_.lead = minimal_subset(changes, gets_past);
+    try_and_repair(findings_.lead, Process::kForked, kTrialsForALead);
+    for (const SourceChange* change : first_of(findings_.lead, 2)) try_parts_of(*change);
   }
 
   void try_alone(const SourceChange* change) {
     if (attempt({change}, Process::kForked).answer != Answer::kUnusable) return;
     // The old text may not fit the new code around it, while the lines that matter would.
+    if (try_parts_of(*change) == Answer::kBad && clues().evidence_for(*change) < 3) return;
     if (attempt({change}, Process::kForked, Supports::kEarly).answer != Answer::kUnusable) return;
-    try_and_repair({change}, Process::kForked, kTrialsForADefinition);
-    if (!is_over()) try_parts_of(*change);
+    if (try_and_repair({change}, Process::kForked, kTrialsForADefinition) == Answer::kUnusable)
+      dead_ends_.insert(change);
   }
 
-  void try_parts_of(const SourceChange& change) {
-    constexpr size_t kMostParts = 12;
-    std::vector<Part> parts = parts_of(change, *index_);
-    if (parts.size() < 2) return;
-    // The parts that are nearest to the failing line come first.
-    int failing_line = 0;
-    for (const Exception& link : request_->failure ? request_->failure->chain : Chain()) {
-      for (const Frame& frame : link.frames) {
-        if (frame.function == change.name && frame.file.ends_with(change.file())) failing_line = frame.line;
-      }
-    }
-    std::ranges::stable_sort(parts, {}, [failing_line](const Part& part) {
-      return std::max({static_cast<int>(part.lines.begin) + 1 - failing_line,
-                       failing_line - static_cast<int>(part.lines.end), 0});
-    });
+  // Returns the answer for all of the function's body together.
+  Answer try_parts_of(const SourceChange& change) {
+    std::vector<Part> parts = is_over() ? std::vector<Part>() : parts_of(change, *index_);
+    std::erase_if(parts, std::mem_fn(&Part::is_signature));
+    if (parts.empty()) return Answer::kUnusable;
+    const Answer answer = attempt({change_of_parts(parts, *index_)}, Process::kForked).answer;
+    if (answer != Answer::kUnusable || parts.size() == 1) return answer;
+    constexpr size_t kMostParts = 8;
+    sort_by_distance(parts, request_->failure);
     parts.resize(std::min(parts.size(), kMostParts));
     for (const Part& part : parts) attempt({change_of_parts({part}, *index_)}, Process::kForked);
+    return answer;
   }
 
-  void try_and_repair(const Changes& changes, Process process, int most_trials) {
-    repair(changes, process, trials_.count() + most_trials, "");
+  // Returns kBad if the set, or one that was made from it, fits and leaves the failure as it is.
+  Answer try_and_repair(const Changes& changes, Process process, int most_trials) {
+    return repair(changes, process, trials_.count() + most_trials, "");
   }
 
   // A new failure says which other change the set needs, or which of its own does not fit.
-  void repair(const Changes& changes, Process process, int last_trial,
-              const std::string& earlier_failure) {
+  std::vector<Changes> repairs_for(const Changes& changes, const Failure& failure) {
+    const Clues hints(failure, "", *index_);
+    Changes missing = hints.implicated(with_supports(changes, Supports::kAttributes, *index_));
+    std::erase_if(missing, [this](const SourceChange* each) { return dead_ends_.contains(each); });
+    std::vector<Changes> repairs;
+    for (const SourceChange* more : first_of(missing, 2)) repairs.emplace_back(changes).push_back(more);
+    if (const SourceChange* unfit = hints.blamed(changes); unfit != nullptr && changes.size() > 1) {
+      // A small set is likelier to lack something, and a large one to hold too much.
+      const bool adds_first = changes.size() < 5 && !repairs.empty();
+      std::erase(*repairs.insert(repairs.begin() + (adds_first ? 1 : 0), changes), unfit);
+    }
+    return repairs;
+  }
+
+  Answer repair(const Changes& changes, Process process, int last_trial,
+                const std::string& earlier_failure) {
     const Trial trial = attempt(changes, process);
-    if (trial.answer != Answer::kUnusable || !trial.failure ||
-        trial.failure->summary() == earlier_failure)
-      return;
-    const Clues hints(trial.failure, "", *index_);
-    std::vector<Changes> options;
-    for (const SourceChange* more : first_of(hints.implicated(with_supports(changes, Supports::kAttributes, *index_)), 2)) {
-      const bool is_whole = changes.front()->kind == SourceChange::Kind::kModule && options.empty();
-      const SourceChange* whole = is_whole ? index_->whole_file(more->file()) : nullptr;
-      options.emplace_back(changes).push_back(more);
-      if (whole != nullptr) options.emplace_back(changes).push_back(whole);
+    if (trial.answer != Answer::kUnusable || !trial.failure || trial.failure->summary() == earlier_failure)
+      return trial.answer;
+    for (const Changes& next : repairs_for(changes, *trial.failure)) {
+      if (is_over() || trials_.count() >= last_trial) break;
+      if (!repaired_.emplace(std::set(next.begin(), next.end()), process).second) continue;
+      if (process == Process::kForked && !next.back()->works_in_place()) {
+        later_.steps.emplace_back([=, this] { try_and_repair(next, Process::kNew, 2); });
+      } else if (repair(next, process, last_trial, trial.failure->summary()) == Answer::kBad) {
+        return Answer::kBad;
+      }
     }
-    if (const SourceChange* unfit = hints.blamed(changes); unfit != nullptr && changes.size() > 1)
-      std::erase(*options.insert(options.begin() + (options.empty() ? 0 : 1), changes), unfit);
-    for (const Changes& option : options) {
-      if (is_over() || trials_.count() >= last_trial || !repaired_.insert({option, process}).second) return;
-      repair(option, process, last_trial, trial.failure->summary());
-    }
+    return Answer::kUnusable;
   }
 
   // Reverts a group on top of all that has proved harmless. One trial clears the whole group, or
@@ -252,7 +299,7 @@ class RevertSearch {
     if (unfit != nullptr || group.size() == 1) {
       unfit = group.size() == 1 ? group.front() : unfit;
       std::erase(group, unfit);
-      if (process == Process::kForked) one_at_a_time_.steps.emplace_back([=, this] { try_alone(unfit); });
+      if (process == Process::kForked) wait_for_own_trial(unfit);
       next(group);
       return;
     }
@@ -265,13 +312,16 @@ class RevertSearch {
   ChangeIndex* index_;
   TrialRunner* runner_;
   RevertTrials trials_;
-  Strategy many_at_once_;
+  Strategy many_at_once_{.share = 2};
   Strategy one_at_a_time_;
   Strategy by_file_;
   Strategy later_{.seconds = kLateStart};
   Changes harmless_;
   Changes needs_import_;
-  std::set<std::pair<Changes, Process>> repaired_;
+  std::set<const SourceChange*> waiting_;
+  std::set<const SourceChange*> dead_ends_;  // No repair was found that makes these fit.
+  std::set<std::string> tried_places_;
+  std::set<std::pair<std::set<const SourceChange*>, Process>> repaired_;
   RevertFindings findings_;
 };
 

@@ -33,6 +33,13 @@ Changes RevertTrials::split_whole_files(Changes changes, const Test& passes) {
 }
 
 Changes RevertTrials::narrow_to_statements(Changes changes, const Test& passes) {
+  // The other definitions may only be there to suit lines of the first that do not matter.
+  constexpr size_t kMostParts = 12;
+  const std::vector<Part> first = changes.size() > 1 ? parts_of(*changes.front(), *index_) : std::vector<Part>();
+  for (size_t i = 0; i < std::min(first.size(), kMostParts); ++i) {
+    if (first[i].is_signature) continue;
+    if (Changes alone = {change_of_parts({first[i]}, *index_)}; passes(alone)) return alone;
+  }
   for (size_t i = 0; i < changes.size() && has_time(); ++i) {
     const std::vector<Part> parts = parts_of(*changes[i], *index_);
     Changes narrowed = changes;

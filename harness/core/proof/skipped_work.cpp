@@ -62,14 +62,6 @@ std::string skipped_calls(const TracedRun& patched, const TracedRun& good, const
 
 }  // namespace
 
-std::vector<Frame> frames_of(const std::optional<Failure>& failure) {
-  if (!failure) return {};
-  if (failure->chain.empty()) return failure->stack;
-  std::vector<Frame> frames;
-  for (const Exception& link : causes_of(*failure)) append(frames, link.frames);
-  return frames;
-}
-
 std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, const TracedRun& bad,
                             const LineReader& read_line) {
   const Reported& wanted = good.result.reported;

@@ -20,7 +20,4 @@ using LineReader = std::function<std::string(const std::string& file, int line)>
 std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, const TracedRun& bad,
                             const LineReader& read_line);
 
-// Returns the frames of a failure's exceptions, or else of its stack. The innermost is last.
-std::vector<Frame> frames_of(const std::optional<Failure>& failure);
-
 }  // namespace torchrepro

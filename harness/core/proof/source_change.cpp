@@ -38,6 +38,7 @@ SourceChange change_from(const Json& json, const FileComparison* comparison) {
           .text = json.at("text"),
           .is_decorated = json.at("is_decorated"),
           .decorators_differ = json.at("decorators_differ"),
+          .parameters_differ = json.value("parameters_differ", false),
           .words = json.at("words"),
           .globals = json.value("globals", Strings()),
           .early_globals = json.value("early_globals", Strings()),

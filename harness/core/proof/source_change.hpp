@@ -43,6 +43,7 @@ struct SourceChange {
   std::string text;
   bool is_decorated = false;
   bool decorators_differ = false;
+  bool parameters_differ = false;  // The bad version's calls may not fit the text.
   Strings words;  // Only one version's text has these.
 
   // The text reads these names, which the bad version's module lacks. It reads the early ones as

@@ -15,6 +15,8 @@ int tries_for(const Sample& first, const CriterionSettings& settings) {
   constexpr double kSeconds = 60;
   constexpr double kMostTries = 30;
   if (settings.repeat > 0) return settings.repeat;
+  // A target that marks a benchmark is about its cost, and measuring that runs it many times.
+  if (!settings.match && !first.result.reported.benchmarks.empty()) return 1;
   return static_cast<int>(
       std::clamp<double>(kSeconds / (first.result.usage.seconds + 1e-3), kSteadyRuns, kMostTries));
 }
@@ -58,7 +60,7 @@ Criterion for_values(const EndRuns& good, const EndRuns& bad, int runs,
   criterion.change.emplace(values_in(good, 1), values_in(bad, runs), settings.tolerance);
   if (criterion.change->exists()) {
     // One run cannot tell a change from noise, whatever `--repeat` says.
-    const int least = std::clamp(runs, 2, kSteadyRuns);
+    const int least = settings.repeat > 0 ? std::clamp(runs, 2, kSteadyRuns) : kSteadyRuns;
     criterion.change.emplace(values_in(good, least), values_in(bad, std::max(runs, least)),
                              settings.tolerance);
   }
@@ -105,6 +107,13 @@ std::optional<Criterion> for_changed_test(const Sample& good, const Sample& bad,
     if (criterion.answer(bad) == Answer::kBad) return criterion;
   }
   return std::nullopt;
+}
+
+// If the good end itself fails in similar words, only the exact words tell the ends apart.
+Criterion with_rewording(Criterion criterion, const Sample& good) {
+  criterion.allows_rewording = true;
+  criterion.allows_rewording = criterion.answer(good) != Answer::kBad;
+  return criterion;
 }
 
 // A bad end that did not run is an answer only if it skipped the test that is followed.
@@ -156,7 +165,7 @@ Values Criterion::values_of(const Sample& sample) const {
 
 Answer Criterion::answer(const Sample& sample) const {
   if (follows_test)
-    return Criterion{.match = match, .signature = signature}.answer(
+    return Criterion{.match = match, .signature = signature, .allows_rewording = allows_rewording}.answer(
         {.result = narrowed(sample.result)});
   if (sample.cost) return sample.cost->answer;
   if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
@@ -165,8 +174,10 @@ Answer Criterion::answer(const Sample& sample) const {
                                                                          : Answer::kGood;
   }
   if (!sample.result.judgement.outcome) return Answer::kUnusable;
-  const bool is_it = match ? is_found_in(*match, sample.result, sample.log)
-                           : signature && signature->is_seen_in(FailureSignature(sample.result));
+  if (match) return is_found_in(*match, sample.result, sample.log) ? Answer::kBad : Answer::kUnusable;
+  const FailureSignature own(sample.result);
+  const bool is_it = signature && (signature->is_seen_in(own) ||
+                                   (allows_rewording && signature->is_reworded_in(own)));
   return is_it ? Answer::kBad : Answer::kUnusable;
 }
 
@@ -186,23 +197,21 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
   for (int runs = 1; runs <= tries; ++runs) {
     const Sample& sample = bad(runs - 1);
     if (const std::optional<Criterion> criterion = for_changed_test(good(0), sample, settings))
-      return {.criterion = *criterion};
+      return {.criterion = with_rewording(*criterion, good(0))};
     if (const std::optional<Criterion> criterion = for_wanted_failure(sample, settings)) {
       const bool same = criterion->answer(good(0)) == Answer::kBad;
-      return {.kind = same ? Kind::kBothFail : Kind::kDiffer, .criterion = *criterion};
+      return {.kind = same ? Kind::kBothFail : Kind::kDiffer, .criterion = with_rewording(*criterion, good(0))};
     }
     ends.kind = kind_without_failure(good(0), bad(0), settings);
     if (ends.kind == Kind::kReversed) break;
-    // Output may differ for harmless reasons, so it must not cut short the wait for a failure.
-    const bool values_are_meant = source_for(good(0), bad(0), settings) != ValueSource::kOutput ||
-                                  settings.values == ValueSource::kOutput;
     const bool is_sure = runs == std::min(tries, kSteadyRuns);
     if (is_sure && ends.kind == Kind::kBadEndFailsOtherwise) return ends;
-    if (ends.kind != Kind::kBothPass || settings.match ||
-        (values_are_meant ? !is_sure : runs < tries))
-      continue;
+    if (ends.kind != Kind::kBothPass || settings.match || (!is_sure && runs < tries)) continue;
     const Criterion criterion = for_values(good, bad, runs, settings);
-    if (criterion.change->exists()) return {.criterion = criterion};
+    // Printed words may differ for harmless reasons, so they do not end the wait for a failure.
+    const bool is_meant = criterion.source != ValueSource::kOutput ||
+                          settings.values == ValueSource::kOutput || criterion.change->has_numbers();
+    if (criterion.change->exists() && (is_meant || runs == tries)) return {.criterion = criterion};
     ends.values_are_noisy = criterion.change->saw_noise();
   }
   if (ends.kind == Kind::kReversed) ends.criterion = for_failure(good(0), settings);

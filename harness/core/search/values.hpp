@@ -1,6 +1,7 @@
 // Finds a changed value in what passing runs recorded or printed.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,11 @@ class ValueChange {
   ValueChange(const std::vector<Values>& good, const std::vector<Values>& bad, Tolerance tolerance);
 
   [[nodiscard]] bool exists() const { return !watched_.empty(); }
+
+  // Whether a number differs, and not only which lines or records there are.
+  [[nodiscard]] bool has_numbers() const {
+    return std::ranges::any_of(watched_, [](const Position& each) { return each.number.has_value(); });
+  }
 
   // Whether something differed between runs of one end, and had to be left out.
   [[nodiscard]] bool saw_noise() const { return saw_noise_; }

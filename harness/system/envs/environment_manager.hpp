@@ -58,6 +58,9 @@ class EnvironmentManager : public EnvironmentProvider, public VersionIndex {
                                    const Dependencies& dependencies) override;
   [[nodiscard]] std::unique_ptr<EnvironmentProvider> for_another_thread() const override;
 
+  // Installs packages from pip into the cache, unless `id` is there. Returns their folder.
+  fs::path tool_folder(const std::string& id, const Strings& packages, const std::string& summary);
+
   // Returns the Pythons that conda-forge has both versions for, or none if it cannot be reached.
   Strings conda_pythons_for(const Version& a, const Version& b);
 

@@ -50,17 +50,20 @@ std::string why_they_do_not_load(const Environment& layered, const Strings& comp
 
 }  // namespace
 
+fs::path EnvironmentManager::tool_folder(const std::string& id, const Strings& packages,
+                                         const std::string& summary) {
+  in_use_.push_back(cache_.use(id));
+  cache_.install_once(id, *status_, [&](const fs::path& target) {
+    const Activity installing(*status_, "installing " + join(packages, " and ") + " with pip");
+    pip().install_tool(packages, target);
+    return summary;
+  });
+  return cache_.install_folder(id);
+}
+
 Uv EnvironmentManager::uv_in(const fs::path& folder) {
   std::optional<fs::path> program = pip().uv();
-  if (!program) {
-    in_use_.push_back(cache_.use(kUvId));
-    cache_.install_once(kUvId, *status_, [this](const fs::path& target) {
-      const Activity installing(*status_, "installing uv with pip");
-      pip().install_tool("uv", target);
-      return "uv, for projects";
-    });
-    program = cache_.install_folder(kUvId) / "bin/uv";
-  }
+  if (!program) program = tool_folder(kUvId, {"uv"}, "uv, for projects") / "bin/uv";
   return {*program, pip().uv_variables(), folder, *status_};
 }
 

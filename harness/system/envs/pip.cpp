@@ -202,8 +202,10 @@ void Pip::install_into(const fs::path& venv, const Strings& requirements, const 
       variables);
 }
 
-void Pip::install_tool(const std::string& name, const fs::path& folder) const {
-  run({python_, "-m", "pip", "install", "--quiet", "--target", folder, name}, "install " + name);
+void Pip::install_tool(const Strings& packages, const fs::path& folder) const {
+  Strings words = {python_, "-m", "pip", "install", "--quiet", "--target", folder};
+  words.insert(words.end(), packages.begin(), packages.end());
+  run(words, "install " + join(packages, " and "));
 }
 
 const std::string& Pip::python_minor() {

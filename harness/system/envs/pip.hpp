@@ -59,8 +59,8 @@ class Pip {
   void install(const Strings& requirements, const fs::path& venv,
                const std::string& index = "") const;
 
-  // Installs a package, whose programs are then in the folder's bin/.
-  void install_tool(const std::string& name, const fs::path& folder) const;
+  // Installs packages, whose programs are then in the folder's bin/.
+  void install_tool(const Strings& packages, const fs::path& folder) const;
 
   // Identifies the configured index, because two indexes may hold different builds of one
   // version. Returns "" for pip's default index.

@@ -6,7 +6,7 @@
 
 #include "explain/python_source.hpp"
 #include "host/files.hpp"
-#include "process/child.hpp"
+#include "process/helper_script.hpp"
 
 namespace torchrepro {
 
@@ -23,12 +23,8 @@ class PythonParser {
   [[nodiscard]] const fs::path& interpreter() const { return interpreter_; }
 
  private:
-  void start();
-
   fs::path interpreter_;
-  TempFolder scratch_;
-  Descriptor socket_{-1};
-  std::unique_ptr<Child> process_;
+  std::unique_ptr<HelperScript> process_;
 };
 
 // Returns TORCHREPRO_PYTHON, or else python3 on PATH. Throws Error if there is no such program.

@@ -149,6 +149,7 @@ class Bisection {
     prober_.judge_by(ends.criterion);
     if (ends.criterion.follows_test) result_.test = ends.criterion.test;
     result_.is_value = ends.criterion.change.has_value();
+    if (result_.is_value) search_.trust_one_run();  // The values were the same in every run.
     if (ends.kind == Ends::Kind::kDiffer) {
       result_.signature =
           ends.criterion.reason(prober_.sample_showing(order_.back(), Answer::kBad));
@@ -229,6 +230,7 @@ class Bisection {
           "The value changes again before the bad end. To find where, search again with --good " +
           boundary.first_bad.result.key.torch + ".");
     }
+    note_rewording(boundary.first_bad);
     if (cost_prober_) cost_prober_->describe(good, bad, result_);
     confirm(boundary);
     if (!settings_->explains) return;
@@ -236,6 +238,18 @@ class Bisection {
                                        result_.seeks_fix ? good_facts : bad_facts,
                                        settings_->repository, *context_->status);
     look_for_cause(good, bad, boundary);
+  }
+
+  void note_rewording(const Probe& first_bad) {
+    const std::optional<FailureSignature>& wanted = prober_.criterion().signature;
+    if (!wanted || !first_bad.result.judgement.failure) return;
+    const FailureSignature seen(first_bad.result);
+    if (wanted->is_seen_in(seen)) return;
+    result_.pattern = seen.as_pattern();
+    result_.notes.push_back(fmt::format(
+        "{} words the message differently from the bad end. It counts as the same failure, since it "
+        "has the same type and comes from the same line; --match overrides that.",
+        first_bad.result.key.torch));
   }
 
   void confirm(BoundaryReport& boundary) {

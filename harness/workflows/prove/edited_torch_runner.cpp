@@ -52,6 +52,7 @@ bool EditedTorchRunner::trace_both() {
   bool fails = false;
   for (int run = 0; run < request_->passes && !fails; ++run) fails = is_as_bad(trace(bad_, bad_run_));
   const bool passes = request_->answer(trace(good_, good_run_)) == Answer::kGood;
+  bad_run_.result.judgement.failure = request_->failed.judgement.failure;  // A suite has others.
   obstacle_.clear();
   if (!fails || !passes) {
     obstacle_ = fmt::format("On torch {}, the target behaves differently while its calls are traced.",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "explain/explain.hpp"
+#include "judge/failure_signature.hpp"
 #include "proof/revert_search.hpp"
 #include "prove/blame_commits.hpp"
 #include "prove/operators.hpp"
@@ -86,6 +87,7 @@ class CauseFinder {
     if (findings.revert) {
       write_proof(*findings.revert, index);
     } else {
+      lead_ = definitions_of(findings.lead);
       ruled_out_ = definitions_of(findings.ruled_out);
       say_why_unproved(findings, index.unparsed_files());
     }
@@ -137,6 +139,9 @@ class CauseFinder {
         count_of(findings.trials, "trial"), count_of(changed, "changed definition"),
         findings.ruled_out.size() == 1 ? "1 was" : fmt::format("{} were", findings.ruled_out.size()));
     if (!findings.objection.empty()) outcome.note = findings.objection + " No other revert helped.";
+    if (!lead_.empty()) {
+      outcome.note += fmt::format(" With {} reverted, it gets past the failure, and fails later.", lead_.front().name);
+    }
     if (!unparsed.empty()) outcome.note += " torch/" + unparsed.front() + " is not valid Python.";
     if (findings.ran_out_of_time) outcome.note += " A higher --proof-budget may find a proof.";
   }
@@ -163,7 +168,7 @@ class CauseFinder {
                     .bad_is_older = request_->bad_is_older,
                     .failed = &request_->failed,
                     .is_python = request_->bad.target->language != Language::kCpp,
-                    .proved = proof ? proof->definitions : std::vector<RevertedDefinition>(),
+                    .implicated = proof ? proof->definitions : lead_,
                     .ruled_out = ruled_out_,
                     .calls_on = std::bind_front(&CauseFinder::calls_on, this)});
   }
@@ -172,6 +177,7 @@ class CauseFinder {
   Runner* runner_;
   Status* status_;
   std::optional<EditedTorchRunner> trials_;
+  std::vector<RevertedDefinition> lead_;
   std::vector<RevertedDefinition> ruled_out_;
   FoundCause found_;
 };

@@ -29,8 +29,6 @@ class TrialCell {
   // fewer. `behaves` runs a trial, and says whether the fork did what a new process does.
   void warm_up(const Trace& trace, const std::function<bool()>& behaves);
 
-  void stop_forking() { warm_.reset(); }
-
   // Whether a fork has imported this file of torch already. Without forks, that is every file.
   [[nodiscard]] bool has_imported(const std::string& file) const;
 
@@ -40,6 +38,7 @@ class TrialCell {
   // Returns the cell with these variables.
   [[nodiscard]] Cell cell_with(const Variables& variables) const;
 
+  [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
   [[nodiscard]] const Cell& cell() const { return cell_; }
   [[nodiscard]] const std::shared_ptr<InstalledSourceTree>& tree() const { return tree_; }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bisect/commits.hpp"
 #include "judge/failure_signature.hpp"
 #include "search/candidates.hpp"
 #include "search/search.hpp"
@@ -12,6 +13,7 @@ namespace torchrepro {
 namespace {
 
 struct Sought {
+  size_t index = 0;
   FailureCause* cause = nullptr;
   const TestChange* example = nullptr;
   const TestFailure* failure = nullptr;
@@ -22,6 +24,7 @@ class SharedProbes : public ProbeRunner {
  public:
   SharedProbes(RowRunner& runner, const CauseSearch& search, std::vector<Sought> sought)
       : runner_(&runner),
+        search_(&search),
         sought_(std::move(sought)),
         candidates_(runner.local().environments, search.good, search.bad, search.limits,
                     [this](const ResolvedTorch& choice) { return version_at(choice); }) {}
@@ -38,19 +41,7 @@ class SharedProbes : public ProbeRunner {
   Answer run(size_t candidate, int /*number*/) override {
     if (candidate == 0) return Answer::kGood;
     if (candidate == bad_end_) return Answer::kBad;
-    const TestChange& example = *sought_[current_].example;
-    const TestResult test = TestIndex(probe(candidate)).find(example.id());
-    const FailureSignature wanted(*sought_[current_].failure);
-    const auto is_wanted = [&wanted](const TestFailure& each) {
-      return wanted.is_seen_in(FailureSignature(each));
-    };
-    if (probe(candidate).judgement.verdict == Verdict::kError && !test.failures.empty())
-      return Answer::kUnusable;
-    if (ends_alike(example.before, test) &&
-        test.failures.size() == example.before.failures.size() && probe(candidate).counts.runs > 0)
-      return Answer::kGood;
-    if (std::ranges::any_of(test.failures, is_wanted)) return Answer::kBad;
-    return test.outcome == TestOutcome::kPassed ? Answer::kGood : Answer::kUnusable;
+    return answer_in(probe(candidate));
   }
 
   int runs_so_far(size_t /*candidate*/) override { return 0; }
@@ -65,6 +56,36 @@ class SharedProbes : public ProbeRunner {
   void answered(size_t /*candidate*/, const ProbeCounts& /*tally*/) override {}
 
  private:
+  // Returns the sought failure among the test's, even in other words, or null.
+  [[nodiscard]] const TestFailure* sought_in(const TestResult& test) const {
+    const FailureSignature wanted(*sought_[current_].failure);
+    const auto found = std::ranges::find_if(test.failures, [&wanted](const TestFailure& each) {
+      const FailureSignature own(each);
+      return wanted.is_seen_in(own) || wanted.is_reworded_in(own);
+    });
+    return found == test.failures.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] Answer answer_in(const Result& result) const {
+    const TestChange& example = *sought_[current_].example;
+    const TestResult test = TestIndex(result).find(example.id());
+    if (result.judgement.verdict == Verdict::kError && !test.failures.empty())
+      return Answer::kUnusable;
+    if (ends_alike(example.before, test) &&
+        test.failures.size() == example.before.failures.size() && result.counts.runs > 0)
+      return Answer::kGood;
+    if (sought_in(test) != nullptr) return Answer::kBad;
+    return test.outcome == TestOutcome::kPassed ? Answer::kGood : Answer::kUnusable;
+  }
+
+  Cell cell_of(size_t candidate) {
+    if (candidate == 0 || candidate == bad_end_) return runner_->cell(candidate == 0 ? kOldTorch : kNewTorch);
+    ResolvedTorch choice = choices_[candidate];
+    choice.for_gpus = runner_->choice(kOldTorch).for_gpus;
+    if (choice.for_gpus && choice.source == Source::kConda) choice.source = Source::kPip;
+    return runner_->cell_on(choice);
+  }
+
   std::optional<Version> version_at(const ResolvedTorch& choice) {
     const Cell cell = runner_->cell_on(choice);
     return cell.torch->environment ? std::optional(cell.environment().version) : std::nullopt;
@@ -89,18 +110,16 @@ class SharedProbes : public ProbeRunner {
           needs_a_whole_run || example.needs_other_tests || example.id() == kWholeTarget;
       add_once(tests, example.id());
     }
-    ResolvedTorch choice = choices_[candidate];
-    choice.for_gpus = runner_->choice(kOldTorch).for_gpus;
-    if (choice.for_gpus && choice.source == Source::kConda) choice.source = Source::kPip;
-    return probes_[candidate] = runner_->run(runner_->cell_on(choice),
-                                             needs_a_whole_run ? Strings() : tests, "to bisect");
+    return probes_[candidate] =
+               runner_->run(cell_of(candidate), needs_a_whole_run ? Strings() : tests, "to bisect");
   }
 
-  [[nodiscard]] std::string torch_of(size_t candidate) const {
-    if (candidate == 0) return runner_->first_result(kOldTorch).key.torch;
-    if (candidate == bad_end_) return runner_->first_result(kNewTorch).key.torch;
-    return probes_.at(candidate).key.torch;
+  [[nodiscard]] const Result& result_of(size_t candidate) const {
+    if (candidate == 0) return runner_->first_result(kOldTorch);
+    return candidate == bad_end_ ? runner_->first_result(kNewTorch) : probes_.at(candidate);
   }
+
+  [[nodiscard]] std::string torch_of(size_t candidate) const { return result_of(candidate).key.torch; }
 
   // Adds the patch releases inside the boundary to the order. Returns whether any was new.
   bool add_patches(CandidateOrder& order, size_t last_good, size_t first_bad) {
@@ -132,9 +151,35 @@ class SharedProbes : public ProbeRunner {
     if (!unusable.empty())
       cause.bisect_note =
           "the test neither passes nor fails in this way on " + join(unusable, ", ");
+    if (search_->proof.budget > 0) cause.proof = prove_current(order[*boundary.last_good], order[boundary.first_bad]);
+  }
+
+  ProofOutcome prove_current(size_t good, size_t bad) {
+    const Sought& sought = sought_[current_];
+    const TestChange& example = *sought.example;
+    const bool runs_alone = !example.needs_other_tests && example.id() != kWholeTarget;
+    const Strings tests = runs_alone ? Strings{example.id()} : Strings();
+    const TestResult test = TestIndex(result_of(bad)).find(example.id());
+    const TestFailure* shown = sought_in(test) != nullptr ? sought_in(test) : sought.failure;
+    const bool seeks_fix = candidates_.good_is_newer();
+    Runner& runner = runner_->local().runner;
+    return find_cause({.good = runner_->with_tests(cell_of(good), tests),
+                       .bad = runner_->with_tests(cell_of(bad), tests),
+                       .failed = {.judgement = {.outcome = shown->outcome, .failure = shown->failure}},
+                       .bad_is_older = seeks_fix,
+                       .answer = [this](const Sample& run) { return answer_in(run.result); },
+                       .settings = search_->proof,
+                       .commits = commits_between(result_of(seeks_fix ? bad : good).environment,
+                                                  result_of(seeks_fix ? good : bad).environment,
+                                                  search_->proof.clone, runner_->status()),
+                       .patch_file = results_folder() / "upgrades" / std::to_string(runner.run_id()) /
+                                     fmt::format("cause-{}.patch", sought.index)},
+                      runner, runner_->status())
+        .outcome;
   }
 
   RowRunner* runner_;
+  const CauseSearch* search_;
   std::vector<Sought> sought_;
   Candidates candidates_;
   Choices choices_;  // The first is the good end.
@@ -155,7 +200,7 @@ void bisect_causes(RowRunner& runner, const CauseSearch& search, const TargetCha
     for (const size_t index : indexes) {
       FailureCause& cause = causes[index];
       if (cause.blame == Blame::kOther) cause.bisect_note = "it does not come from torch";
-      const Sought each{.cause = &cause, .example = &test, .failure = test.failure_with(index)};
+      const Sought each{.index = index, .cause = &cause, .example = &test, .failure = test.failure_with(index)};
       if (cause.bisect_note.empty() && cause.first_bad.empty()) by_cause.try_emplace(index, each);
     }
   }

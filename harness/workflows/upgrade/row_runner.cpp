@@ -29,10 +29,13 @@ Result RowRunner::run(const Cell& cell, const Strings& tests, const std::string&
       tests.empty() ? shortened(cell.target->name, 60) : count_of(tests.size(), "test");
   const Activity running(
       *status_, fmt::format("running {} on torch {} {}", what, cell.torch->label, purpose));
+  return local_->runner.try_once(with_tests(cell, tests));
+}
+
+Cell RowRunner::with_tests(const Cell& cell, const Strings& tests) const {
   const TestIndex now(first_result(kNewTorch));
   const bool are_new = std::ranges::all_of(tests, [&now](const auto& id) { return now.knows(id); });
-  return local_->runner.try_once(
-      with_only_tests(cell, tests, first_result(are_new ? kNewTorch : kOldTorch)));
+  return with_only_tests(cell, tests, first_result(are_new ? kNewTorch : kOldTorch));
 }
 
 Result RowRunner::run_with_new_ids(size_t column, const Strings& functions) {

@@ -25,10 +25,14 @@ class RowRunner {
   // ends the line of progress, as in "again".
   Result run(const Cell& cell, const Strings& tests, const std::string& purpose);
 
+  // Returns the cell with only these tests, or with all if there are none.
+  [[nodiscard]] Cell with_tests(const Cell& cell, const Strings& tests) const;
+
   // Runs these test functions again. Unlike run(), this gives no test the id of an earlier one.
   Result run_with_new_ids(size_t column, const Strings& functions);
 
   [[nodiscard]] LocalRunner& local() const { return *local_; }
+  [[nodiscard]] Status& status() const { return *status_; }
 
  private:
   LocalRunner* local_;

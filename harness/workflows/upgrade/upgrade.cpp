@@ -107,7 +107,8 @@ void run_upgrade(const RunRequest& request, const UpgradeSettings& settings, Rep
     if (!settings.bisects) return;
     const CauseSearch search{.good = request.torch.front(),
                              .bad = request.torch.back(),
-                             .limits = settings.bisect_limits};
+                             .limits = settings.bisect_limits,
+ .proof = settings.proof};
     for (const TargetChanges& changes : findings.targets)
       bisect_causes(runners.at(changes.row), search, changes, findings.causes);
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "impact/gate.hpp"
+#include "prove/find_cause.hpp"
 #include "run/run_request.hpp"
 #include "types/case.hpp"
 #include "types/reporter.hpp"
@@ -25,6 +26,7 @@ struct UpgradeSettings {
   bool confirms = true;  // The old torch is tried with what else moved.
   bool bisects = false;
   std::vector<TorchRequest> bisect_limits;
+  ProofSettings proof;
 };
 
 // Returns the version of torch that the project has today, for --from. `to` is the new version.
