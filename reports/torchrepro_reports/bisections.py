@@ -27,6 +27,18 @@ class Bisection:
         verb = {"value": "A value changed", "cost": "Began to cost more"}
         return f"{verb.get(self.record['kind'], 'Broke')} after {good}, by {bad}"
 
+    @property
+    def cause(self) -> str:
+        return cause_in(self.record)
+
+
+def cause_in(record: dict[str, Any]) -> str:
+    """Say how sure the cause is, and name it. A record from before proofs has no certainty."""
+    functions = record["proof"]["functions"] if record.get("proof") else []
+    names = [f"{each['function']} in torch/{each['file']}" for each in functions]
+    what = ", ".join(names) or ("compiled code" if record.get("compiled") else "")
+    return ": ".join(filter(None, [record.get("certainty"), what]))
+
 
 def _read(file: Path) -> dict[str, Any]:
     record = read_document(file, "probes", "bisect --json")

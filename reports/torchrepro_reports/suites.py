@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from torchrepro_reports.bisections import cause_in
 from torchrepro_reports.cells import Cell, count_of
 
 # Tests are listed in this order. The last five are the kinds of a run that is no upgrade.
@@ -113,7 +114,8 @@ def _boundary(cause: dict[str, Any]) -> list[str]:
     note = cause["bisect_note"]
     if not cause["first_bad"]:
         return [f"Not bisected: {note}"] if note else []
-    return [f"Broke after {cause['last_good']}, by {cause['first_bad']}{f'; {note}' * bool(note)}"]
+    broke = f"Broke after {cause['last_good']}, by {cause['first_bad']}{f'; {note}' * bool(note)}"
+    return [broke, f"The cause is {cause_in(cause)}"] if cause_in(cause) else [broke]
 
 
 def _changed_value(value: dict[str, Any], old_torch: str) -> str:

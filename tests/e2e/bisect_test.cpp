@@ -1,4 +1,4 @@
-// Tests `bisect`. The first test uses real torch. The others use fake versions, whose behaviour the
+// Tests `bisect`. The first tests use real torch. The others use fake versions, whose behaviour the
 // script chooses.
 
 #include <fmt/format.h>
@@ -13,7 +13,7 @@ namespace {
 
 using RealBisection = Sandbox;
 
-TEST_F(RealBisection, FindsAndExplainsAStrictZipInTheScheduler) {
+TEST_F(RealBisection, FindsAndProvesAStrictZipInTheScheduler) {
   write_file(home() / "repro.py", R"py(
 import torch
 groups = [{"params": [torch.ones(1, requires_grad=True)]}, {"params": []}]
@@ -31,10 +31,25 @@ scheduler.step()
   const std::string report = read_file(home() / "report.md");
   const size_t diff = report.find("```diff");
   EXPECT_THAT(report.substr(diff, report.find("\n```\n", diff) - diff),
-              testing::ContainsRegex("\n\\+[^\n]*strict=True"));
+              testing::ContainsRegex("\n-[^\n]*strict=True"));
+  EXPECT_THAT(outputs.out, HasSubstr("proved: LRScheduler._update_lr in torch/optim/lr_scheduler.py"));
   EXPECT_THAT(report, AllOf(HasSubstr("torchrepro bisect repro.py --good 2.7.1"),
                             HasSubstr("/compare/v2.7.1...v2.10.0"), Not(HasSubstr("site-packages")),
                             Not(HasSubstr(home().string()))));
+}
+
+TEST_F(RealBisection, TwoErrorsInsideOneCheckpointExceptionAreTwoFailures) {
+  write_file(home() / "repro.py", R"py(
+import tempfile, torch, torch.distributed.checkpoint as dcp
+wanted = {"bias": torch.zeros(4)} if torch.__version__ < "2.8" else {"weight": torch.zeros(5)}
+with tempfile.TemporaryDirectory() as folder:
+    dcp.save({"weight": torch.ones(4)}, checkpoint_id=folder)
+    dcp.load(wanted, checkpoint_id=folder)
+)py");
+  const Outputs outputs = call_with_json({"bisect", "repro.py", "--good", "2.7.1", "--bad", "2.10.0", "--torch", "2.7.1,2.10.0", "--repeat", "1"});
+  EXPECT_THAT(document["signature"].get<std::string>(), HasSubstr("ValueError: Size mismatch")) << outputs;
+  EXPECT_EQ(document["probes"][1]["answer"], "unusable");
+  EXPECT_THAT(document["probes"][1]["reason"].get<std::string>(), HasSubstr("Missing key"));
 }
 
 // In the script, `minor` is torch's minor version. The file runsMINOR gets a dot for each run.
@@ -102,6 +117,13 @@ TEST_F(Bisect, AWrappedExceptionIsPartOfTheSignatureAndAHandledOneIsNot) {
         "print('checking')\ntry: work()\nexcept Exception as e: sys.exit(str(e))"}) {
     EXPECT_EQ(boundary(work + script), "2.1.0 2.4.0") << script;
   }
+}
+
+TEST_F(Bisect, AMessageThatIsRewordedLaterIsTheSameFailure) {
+  EXPECT_EQ(boundary("words = 'input channels differ' if minor < 5 else 'wrong channels in the input'\n"
+                     "if minor > 2: raise ValueError(words)"),
+            "2.2.0 2.3.0");
+  EXPECT_THAT(outputs.out, HasSubstr("2.3.0 words the message differently"));
 }
 
 TEST_F(Bisect, FindsTheFixOfACrashAndTheStartOfAHang) {

@@ -44,6 +44,7 @@ BisectSettings bisect_settings_of(const BisectOptions& options) {
                     .values = sources.at(options.value),
                     .tolerance = tolerance_of(options.rtol, options.atol),
                     .repeat = options.repeat,
+                    .may_measure = options.measure != "none" && !options.match,
                     .names_a_test = !options.test.empty()},
       .retry_policy = {.repeat = options.repeat,
                        .confidence = within("--confidence",

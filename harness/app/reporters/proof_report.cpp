@@ -41,6 +41,7 @@ Json proof_to_json(const Proof& proof, const ProofOutcome& outcome) {
   return {{"functions", definitions_to_json(proof.definitions)},
           {"supporting", definitions_to_json(proof.supporting)},
           {"patch", proof.patch_file.string()},
+          {"diff", proof.patch},
           {"minimal", proof.is_minimal},
           {"trials", outcome.trials},
           {"seconds", std::round(outcome.seconds * 10) / 10},

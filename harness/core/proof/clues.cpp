@@ -91,6 +91,35 @@ void Clues::add_modules_named_in(const std::string& message) {
   }
 }
 
+void Clues::suspect_callers_of_new_code() {
+  Changes new_code;
+  std::ranges::copy_if(index_->all(), std::back_inserter(new_code), [this](const SourceChange* each) {
+    return each->where == SourceChange::Where::kBad && index_->depth_of(*each) > 0;
+  });
+  const auto evidence = [this](const SourceChange& each) { return share_of_message(each); };
+  new_code = by_falling(new_code, evidence, 1);
+  constexpr size_t kMostFunctions = 3;
+  constexpr int kMostCallers = 3;
+  const std::map<Trace::Function, Trace::Function>& callers = index_->bad_trace().callers;
+  for (size_t i = 0; i < std::min(new_code.size(), kMostFunctions); ++i) {
+    auto call = callers.lower_bound({new_code[i]->file(), static_cast<int>(new_code[i]->lines.begin) + 1});
+    for (int step = 0; step < kMostCallers && call != callers.end(); ++step) {
+      frames_.push_back({.frame = {.file = call->second.first, .line = call->second.second},
+                         .weight = std::pow(0.9, step + i)});
+      call = callers.find(call->second);
+    }
+  }
+}
+
+double Clues::share_of_message(const SourceChange& change) const {
+  constexpr double kMost = 5;
+  double share = 0;
+  for (const auto& [word, weight] : words_) {
+    if (std::ranges::binary_search(change.words, word)) share += weight;
+  }
+  return std::min(share, kMost);
+}
+
 bool Clues::is_named(const SourceChange& change) const {
   return contains(missing_modules_, &change) || names_.contains(change.dotted_name()) ||
          (change.where != SourceChange::Where::kBad && names_.contains(change.name) &&
@@ -108,14 +137,10 @@ double Clues::evidence_for(const SourceChange& change, bool is_applied) const {
     const double fit = is_inside || (has_the_name && is_applied) ? 1 : (has_the_name ? 0.2 : 0);
     on_traceback = std::max(on_traceback, weight * fit);
   }
-  double in_message = 0;
-  for (const auto& [word, weight] : words_) {
-    if (std::ranges::binary_search(change.words, word)) in_message += weight;
-  }
   // Removing what only the bad version has seldom helps, since its callers remain.
   const double scale = change.where == SourceChange::Where::kBad && !is_applied ? 0.4 : 1;
   const double if_named = change.kind == SourceChange::Kind::kImport ? 4 : 5;
-  return scale * ((4 * on_traceback) + std::min(in_message, 5.0) + (is_named(change) ? if_named : 0));
+  return scale * ((4 * on_traceback) + share_of_message(change) + (is_named(change) ? if_named : 0));
 }
 
 bool Clues::is_used(const SourceChange& change) const {
@@ -140,6 +165,7 @@ bool Clues::takes_part(const SourceChange& change) const {
   if (is_named(change)) return true;
   if (change.kind != Kind::kFunction) {
     const bool overrides = !change.scope.empty() && change.kind == Kind::kConstant;
+    if (change.kind != Kind::kImport && evidence_for(change) >= 2) return true;
     return (change.where == Where::kBoth || overrides) && is_used(change);
   }
   if (index_->depth_of(change) == 0) return change.where == Where::kBoth && evidence_for(change) >= 2;

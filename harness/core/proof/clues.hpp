@@ -13,6 +13,10 @@ class Clues {
   // the files that the failure points to.
   Clues(const std::optional<Failure>& failure, const std::string& own_line, ChangeIndex& index);
 
+  // New code cannot be reverted, but the call to it can. So if the message hints at a function that
+  // only the bad version has, this counts its callers as if they were on the traceback.
+  void suspect_callers_of_new_code();
+
   // Returns how strongly the traceback and the message point to the change. 1 is a real hint. The
   // lines of a change that `is_applied` are not those of the bad version.
   [[nodiscard]] double evidence_for(const SourceChange& change, bool is_applied = false) const;
@@ -40,6 +44,7 @@ class Clues {
 
   void add_frames(const std::vector<Frame>& frames, double weight);
   void add_modules_named_in(const std::string& message);
+  [[nodiscard]] double share_of_message(const SourceChange& change) const;
   [[nodiscard]] bool is_named(const SourceChange& change) const;
   [[nodiscard]] bool is_used(const SourceChange& change) const;
   [[nodiscard]] bool takes_part(const SourceChange& change) const;

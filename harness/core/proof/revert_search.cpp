@@ -1,6 +1,7 @@
 #include "proof/revert_search.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <deque>
 
 #include "proof/minimal_subset.hpp"
@@ -45,7 +46,7 @@ class RevertSearch {
       if (!is_over() && clues().evidence_for(*change) >= 3) try_alone(change);
     }
     if (!is_over()) consider(files_that_ran());
-    later_.steps.emplace_back([this] { consider_imports(); });
+    on_import_.steps.emplace_back([this] { consider_imports(); });
     while (!is_over() && take_step()) {
     }
     findings_.ruled_out = harmless_;
@@ -56,12 +57,17 @@ class RevertSearch {
   }
 
  private:
-  [[nodiscard]] Clues clues() const { return {request_->failure, request_->own_line, *index_}; }
+  [[nodiscard]] Clues clues() const {
+    Clues found(request_->failure, request_->own_line, *index_);
+    found.suspect_callers_of_new_code();
+    return found;
+  }
+
   [[nodiscard]] bool is_over() const { return findings_.revert || !trials_.has_time(); }
 
   bool take_step() {
     Strategy* next = nullptr;
-    for (Strategy* each : {&one_at_a_time_, &many_at_once_, &by_file_, &later_}) {
+    for (Strategy* each : {&one_at_a_time_, &many_at_once_, &by_file_, &in_new_processes_, &on_import_}) {
       if (!each->steps.empty() && (next == nullptr || each->seconds < next->seconds)) next = each;
     }
     if (next == nullptr) return false;
@@ -148,23 +154,40 @@ class RevertSearch {
   // What a module does on import can be reverted only in a new process.
   void consider_imports() {
     consider(files_imported());
-    if (findings_.candidates.empty()) return;
     constexpr size_t kMostOnImport = 32;
     Changes on_import = first_of(needs_import_, kMostOnImport);
     append(on_import, first_of(clues().import_time_candidates(), kMostOnImport));
-    later_.steps.emplace_back([=, this] { sift(on_import, Process::kNew, later_); });
-    later_.steps.emplace_front([this] { try_next_file(); });
+    on_import_.steps.emplace_back([=, this] { sift(on_import, Process::kNew, on_import_); });
+    in_new_processes_.steps.emplace_front([this] { try_next_file(); });
   }
 
-  // Takes the likeliest file that has a candidate which is not ruled out.
-  void try_next_file() {
-    const auto open = std::ranges::find_if(findings_.candidates, [this](const SourceChange* each) {
-      return !contains(harmless_, each) && !tried_places_.contains(each->file());
+  // Returns a file that has a candidate which is not ruled out. Forks say least about one whose
+  // changed functions run on import, so the turns alternate between the likeliest file and that one
+  // of those which the target calls most directly.
+  std::string next_file() {
+    Changes open = findings_.candidates;
+    std::erase_if(open, [this](const SourceChange* each) {
+      return contains(harmless_, each) || tried_places_.contains(each->file());
     });
-    if (open == findings_.candidates.end()) return;
-    const std::string file = (*open)->file();
+    if (open.empty()) return "";
+    if (files_tried_++ % 2 == 1) return open.front()->file();
+    std::set<std::string> act_on_import;
+    for (const SourceChange* each : index_->all()) {
+      if (each->kind == SourceChange::Kind::kFunction && each->where == SourceChange::Where::kBoth &&
+          index_->depth_of(*each, true) > 0)
+        act_on_import.insert(each->file());
+    }
+    return std::ranges::min(open, {}, [&](const SourceChange* each) {
+             const int depth = index_->depth_of(*each);
+             return act_on_import.contains(each->file()) && depth > 0 ? depth : INT_MAX;
+           })->file();
+  }
+
+  void try_next_file() {
+    const std::string file = next_file();
+    if (file.empty()) return;
     tried_places_.insert(file);
-    later_.steps.emplace_back([this] { try_next_file(); });
+    in_new_processes_.steps.emplace_back([this] { try_next_file(); });
 
     // Other modules may need what only the bad version's file has, so that stays at first.
     Changes definitions = index_->in_file(file);
@@ -178,7 +201,7 @@ class RevertSearch {
     if (folder.empty() || !tried_places_.insert(folder).second) return;
     Strings siblings = files_imported();
     std::erase_if(siblings, [&](const std::string& each) { return !each.starts_with(folder + "/"); });
-    later_.steps.emplace_back([=, this] { try_whole_files(siblings); });
+    in_new_processes_.steps.emplace_back([=, this] { try_whole_files(siblings); });
   }
 
   void try_whole_files(const Strings& files) {
@@ -203,7 +226,8 @@ class RevertSearch {
 
   // A set that gets past the failure holds the cause, even if something else then fails.
   void look_for_a_lead(const Changes& changes, Supports level) {
-    if (!findings_.lead.empty()) return;
+    constexpr int kMostFalseLeads = 2;
+    if (!findings_.lead.empty() || false_leads_ == kMostFalseLeads) return;
     const Clues original = clues();
     const auto gets_past = [&](const Changes& some) {
       const Trial trial = trials_.run(some, Process::kForked, level);
@@ -211,7 +235,13 @@ class RevertSearch {
              (trial.answer == Answer::kUnusable && original.is_passed_by(trial.failure, some));
     };
     if (!gets_past(changes)) return;
-    findings_.lead = minimal_subset(changes, gets_past);
+    const Changes lead = minimal_subset(changes, gets_past);
+    // A later line may also be that of an earlier pass through a loop.
+    if (!runner_->comes_as_far(with_supports(lead, level, *index_))) {
+      ++false_leads_;
+      return;
+    }
+    findings_.lead = lead;
     try_and_repair(findings_.lead, Process::kForked, kTrialsForALead);
     for (const SourceChange* change : first_of(findings_.lead, 2)) try_parts_of(*change);
   }
@@ -268,7 +298,7 @@ class RevertSearch {
       if (is_over() || trials_.count() >= last_trial) break;
       if (!repaired_.emplace(std::set(next.begin(), next.end()), process).second) continue;
       if (process == Process::kForked && !next.back()->works_in_place()) {
-        later_.steps.emplace_back([=, this] { try_and_repair(next, Process::kNew, 2); });
+        in_new_processes_.steps.emplace_back([=, this] { try_and_repair(next, Process::kNew, 2); });
       } else if (repair(next, process, last_trial, trial.failure->summary()) == Answer::kBad) {
         return Answer::kBad;
       }
@@ -285,6 +315,7 @@ class RevertSearch {
     const Trial trial = attempt(changes, process);
     if (is_over()) return;
     if (trial.answer == Answer::kBad) {
+      std::erase_if(group, [this](const SourceChange* each) { return trials_.is_rejected(each); });
       if (process == Process::kForked) append(harmless_, group);
       return;
     }
@@ -315,7 +346,10 @@ class RevertSearch {
   Strategy many_at_once_{.share = 2};
   Strategy one_at_a_time_;
   Strategy by_file_;
-  Strategy later_{.seconds = kLateStart};
+  Strategy in_new_processes_{.seconds = kLateStart};
+  Strategy on_import_{.share = 0.5, .seconds = kLateStart};
+  int false_leads_ = 0;
+  int files_tried_ = 0;
   Changes harmless_;
   Changes needs_import_;
   std::set<const SourceChange*> waiting_;

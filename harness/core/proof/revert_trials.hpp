@@ -25,6 +25,9 @@ class TrialRunner {
   // Checks a set that has passed, in new processes. Returns why it is no proof, or "".
   virtual std::string objection_to(const Changes& changes) = 0;
 
+  // Whether the target, with these changes reverted, does all that it did before its failure.
+  virtual bool comes_as_far(const Changes& changes) = 0;
+
   [[nodiscard]] virtual double seconds_used() const = 0;
 };
 

@@ -32,32 +32,38 @@ std::string skipped_line(const TracedRun& patched, const TracedRun& good,
   return "";
 }
 
-// A patch may well bypass a few functions. Most of what both versions run must still run, and so
-// must the functions that were running at the failure.
-std::string skipped_calls(const TracedRun& patched, const TracedRun& good, const TracedRun& bad,
-                          const std::vector<Frame>& failing) {
-  size_t shared = 0;
-  size_t skipped = 0;
-  for (const auto& [file, calls] : bad.trace.calls) {
+struct SharedCalls {
+  size_t count = 0;            // Both versions call this many functions.
+  std::vector<Frame> skipped;  // The patched one does not call these.
+};
+
+SharedCalls shared_calls(const Trace& patched, const Trace& good, const Trace& bad) {
+  SharedCalls shared;
+  for (const auto& [file, calls] : bad.calls) {
     for (const Call& call : calls) {
-      const Frame& function = call.function;
-      if (call.depth == 0 || function.function.starts_with('<') ||
-          !good.trace.has_called(file, function.function))
-        continue;
-      ++shared;
-      if (patched.trace.has_called(file, function.function)) continue;
-      ++skipped;
-      const auto is_it = [&function](const Frame& each) {
-        return each.file == function.file && each.function == function.function;
-      };
-      if (std::ranges::any_of(failing, is_it))
-        return fmt::format("it no longer calls {} in torch/{}", function.function, file);
+      const std::string& name = call.function.function;
+      if (call.depth == 0 || name.starts_with('<') || !good.has_called(file, name)) continue;
+      ++shared.count;
+      if (!patched.has_called(file, name)) shared.skipped.push_back({.file = file, .function = name});
     }
   }
+  return shared;
+}
+
+// A patch may well bypass a few functions. Most of what both versions run must still run, and so
+// must the functions that were running at the failure.
+std::string skipped_calls(const SharedCalls& shared, const std::vector<Frame>& failing) {
+  for (const Frame& skipped : shared.skipped) {
+    const auto is_it = [&skipped](const Frame& each) {
+      return each.file.ends_with("/torch/" + skipped.file) && each.function == skipped.function;
+    };
+    if (std::ranges::any_of(failing, is_it))
+      return fmt::format("it no longer calls {} in torch/{}", skipped.function, skipped.file);
+  }
   constexpr size_t kFew = 5;
-  if (skipped <= std::max(kFew, shared / 5)) return "";
+  if (shared.skipped.size() <= std::max(kFew, shared.count / 5)) return "";
   return fmt::format("it calls only {} of the {} functions that both versions call",
-                     shared - skipped, shared);
+                     shared.count - shared.skipped.size(), shared.count);
 }
 
 }  // namespace
@@ -72,7 +78,12 @@ std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, con
     return fmt::format("it makes {} of the good version's {}", got.checks, count_of(wanted.checks, "check"));
   const std::vector<Frame> failing = frames_of(bad.result.judgement.failure);
   const std::string line = skipped_line(patched, good, failing, read_line);
-  return line.empty() ? skipped_calls(patched, good, bad, failing) : line;
+  return line.empty() ? skipped_calls(shared_calls(patched.trace, good.trace, bad.trace), failing) : line;
+}
+
+bool comes_as_far_as(const Trace& patched, const Trace& good, const Trace& bad) {
+  const SharedCalls shared = shared_calls(patched, good, bad);
+  return shared.skipped.size() <= shared.count / 50;
 }
 
 }  // namespace torchrepro

@@ -20,4 +20,7 @@ using LineReader = std::function<std::string(const std::string& file, int line)>
 std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, const TracedRun& bad,
                             const LineReader& read_line);
 
+// Whether a patched run calls nearly all that both versions call, up to the bad one's failure.
+bool comes_as_far_as(const Trace& patched, const Trace& good, const Trace& bad);
+
 }  // namespace torchrepro

@@ -10,14 +10,17 @@ Trace Trace::parse(std::string_view text,
                    const std::function<std::string(const std::string&)>& relative) {
   Trace trace;
   std::map<std::string, std::string> relatives;
+  const auto relative_path = [&](const std::string& path) -> const std::string& {
+    if (!relatives.contains(path)) relatives[path] = relative(path);
+    return relatives[path];
+  };
   std::set<std::string> seen;
   for (const std::string& line : split(text, '\n')) {
     if (!seen.insert(line).second) continue;  // Each process reports the same calls.
     const Json event = Json::parse(line, nullptr, false);
     if (!event.is_object()) continue;  // A process that is killed may leave half a line.
     const std::string path = event.value("file", "");
-    if (!relatives.contains(path)) relatives[path] = relative(path);
-    const std::string& file = relatives[path];
+    const std::string& file = relative_path(path);
     if (event.contains("module")) {
       trace.modules.push_back(event["module"]);
       if (!file.empty()) trace.imported_files.push_back(file);
@@ -31,6 +34,8 @@ Trace Trace::parse(std::string_view text,
       trace.calls[file].push_back(
           {.function = {.file = path, .line = event.at("line"), .function = event["function"]},
            .depth = event.at("depth")});
+      const Json& caller = event.at("caller");
+      trace.callers.emplace(Function(file, event["line"]), Function(relative_path(caller.at(0)), caller.at(1)));
       for (const Json& name : event.at("names")) trace.names_used[file].insert(name);
     }
   }

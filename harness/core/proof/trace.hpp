@@ -28,6 +28,10 @@ struct Trace {
   std::map<std::string, std::set<std::string>> names_used;  // The key "" is the target's own code.
   Strings imported_files;
 
+  // This has the function that first called each one. Both are given by their file and first line.
+  using Function = std::pair<std::string, int>;
+  std::map<Function, Function> callers;
+
   Strings modules;             // These are the installed modules, in the order of their imports.
   std::vector<Frame> reached;  // These are the lines of the target's own files, in order.
   std::set<std::string> operators;  // These are the names of all torch's compiled operators.

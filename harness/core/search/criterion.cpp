@@ -16,7 +16,7 @@ int tries_for(const Sample& first, const CriterionSettings& settings) {
   constexpr double kMostTries = 30;
   if (settings.repeat > 0) return settings.repeat;
   // A target that marks a benchmark is about its cost, and measuring that runs it many times.
-  if (!settings.match && !first.result.reported.benchmarks.empty()) return 1;
+  if (settings.may_measure && !first.result.reported.benchmarks.empty()) return kSteadyRuns;
   return static_cast<int>(
       std::clamp<double>(kSeconds / (first.result.usage.seconds + 1e-3), kSteadyRuns, kMostTries));
 }

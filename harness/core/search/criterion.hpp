@@ -36,6 +36,7 @@ struct CriterionSettings {
   ValueSource values = ValueSource::kAuto;
   Tolerance tolerance;
   int repeat = 0;
+  bool may_measure = false;   // If both ends pass, their costs are compared.
   bool names_a_test = false;  // The user has named the test, so it is bad even if it only skips.
 };
 

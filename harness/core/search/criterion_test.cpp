@@ -87,6 +87,30 @@ TEST(Ends, ARareFailureGetsMoreTriesUnlessRunsAreSlow) {
   EXPECT_EQ(examined({printing("")}, rare, {.repeat = 21}).kind, Kind::kDiffer);
 }
 
+TEST(Ends, AChangedNumberOrABenchmarkDoesNotWaitForARareFailure) {
+  const auto runs_of_bad_end = [](const Sample& good, const Sample& bad) {
+    int runs = 0;
+    const EndRuns counted = [&](int number) -> const Sample& {
+      runs = std::max(runs, number + 1);
+      return bad;
+    };
+    examine_ends([&good](int) -> const Sample& { return good; }, counted, {.may_measure = true});
+    return runs;
+  };
+  EXPECT_EQ(runs_of_bad_end(printing("loss 0.5"), printing("loss 0.7")), 4);
+  EXPECT_EQ(runs_of_bad_end(printing(""), printing("a notice")), 30);
+  Sample measured = printing("");
+  measured.result.reported.benchmarks = {"step"};
+  EXPECT_EQ(runs_of_bad_end(measured, measured), 4);
+}
+
+TEST(Ends, ARewordedMessageIsBadUnlessTheGoodEndHasIt) {
+  const Sample older = raising("the input channels do not match");
+  const Sample newer = raising("mismatch in the input channels");
+  EXPECT_EQ(examined({printing("")}, {newer}).criterion.answer(older), Answer::kBad);
+  EXPECT_EQ(examined({older}, {newer}).criterion.answer(older), Answer::kUnusable);
+}
+
 TEST(Values, NumbersAreComparedWithinTheToleranceAndIntegersExactly) {
   EXPECT_EQ(between("loss 1.000001", "loss 1.000002"), Kind::kBothPass);
   EXPECT_EQ(between("loss 1.001", "loss 1.002"), Kind::kDiffer);

@@ -51,6 +51,7 @@ bool EditedTorchRunner::trace_both() {
   };
   bool fails = false;
   for (int run = 0; run < request_->passes && !fails; ++run) fails = is_as_bad(trace(bad_, bad_run_));
+  if (fails && request_->settings.budget > 0) bad_.begin_warming(bad_run_.trace);
   const bool passes = request_->answer(trace(good_, good_run_)) == Answer::kGood;
   bad_run_.result.judgement.failure = request_->failed.judgement.failure;  // A suite has others.
   obstacle_.clear();
@@ -94,20 +95,21 @@ Trial EditedTorchRunner::run_until_trusted(const TrialSettings& settings) {
 
 Trial EditedTorchRunner::run(const Changes& changes, Process process) {
   if (!std::exchange(has_warmed_up_, true))
-    bad_.warm_up(bad_run_.trace, [this] { return fails_as_before(settings_for({}, true)); });
+    bad_.finish_warming([this] { return fails_as_before(settings_for({}, true)); });
   const bool may_fork = process == Process::kForked &&
                         std::ranges::all_of(changes, [this](const SourceChange* each) {
                           return each->works_in_place() || !bad_.has_imported(each->file());
                         });
-  const Activity trying(
-      *status_, fmt::format("looking for the cause, trial {}: reverting {}{}", ++trials_,
-                            changes.front()->dotted_name(),
-                            changes.size() > 1 ? fmt::format(" and {} more", changes.size() - 1) : ""));
   const double t0 = seconds_used();
   Trial t = run_until_trusted(settings_for(edited_files(changes, sources_), may_fork));
   if (!variable("DBG").empty()) { Strings n; for (auto* c : changes) if (n.size() < 5) n.push_back(c->file() + ":" + c->dotted_name());
     fmt::print(stderr, "DBG {:.1f} +{:.1f} {} {} [{}] {} => {}\n", t0, seconds_used() - t0, may_fork ? "fork" : "new", name_of(t.answer), changes.size(), shortened(join(n, " "), 200), t.answer == Answer::kUnusable && t.failure ? shortened(first_line(t.failure->summary()), 160) : ""); }
   return t;
+}
+
+bool EditedTorchRunner::comes_as_far(const Changes& changes) {
+  const Trace trace = bad_.trace(settings_for(edited_files(changes, sources_), false)).second;
+  return comes_as_far_as(trace, good_run_.trace, bad_run_.trace);
 }
 
 std::string EditedTorchRunner::objection_to(const Changes& changes) {

@@ -15,6 +15,7 @@ class EditedTorchRunner : public TrialRunner {
 
   Trial run(const Changes& changes, Process process) override;
   std::string objection_to(const Changes& changes) override;
+  bool comes_as_far(const Changes& changes) override;
   [[nodiscard]] double seconds_used() const override;
 
   // Says why trials can prove nothing, or is "".
@@ -43,7 +44,6 @@ class EditedTorchRunner : public TrialRunner {
   TracedRun bad_run_;
   std::string obstacle_;
   bool has_warmed_up_ = false;
-  int trials_ = 0;
 };
 
 // Returns a line of a file, or "" if it has no such line.

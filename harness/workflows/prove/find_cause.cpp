@@ -77,6 +77,7 @@ class CauseFinder {
     ProofOutcome& outcome = found_.outcome;
     outcome.note = trials().obstacle();
     if (!outcome.note.empty()) return;
+    const Activity searching(*status_, fmt::format("searching for the cause, for up to {} s", request_->settings.budget));
     ChangeIndex index(trials().sources(), trials().good_run().trace, trials().bad_run().trace);
     const RevertFindings findings = search_reverts({.failure = request_->failed.judgement.failure,
                                                     .own_line = own_failing_line(),
@@ -119,7 +120,7 @@ class CauseFinder {
   void say_why_unproved(const RevertFindings& findings, const Strings& unparsed) {
     ProofOutcome& outcome = found_.outcome;
     const size_t changed = findings.candidates.size();
-    const bool is_complete = !findings.ran_out_of_time && unparsed.empty();
+    const bool is_complete = !findings.ran_out_of_time && unparsed.empty() && findings.objection.empty();
     const std::set<std::string> none;
     const auto& names = trials().bad_run().trace.names_used;
     const bool reads_version = (names.contains("") ? names.at("") : none).contains("__version__");

@@ -41,8 +41,8 @@ class ScriptReduction {
     mirror_.note_outputs();
 
     Command command{.arguments = {bad.environment().interpreter, "-S", "-B", "-W", "ignore",
-                                  fixtures_folder() / "python/torchrepro/_trials/propose_reductions.py"}};
-    command.variables["PYTHONPATH"] = tools_;
+                                  "-m", "torchrepro._trials.propose_reductions"}, .folder = tools_};
+    command.variables["PYTHONPATH"] = fixtures_folder() / "python";
     HelperScript reducer(command);
     const auto next = [&reducer](const std::string& message) {
       const std::optional<std::string> proposal = reducer.exchange(message);
@@ -129,8 +129,12 @@ class ScriptReduction {
 
   bool accepts(const std::string& source) {
     if (!failure_->can_show_in(source)) return false;
-    const Activity trying(*status_, fmt::format("reducing, trial {}: {} so far", ++result_.trials,
-                                                count_of(lines_of(accepted_.back()).size(), "line")));
+    ++result_.trials;
+    // The progress is shown again whenever a quarter of the lines has gone.
+    if (const size_t lines = lines_of(accepted_.back()).size(); !progress_ || 4 * lines < 3 * lines_shown_) {
+      lines_shown_ = lines;
+      progress_.emplace(*status_, "reducing " + count_of(lines, "line"));
+    }
     if (!behaves(source, Process::kForked)) return false;
     const auto drops = [&](const Pattern& kind) {
       return kind.all_in(source) != kind.all_in(accepted_.back());
@@ -148,7 +152,7 @@ class ScriptReduction {
 
   // Returns the last accepted script that also behaves in new processes.
   std::string smallest_confirmed() {
-    const Activity confirming(*status_, "confirming the smallest script in new processes");
+    progress_.emplace(*status_, "confirming the smallest script in new processes");
     size_t confirmed = 0;
     for (size_t refused = accepted_.size(), next = refused - 1; next > confirmed;
          next = (confirmed + refused) / 2)
@@ -177,6 +181,8 @@ class ScriptReduction {
   std::optional<ScriptTrials> bad_;
   std::optional<ReducedFailure> failure_;
   Strings accepted_;
+  std::optional<Activity> progress_;
+  size_t lines_shown_ = 0;
   Reduction result_;
 };
 

@@ -59,8 +59,9 @@ Sample ScriptTrials::start(const std::string& source,
     std::tie(sample, trace) = cell_.trace(std::move(settings));
     return sample;
   });
-  if (is_right(first))
-    cell_.warm_up(trace, [&] { return is_right(run(source, Process::kForked)); });
+  if (!is_right(first)) return first;
+  cell_.begin_warming(trace);
+  cell_.finish_warming([&] { return is_right(run(source, Process::kForked)); });
   return first;
 }
 

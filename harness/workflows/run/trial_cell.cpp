@@ -68,31 +68,43 @@ std::pair<Sample, Trace> TrialCell::trace(TrialSettings settings) {
           })};
 }
 
-void TrialCell::warm_up(const Trace& trace, const std::function<bool()>& behaves) {
+std::future<TrialCell::Warm> TrialCell::start_interpreter() {
+  write_file(scratch_.path() / "preload", join(modules_, "\n"));
+  Cell cell = cell_with({{"TORCHREPRO_PRELOAD", scratch_.path() / "preload"}});
+  Case target = *cell.target;
+  target.preload = {"torchrepro._trials.preload", "torchrepro._trials.forked"};
+  // OpenMP's threads would spin, which makes a small trial ten times as slow on a busy machine.
+  if (variable("OMP_WAIT_POLICY").empty()) target.variables.emplace("OMP_WAIT_POLICY", "PASSIVE");
+  if (kernels_) target.variables["TORCHINDUCTOR_CACHE_DIR"] = kernels_->path();
+  cell.target = share(std::move(target));
+  return std::async(std::launch::async, [runner = runner_, cell] {
+    return runner->executor().warm_up(cell, runner->settings().executor.passed_on);
+  });
+}
+
+void TrialCell::begin_warming(const Trace& trace) {
   if (cell_.gpus) return;
-  const Activity starting(*status_, "starting a warm interpreter of torch " + cell_.torch->label);
   imported_ = {trace.imported_files.begin(), trace.imported_files.end()};
   // pytest rewrites its plugins as it imports them, and the others act as programs.
   static const Pattern unfit(R"(pytest|^(torchrepro|sitecustomize)|__main__)");
-  static const Pattern torchs(R"(^torch(\.|$))");
-  Strings all = trace.modules;
-  std::erase_if(all, [](const std::string& name) { return unfit.found_in(name); });
-  Strings only_torch = all;
-  std::erase_if(only_torch, [](const std::string& name) { return !torchs.found_in(name); });
-  for (const Strings& modules : {all, only_torch}) {
-    write_file(scratch_.path() / "preload", join(modules, "\n"));
-    Cell cell = cell_with({{"TORCHREPRO_PRELOAD", scratch_.path() / "preload"}});
-    Case target = *cell.target;
-    target.preload = {"torchrepro._trials.preload", "torchrepro._trials.forked"};
-    if (kernels_) target.variables["TORCHINDUCTOR_CACHE_DIR"] = kernels_->path();
-    cell.target = share(std::move(target));
+  modules_ = trace.modules;
+  std::erase_if(modules_, [](const std::string& name) { return unfit.found_in(name); });
+  warm_.reset();
+  warming_ = start_interpreter();
+}
+
+void TrialCell::finish_warming(const std::function<bool()>& behaves) {
+  const Activity starting(*status_, "starting a warm interpreter of torch " + cell_.torch->label);
+  while (warming_.valid()) {
     try {
-      warm_ = runner_->executor().warm_up(cell, runner_->settings().executor.passed_on);
+      warm_ = warming_.get();
       if (behaves()) return;
     } catch (const Error&) {  // Trials then take longer, in new processes.
       throw_if_interrupted();
     }
     warm_.reset();
+    if (std::erase_if(modules_, [](const std::string& name) { return !(name + ".").starts_with("torch."); }) > 0)
+      warming_ = start_interpreter();
   }
 }
 

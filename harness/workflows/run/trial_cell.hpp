@@ -1,6 +1,8 @@
 // Runs one cell many times, each time with a change, for a proof or a reduction. Nothing is stored.
 #pragma once
 
+#include <future>
+
 #include "envs/installed_source_tree.hpp"
 #include "proof/skipped_work.hpp"
 #include "run/runner.hpp"
@@ -25,9 +27,12 @@ class TrialCell {
   // Runs in new processes, and also returns what was called.
   std::pair<Sample, Trace> trace(TrialSettings settings);
 
-  // Starts a warm interpreter with the modules that a traced run imported, or failing that with
-  // fewer. `behaves` runs a trial, and says whether the fork did what a new process does.
-  void warm_up(const Trace& trace, const std::function<bool()>& behaves);
+  // Starts a warm interpreter in the background, with the modules that a traced run imported.
+  void begin_warming(const Trace& trace);
+
+  // Waits for it. `behaves` runs a trial, and says whether the fork did what a new process does.
+  // If not, one with only torch's modules is tried, and failing that no trial is forked.
+  void finish_warming(const std::function<bool()>& behaves);
 
   // Whether a fork has imported this file of torch already. Without forks, that is every file.
   [[nodiscard]] bool has_imported(const std::string& file) const;
@@ -43,6 +48,10 @@ class TrialCell {
   [[nodiscard]] const std::shared_ptr<InstalledSourceTree>& tree() const { return tree_; }
 
  private:
+  using Warm = std::shared_ptr<const WarmInterpreter>;
+
+  std::future<Warm> start_interpreter();
+
   Runner* runner_;
   Status* status_;
   Cell cell_;
@@ -50,7 +59,9 @@ class TrialCell {
   std::shared_ptr<InstalledSourceTree> tree_;
   TempFolder scratch_;
   std::optional<KernelFolder> kernels_;
-  std::shared_ptr<const WarmInterpreter> warm_;
+  Strings modules_;
+  std::future<Warm> warming_;
+  Warm warm_;
   std::set<std::string> imported_;
 };
 

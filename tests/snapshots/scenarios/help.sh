@@ -3,8 +3,8 @@
 record --version
 record --help
 record
-for command in run upgrade match bisect bench report history list show new env merge doctor \
-  resources schema; do
+for command in run upgrade match bisect reduce bench report history list show new env merge \
+  doctor resources schema; do
   record "$command" --help
 done
 for command in list install remove prune; do
