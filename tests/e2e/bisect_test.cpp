@@ -32,7 +32,8 @@ scheduler.step()
   const size_t diff = report.find("```diff");
   EXPECT_THAT(report.substr(diff, report.find("\n```\n", diff) - diff),
               testing::ContainsRegex("\n-[^\n]*strict=True"));
-  EXPECT_THAT(outputs.out, HasSubstr("proved: LRScheduler._update_lr in torch/optim/lr_scheduler.py"));
+  EXPECT_THAT(outputs.out,
+              HasSubstr("proved: LRScheduler._update_lr in torch/optim/lr_scheduler.py"));
   EXPECT_THAT(report, AllOf(HasSubstr("torchrepro bisect repro.py --good 2.7.1"),
                             HasSubstr("/compare/v2.7.1...v2.10.0"), Not(HasSubstr("site-packages")),
                             Not(HasSubstr(home().string()))));
@@ -46,8 +47,10 @@ with tempfile.TemporaryDirectory() as folder:
     dcp.save({"weight": torch.ones(4)}, checkpoint_id=folder)
     dcp.load(wanted, checkpoint_id=folder)
 )py");
-  const Outputs outputs = call_with_json({"bisect", "repro.py", "--good", "2.7.1", "--bad", "2.10.0", "--torch", "2.7.1,2.10.0", "--repeat", "1"});
-  EXPECT_THAT(document["signature"].get<std::string>(), HasSubstr("ValueError: Size mismatch")) << outputs;
+  const Outputs outputs = call_with_json({"bisect", "repro.py", "--good", "2.7.1", "--bad",
+                                          "2.10.0", "--torch", "2.7.1,2.10.0", "--repeat", "1"});
+  EXPECT_THAT(document["signature"].get<std::string>(), HasSubstr("ValueError: Size mismatch"))
+      << outputs;
   EXPECT_EQ(document["probes"][1]["answer"], "unusable");
   EXPECT_THAT(document["probes"][1]["reason"].get<std::string>(), HasSubstr("Missing key"));
 }
@@ -120,9 +123,10 @@ TEST_F(Bisect, AWrappedExceptionIsPartOfTheSignatureAndAHandledOneIsNot) {
 }
 
 TEST_F(Bisect, AMessageThatIsRewordedLaterIsTheSameFailure) {
-  EXPECT_EQ(boundary("words = 'input channels differ' if minor < 5 else 'wrong channels in the input'\n"
-                     "if minor > 2: raise ValueError(words)"),
-            "2.2.0 2.3.0");
+  EXPECT_EQ(
+      boundary("words = 'input channels differ' if minor < 5 else 'wrong channels in the input'\n"
+               "if minor > 2: raise ValueError(words)"),
+      "2.2.0 2.3.0");
   EXPECT_THAT(outputs.out, HasSubstr("2.3.0 words the message differently"));
 }
 

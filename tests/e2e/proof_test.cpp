@@ -38,10 +38,13 @@ class ProofOfCause : public FakeProject {
     return names;
   }
 
-  [[nodiscard]] std::string patch() const { return read_file(document["proof"]["patch"].get<std::string>()); }
+  [[nodiscard]] std::string patch() const {
+    return read_file(document["proof"]["patch"].get<std::string>());
+  }
 
   std::string git(const Strings& words) {
-    Strings all = {"git", "-C", home() / "clone", "-c", "user.name=A", "-c", "user.email=a@example.org"};
+    Strings all = {"git",         "-C", home() / "clone",          "-c",
+                   "user.name=A", "-c", "user.email=a@example.org"};
     append(all, words);
     return output_of({.arguments = all}, "run git");
   }
@@ -82,32 +85,40 @@ TEST_F(ProofOfCause, OneFunctionIsRevertedByAPatchThatAppliesAndNothingIsInstall
   EXPECT_THAT(patch(), Not(HasSubstr("-    \"\"\"Pairs")));
   EXPECT_EQ(stamp_of_sources(new_torch), stamp);
 
-  output_of({.arguments = {"git", "apply", document["proof"]["patch"]}, .folder = new_torch.parent_path()}, "apply");
+  output_of({.arguments = {"git", "apply", document["proof"]["patch"]},
+             .folder = new_torch.parent_path()},
+            "apply");
   EXPECT_EQ(torchrepro({"run", "repro.py", "--torch", "./new"}).status, 0);
 }
 
 TEST_F(ProofOfCause, OnlyTheStatementsThatMatterAreInThePatch) {
   const auto source = [](int size, const char* strict) {
-    return fmt::format("def pairs(a, b):\n    size = {}\n    a = a\n    return list(zip(a, b{}))\n", size, strict);
+    return fmt::format("def pairs(a, b):\n    size = {}\n    a = a\n    return list(zip(a, b{}))\n",
+                       size, strict);
   };
   differ("ops.py", source(1, ""), source(2, ", strict=True"));
   proved(kUsesPairs);
-  EXPECT_THAT(patch(), AllOf(HasSubstr("+    return list(zip(a, b))\n"), HasSubstr("\n     size = 2\n")));
+  EXPECT_THAT(patch(),
+              AllOf(HasSubstr("+    return list(zip(a, b))\n"), HasSubstr("\n     size = 2\n")));
 }
 
 TEST_F(ProofOfCause, AFixIsProvedWithTheNewTextInTheOldVersion) {
   differ("ops.py", kStrict, kLenient);
-  EXPECT_THAT(proved(kUsesPairs, {"--good", "./new", "--bad", "./old"}), ElementsAre("replaced ops.py pairs"));
+  EXPECT_THAT(proved(kUsesPairs, {"--good", "./new", "--bad", "./old"}),
+              ElementsAre("replaced ops.py pairs"));
 }
 
 TEST_F(ProofOfCause, TheEditReachesASubprocessAndEveryRank) {
   differ("ops.py", kLenient, kStrict);
   write_file(home() / "child.py", kUsesPairs);
-  EXPECT_THAT(proved("import subprocess, sys, torch\nsubprocess.run([sys.executable, 'child.py'], check=True)"),
+  EXPECT_THAT(proved("import subprocess, sys, torch\nsubprocess.run([sys.executable, 'child.py'], "
+                     "check=True)"),
               ElementsAre("replaced ops.py pairs"));
-  EXPECT_THAT(proved("import os, torch\nif os.environ['RANK'] == '1': import child", {"--ranks", "2"}),
+  EXPECT_THAT(
+      proved("import os, torch\nif os.environ['RANK'] == '1': import child", {"--ranks", "2"}),
+      ElementsAre("replaced ops.py pairs"));
+  EXPECT_THAT(proved("", {"--", "sh", "-c", "python child.py"}),
               ElementsAre("replaced ops.py pairs"));
-  EXPECT_THAT(proved("", {"--", "sh", "-c", "python child.py"}), ElementsAre("replaced ops.py pairs"));
 }
 
 TEST_F(ProofOfCause, ARemovedMethodComesBackWithWhatItNeeds) {
@@ -116,8 +127,10 @@ TEST_F(ProofOfCause, ARemovedMethodComesBackWithWhatItNeeds) {
          "from .helpers import twice\nclass Base:\n  def size(self): return 2\nclass Net(Base):\n"
          "  def count(self): return twice(super().size())\n  def other(self): pass\n",
          "class Base:\n  def size(self): return 2\nclass Net(Base):\n  def other(self): pass\n");
-  EXPECT_THAT(proved("import torch.nn\nassert torch.nn.Net().count() == 4"), ElementsAre("added nn.py Net.count"));
-  EXPECT_THAT(names_in(document["proof"], "supporting"), ElementsAre("added nn.py twice", "added helpers.py <module>"));
+  EXPECT_THAT(proved("import torch.nn\nassert torch.nn.Net().count() == 4"),
+              ElementsAre("added nn.py Net.count"));
+  EXPECT_THAT(names_in(document["proof"], "supporting"),
+              ElementsAre("added nn.py twice", "added helpers.py <module>"));
   EXPECT_THAT(outputs.out, Not(HasSubstr("compiled code")));
   EXPECT_THAT(proved("import torch.helpers"), ElementsAre("added helpers.py <module>"));
 }
@@ -126,11 +139,13 @@ TEST_F(ProofOfCause, AFunctionThatMovedIsRevertedWhereItNowIs) {
   differ("ops.py", "from torch.first import scale\n", "from torch.inner import *\n");
   differ("first.py", "SCALE = 2\ndef scale(x): return x * SCALE\n", "");
   differ("inner.py", "", "def scale(x): return x * 3\n");
-  EXPECT_THAT(proved("from torch import ops\nassert ops.scale(1) == 2"), ElementsAre("replaced inner.py scale"));
+  EXPECT_THAT(proved("from torch import ops\nassert ops.scale(1) == 2"),
+              ElementsAre("replaced inner.py scale"));
 }
 
 TEST_F(ProofOfCause, AConstantADecoratorAFieldAndANewOverrideAreFound) {
-  const auto source = [](const char* eps, const char* decorator, const char* field, const char* method) {
+  const auto source = [](const char* eps, const char* decorator, const char* field,
+                         const char* method) {
     return fmt::format(R"py(
 import dataclasses
 EPS = {}
@@ -147,7 +162,8 @@ class Base:
 class Derived(Base):
     x = 0
     {}
-)py", eps, decorator, field, method);
+)py",
+                       eps, decorator, field, method);
   };
   differ("a.py", source("1e-8", "", "loud: bool = False", ""),
          source("1e-6", "@doubled", "", "def kind(self): return 'derived'"));
@@ -155,7 +171,8 @@ class Derived(Base):
                                      {"one() == 1", "replaced a.py one"},
                                      {"Options(loud=True)", "added a.py Options.loud"},
                                      {"Derived().kind() == 'base'", "removed a.py Derived.kind"}}) {
-    EXPECT_THAT(proved(std::string("from torch.a import *\nassert ") + check), ElementsAre(cause)) << outputs;
+    EXPECT_THAT(proved(std::string("from torch.a import *\nassert ") + check), ElementsAre(cause))
+        << outputs;
   }
 }
 
@@ -164,7 +181,8 @@ TEST_F(ProofOfCause, WhatAModuleDoesOnImportIsRevertedInANewProcess) {
   differ("table.py", std::string("TABLE = {}\ndef register(name): TABLE[name] = 1") + rest,
          std::string("TABLE = {}\ndef register(name): TABLE[name] = 2") + rest);
   EXPECT_THAT(proved("import torch.table\nassert torch.table.look_up('add') == 1"),
-              ElementsAre("replaced table.py register")) << outputs;
+              ElementsAre("replaced table.py register"))
+      << outputs;
 }
 
 TEST_F(ProofOfCause, TwoDefinitionsAreFoundAmongManyOfWhichSomeDoNotFit) {
@@ -176,7 +194,8 @@ TEST_F(ProofOfCause, TwoDefinitionsAreFoundAmongManyOfWhichSomeDoNotFit) {
   }
   differ("many.py", older + "def prepare(): unfit()\n", newer + "def prepare(): unfit(1)\n");
   differ("far.py", "def b(): return 1\n", "def b(): return 2\n");
-  EXPECT_THAT(proved("from torch import many, far\nmany.prepare()\nfor i in range(40): getattr(many, f'f{i}')()\n"
+  EXPECT_THAT(proved("from torch import many, far\nmany.prepare()\nfor i in range(40): "
+                     "getattr(many, f'f{i}')()\n"
                      "assert many.a() + far.b() == 2"),
               UnorderedElementsAre("replaced many.py a", "replaced far.py b"));
   EXPECT_LT(document["proof"]["trials"], 45);
@@ -186,41 +205,52 @@ TEST_F(ProofOfCause, AChangedValueAWarningAndACrashAreProved) {
   differ("ops.py", "def half(x): return x * 0.5\ndef old(): pass\ndef free(): pass\n",
          "import os, warnings\ndef half(x): return x * 0.51\n"
          "def old(): warnings.warn('going', FutureWarning)\ndef free(): os.abort()\n");
-  EXPECT_THAT(proved("import torch.ops\nprint(torch.ops.half(2))"), ElementsAre("replaced ops.py half"));
-  EXPECT_THAT(proved("import torch.ops\ntorch.ops.old()", {"--", "python", "-W", "error", "repro.py"}),
-              ElementsAre("replaced ops.py old"));
+  EXPECT_THAT(proved("import torch.ops\nprint(torch.ops.half(2))"),
+              ElementsAre("replaced ops.py half"));
+  EXPECT_THAT(
+      proved("import torch.ops\ntorch.ops.old()", {"--", "python", "-W", "error", "repro.py"}),
+      ElementsAre("replaced ops.py old"));
   EXPECT_THAT(proved("import torch.ops\ntorch.ops.free()"), ElementsAre("replaced ops.py free"));
 }
 
 // Reverting `available` makes the script pass, since it then leaves its check out.
 TEST_F(ProofOfCause, ARevertThatSkipsTheCheckIsNoProof) {
-  differ("ops.py", "import torch\ndef available(): return torch.__version__ < '2.2'\n", "def available(): return True\n");
+  differ("ops.py", "import torch\ndef available(): return torch.__version__ < '2.2'\n",
+         "def available(): return True\n");
   share("work.py", "import torch\ndef run(): return torch.__version__ < '2.2'\n");
-  EXPECT_THAT(proved("from torch import ops, work\nif ops.available():\n    assert work.run()\n"), IsEmpty());
-  EXPECT_THAT(document["proof_note"].get<std::string>(), HasSubstr("does not reach line 3 of repro.py"));
+  EXPECT_THAT(proved("from torch import ops, work\nif ops.available():\n    assert work.run()\n"),
+              IsEmpty());
+  EXPECT_THAT(document["proof_note"].get<std::string>(),
+              HasSubstr("does not reach line 3 of repro.py"));
   EXPECT_NE(document["certainty"], "proved");
 }
 
 TEST_F(ProofOfCause, ARevertThatSkipsTorchsOwnWorkIsNoProof) {
   const std::string work = "import torch\ndef work(): assert torch.__version__ < '2.2'\n";
-  differ("ops.py", work + "def step():\n  if torch.__version__ < '2.2': work()\n", work + "def step():\n  work()\n");
+  differ("ops.py", work + "def step():\n  if torch.__version__ < '2.2': work()\n",
+         work + "def step():\n  work()\n");
   EXPECT_THAT(proved("import torch.ops\ntorch.ops.step()"), IsEmpty());
-  EXPECT_THAT(document["proof_note"].get<std::string>(), HasSubstr("no longer calls work in torch/ops.py"));
+  EXPECT_THAT(document["proof_note"].get<std::string>(),
+              HasSubstr("no longer calls work in torch/ops.py"));
 }
 
 TEST_F(ProofOfCause, APassThatTheEditDidNotCauseIsNoProof) {
   differ("ops.py", "def f(): return 1\n", "def f(): return 1 * 1\n");
-  EXPECT_THAT(proved("import os, torch.ops\ntorch.ops.f()\n"
-                     "edits = os.environ.get('TORCHREPRO_EDITS')\n"
-                     "assert torch.__version__ < '2.2' or edits and 'ops.py' in open(edits).read()"),
-              IsEmpty());
-  EXPECT_THAT(document["proof_note"].get<std::string>(), HasSubstr("also passes without the revert"));
+  EXPECT_THAT(
+      proved("import os, torch.ops\ntorch.ops.f()\n"
+             "edits = os.environ.get('TORCHREPRO_EDITS')\n"
+             "assert torch.__version__ < '2.2' or edits and 'ops.py' in open(edits).read()"),
+      IsEmpty());
+  EXPECT_THAT(document["proof_note"].get<std::string>(),
+              HasSubstr("also passes without the revert"));
 }
 
 TEST_F(ProofOfCause, CompiledCodeIsNamedOnlyIfNoChangedPythonRan) {
   for (const auto& [torch, result] : {std::pair(old_torch, "1"), {new_torch, "1 / 0"}}) {
-    append_to_file(torch / "__init__.py", "from torch import _C\nclamp = _C._VariableFunctions.clamp\n");
-    write_file(torch / "_C.py", "import os\nclass _VariableFunctions:\n"
+    append_to_file(torch / "__init__.py",
+                   "from torch import _C\nclamp = _C._VariableFunctions.clamp\n");
+    write_file(torch / "_C.py",
+               "import os\nclass _VariableFunctions:\n"
                "  clamp = eval(open(os.path.dirname(__file__) + '/kernel').read())\n");
     write_file(torch / "kernel", std::string("lambda: ") + result);
   }
@@ -228,7 +258,8 @@ TEST_F(ProofOfCause, CompiledCodeIsNamedOnlyIfNoChangedPythonRan) {
   EXPECT_THAT(proved("import torch.ops\npass\ntorch.clamp()"), IsEmpty());
   EXPECT_THAT(outputs.out, HasSubstr("likely: compiled code; look at torch.clamp"));
   EXPECT_THAT(proved("import torch.ops\ntorch.ops.f()\ntorch.clamp()"), IsEmpty());
-  EXPECT_THAT(outputs.out, AllOf(Not(HasSubstr("compiled code")), HasSubstr("reverting it changes nothing")));
+  EXPECT_THAT(outputs.out,
+              AllOf(Not(HasSubstr("compiled code")), HasSubstr("reverting it changes nothing")));
   EXPECT_EQ(document["certainty"], "unknown");
 }
 
@@ -258,7 +289,8 @@ TEST_F(ProofOfCause, ACloneNamesTheCommitsThatChangedThoseLines) {
   const std::string last = commit(read_file(new_torch / "ops.py"), "Remove a function (#13)");
   write_file(old_torch / "__init__.py", torch_module("2.1.0", first));
   write_file(new_torch / "__init__.py", torch_module("2.2.0", last));
-  for (const auto& [script, number] : {std::pair(kUsesPairs, 12), {"from torch.ops import gone", 13}}) {
+  for (const auto& [script, number] :
+       {std::pair(kUsesPairs, 12), {"from torch.ops import gone", 13}}) {
     proved(script, {"--repo", "clone"});
     ASSERT_EQ(document["proof"]["commits"].size(), 1U) << outputs;
     EXPECT_EQ(document["proof"]["commits"][0]["pull_request"], number);
@@ -278,10 +310,11 @@ def test_always(): raise OSError
 def test_pairs(): assert ops.pairs([1], [1, 2])
 def test_log(): assert ops.log() == 1
 )py");
-  outputs = call_with_json({"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue", "--bisect",
-                            "--torch", "./old,./new", "--", "python", "-m", "pytest"});
+  outputs = call_with_json({"upgrade", "--from", "./old", "--to", "./new", "--no-catalogue",
+                            "--bisect", "--torch", "./old,./new", "--", "python", "-m", "pytest"});
   Strings all;
-  for (const nlohmann::json& cause : document["upgrade"]["causes"]) append(all, names_in(cause["proof"], "functions"));
+  for (const nlohmann::json& cause : document["upgrade"]["causes"])
+    append(all, names_in(cause["proof"], "functions"));
   EXPECT_THAT(all, UnorderedElementsAre("replaced ops.py pairs", "replaced ops.py log")) << outputs;
   EXPECT_THAT(outputs.out, HasSubstr("The cause is proved: log in torch/ops.py"));
   EXPECT_THAT(proved("", {"--", "python", "-m", "pytest"}), ElementsAre("replaced ops.py pairs"));

@@ -13,8 +13,7 @@ class Reduce : public FakeProject {
   Reduce() {
     set_variable("PIP_FIND_LINKS", test_packages() / "wheels");
     for (const bool is_new : {false, true}) {
-      const fs::path torch = make_venv(is_new ? "new" : "old", is_new ? "2.2.0" : "2.1.0");
-      write_file(torch / "ops.py",
+      write_file((is_new ? new_torch : old_torch) / "ops.py",
                  fmt::format("def pairs(a, b):\n  return list(zip(a, b, strict={0}))\n"
                              "def half(x):\n  return x * (0.51 if {0} else 0.5)\n",
                              is_new ? "True" : "False"));
@@ -24,12 +23,15 @@ class Reduce : public FakeProject {
   // Returns the small script, or else all that was printed.
   std::string reduced(const std::string& script, const Strings& more = {}) {
     write_file(home() / "train.py", script);
-    Strings words = {"reduce", "train.py", "--good", "./old", "--bad", "./new", "--output", "small.py"};
+    Strings words = {"reduce", "train.py", "--good",   "./old",
+                     "--bad",  "./new",    "--output", "small.py"};
     append(words, more);
     outputs = call_with_json(words);
     return outputs.status == 0 ? read_file(home() / "small.py") : outputs.err + outputs.out;
   }
 
+  fs::path old_torch = make_venv("old", "2.1.0");
+  fs::path new_torch = make_venv("new", "2.2.0");
   Outputs outputs;
 };
 
@@ -48,7 +50,8 @@ def main(epochs=100):
     print(json.dumps(meter.total))
 if __name__ == '__main__':
     main()
-)py", {"--report", "report.md"});
+)py",
+                                    {"--report", "report.md"});
   EXPECT_EQ(small, "import torch.ops\n\ntorch.ops.pairs(\"ab\", \"abc\")\n");
   EXPECT_EQ(document["reduction"]["lines"], 3);
   EXPECT_EQ(document["proof"]["functions"][0]["function"], "pairs");
@@ -57,12 +60,25 @@ if __name__ == '__main__':
   EXPECT_EQ(made.status, 0) << made;
 }
 
+TEST_F(Reduce, TrialsDoNotImportTorchsModulesAgain) {
+  const TempFolder counts;
+  append_to_file(new_torch / "ops.py",
+                 fmt::format("open('{}/imports', 'a').write('x')\n", counts.path().string()));
+  std::string script = "import torch.ops\n";
+  for (int i = 1; i <= 30; ++i) script += fmt::format("x{} = x{} + 1\n", i, i - 1);
+  reduced("x0 = 0\n" + script + "torch.ops.pairs('a', 'b' * x30)\n",
+          {"--allow-write", counts.path(), "--proof-budget", "0"});
+  ASSERT_GT(document["reduction"]["trials"], 20) << outputs;
+  EXPECT_LT(read_file(counts.path() / "imports").size(), 12U);
+}
+
 TEST_F(Reduce, KeepsTheScriptsOwnCheckAndDoesNotSlipToAnotherFailure) {
   write_file(home() / "sizes.py", "SIZE = 2\n");
   const std::string small = reduced(
       "import torch.ops, sizes\nx = 5\ngot = torch.ops.half(sizes.SIZE)\nassert got == 1\n"
       "assert torch.ops.half(4) == 2\ntorch.ops.pairs('a', 'ab')\n");
-  EXPECT_THAT(small, AllOf(HasSubstr("half(sizes.SIZE)\nassert got == 1\n"), Not(HasSubstr("x = 5")), Not(HasSubstr("pairs"))));
+  EXPECT_THAT(small, AllOf(HasSubstr("half(sizes.SIZE)\nassert got == 1\n"),
+                           Not(HasSubstr("x = 5")), Not(HasSubstr("pairs"))));
 }
 
 TEST_F(Reduce, ChangedCopiesCannotHarmTheUsersFilesOrRelyOnEarlierOutputs) {
@@ -80,7 +96,8 @@ def main():
         file.write(open("input").read() * 2)
     torch.ops.pairs(name[:0] + "a", open("runs/last").read())
 main()
-)py", outside.path().string()));
+)py",
+                                                outside.path().string()));
   EXPECT_THAT(small, HasSubstr("torch.ops.pairs("));
   for (const fs::path& file : {outside.path() / "data", home() / "runs/best", home() / "input"})
     EXPECT_EQ(read_file(file), "ab");
@@ -90,8 +107,9 @@ main()
 
 TEST_F(Reduce, AScriptThatWritesElsewhereNeedsPermission) {
   const TempFolder outside;
-  const std::string script = fmt::format(
-      "import torch.ops\nopen('{}/log', 'w')\ntorch.ops.pairs('a', 'ab')\n", outside.path().string());
+  const std::string script =
+      fmt::format("import torch.ops\nopen('{}/log', 'w')\ntorch.ops.pairs('a', 'ab')\n",
+                  outside.path().string());
   EXPECT_THAT(reduced(script), AllOf(HasSubstr("PermissionError"), HasSubstr("--allow-write")));
   EXPECT_EQ(outputs.status, 4);
   EXPECT_THAT(reduced(script, {"--allow-write", outside.path()}), Not(HasSubstr("open(")));
@@ -101,7 +119,8 @@ TEST_F(Reduce, AScriptThatWritesElsewhereNeedsPermission) {
 TEST_F(Reduce, RefusesWhatItCannotReduceAndNeverReplacesTheScript) {
   EXPECT_THAT(reduced("import torch"), HasSubstr("On 2.2.0 it passes"));
   EXPECT_EQ(outputs.status, 4);
-  EXPECT_THAT(reduced("import torch\nraise OSError('both')"), HasSubstr("On 2.1.0 it fails with OSError: both"));
+  EXPECT_THAT(reduced("import torch\nraise OSError('both')"),
+              HasSubstr("On 2.1.0 it fails with OSError: both"));
   EXPECT_FALSE(fs::exists(home() / "small.py"));
   for (const Strings& words : {Strings{"train.py", "--output", "./train.py"},
                                {"absent.py", "--output", "small.py"},

@@ -360,7 +360,8 @@ def test_early():
 def test_late():
     if NEW: raise ValueError("late")
 )py");
-  const Outputs outputs = upgrade({"--bisect", "--proof-budget", "0", "--torch", "./old,./between,./new"});
+  const Outputs outputs =
+      upgrade({"--bisect", "--proof-budget", "0", "--torch", "./old,./between,./new"});
   ASSERT_EQ(causes().size(), 2U) << outputs;
   EXPECT_EQ(join({causes()[0]["last_good"], causes()[0]["first_bad"], causes()[1]["last_good"],
                   causes()[1]["first_bad"]},

@@ -183,7 +183,8 @@ int run_bisect(const Project& project, BisectOptions options) {
   if (environments.project) local.environments.choose({settings.good, settings.bad});
   Journal journal(results_folder() / "bisections",
                   search_key(repeating_command(options), target.front()), options.restart);
-  settings.patch_file = results_folder() / "bisections" / std::to_string(local.runner.run_id()) / "revert.patch";
+  settings.patch_file =
+      results_folder() / "bisections" / std::to_string(local.runner.run_id()) / "revert.patch";
   const BisectContext context{.target = &target,
                               .selection = selection,
                               .manager = &local.environments,

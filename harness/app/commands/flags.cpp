@@ -111,11 +111,13 @@ void add_sampling_options(CLI::App& command, SamplingOptions& options) {
 
 void add_proof_options(CLI::App& command, ProofOptions& options) {
   add_number(command, "--proof-budget", options.budget, 0, 1'000'000,
-             "Seconds to search for the proof of a cause; 0 tries none (default: " + std::to_string(options.budget) + ")")
+             "Seconds to search for the proof of a cause; 0 tries none (default: " +
+                 std::to_string(options.budget) + ")")
       ->type_name("SECONDS");
-  add_text(command, "--repo", "REPO", options.repo,
-           "A clone of PyTorch, to name the commits behind a proof; or a clone or URL, to find each "
-           "nightly's commit on main");
+  add_text(
+      command, "--repo", "REPO", options.repo,
+      "A clone of PyTorch, to name the commits behind a proof; or a clone or URL, to find each "
+      "nightly's commit on main");
 }
 
 }  // namespace torchrepro::cli

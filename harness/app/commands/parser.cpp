@@ -30,11 +30,11 @@ int parse_and_run(const Strings& arguments) {
                      "report --html site"});
   Invocation invocation{.arguments = arguments};
   for (const auto add :
-       {add_run_command, add_upgrade_command, add_match_command, add_bisect_command, add_reduce_command,
-        add_diff_command, add_checkpoint_command, add_bench_command, add_report_command,
-        add_history_command, add_list_command, add_show_command, add_new_command, add_env_command,
-        add_prune_command, add_merge_command, add_doctor_command, add_resources_command,
-        add_schema_command})
+       {add_run_command, add_upgrade_command, add_match_command, add_bisect_command,
+        add_reduce_command, add_diff_command, add_checkpoint_command, add_bench_command,
+        add_report_command, add_history_command, add_list_command, add_show_command,
+        add_new_command, add_env_command, add_prune_command, add_merge_command, add_doctor_command,
+        add_resources_command, add_schema_command})
     add(app, invocation);
 
   Strings commands;

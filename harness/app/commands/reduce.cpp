@@ -61,7 +61,8 @@ void require_outputs(const ReduceOptions& options, const std::string& script) {
     require_not_an_input(file, {script});
     if (file != options.output) require_writable(file);
   }
-  if (!fs::is_directory(absolute_path(options.output).parent_path()) || fs::is_directory(options.output))
+  if (!fs::is_directory(absolute_path(options.output).parent_path()) ||
+      fs::is_directory(options.output))
     throw UsageError("--output: cannot write " + options.output);
   if (!bisect.json.empty() && bisect.json == bisect.report)
     throw UsageError("--json and --report name the same file");
@@ -88,7 +89,8 @@ Reduction shrink(TargetOptions target, int gpus_needed, ReduceSettings settings)
   return reduction;
 }
 
-Json reduction_to_json(const Reduction& reduction, const fs::path& script, const std::string& output) {
+Json reduction_to_json(const Reduction& reduction, const fs::path& script,
+                       const std::string& output) {
   return {{"script", script.string()},
           {"output", absolute_path(output).string()},
           {"lines_before", reduction.lines_before},
@@ -109,17 +111,18 @@ int run_reduce(const Project& project, ReduceOptions options) {
   const Reduction reduction = shrink(target, bisect.gpus, reduce_settings_of(options, script));
   const Terminal terminal({bisect.json, bisect.report});
   if (!reduction.problem.empty()) {
-    write_json(bisect.json, {{"schema", 1}, {"problem", reduction.problem}, {"reduction", nullptr}});
+    write_json(bisect.json,
+               {{"schema", 1}, {"problem", reduction.problem}, {"reduction", nullptr}});
     terminal.print("Not reduced. " + printable(reduction.problem) + "\n");
     return reduction.is_error ? kExitError : kExitNoBoundary;
   }
   write_file(options.output, reduction.source);
-  terminal.print(printable(fmt::format(
-      "Reduced {} from {} to {}, in {}{}:\n\n{}\nWrote {}\n", given,
-      count_of(reduction.lines_before, "line"), lines_of(reduction.source).size(),
-      count_of(reduction.trials, "trial"),
-      reduction.ran_out_of_time ? "; a higher --budget may shrink it further" : "",
-      indent(shortened(reduction.source, 4000), 2), options.output)));
+  terminal.print(printable(
+      fmt::format("Reduced {} from {} to {}, in {}{}:\n\n{}\nWrote {}\n", given,
+                  count_of(reduction.lines_before, "line"), lines_of(reduction.source).size(),
+                  count_of(reduction.trials, "trial"),
+                  reduction.ran_out_of_time ? "; a higher --budget may shrink it further" : "",
+                  indent(shortened(reduction.source, 4000), 2), options.output)));
 
   script_word(bisect.target) = options.output;
   if (bisect.target.torch.empty()) bisect.target.torch = {bisect.good, bisect.bad};
@@ -136,28 +139,40 @@ void add_reduce_command(CLI::App& app, Invocation& invocation) {
   auto& options = invocation.make_options<ReduceOptions>();
   BisectOptions& bisect = options.bisect;
   CLI::App& command = *app.add_subcommand(
-      "reduce", "Shrink a script that passes on one torch and fails on another, and prove the cause");
-  command.add_option("script", bisect.target.targets, "A .py file, or -- python SCRIPT ARG... after all options")
+      "reduce",
+      "Shrink a script that passes on one torch and fails on another, and prove the cause");
+  command
+      .add_option("script", bisect.target.targets,
+                  "A .py file, or -- python SCRIPT ARG... after all options")
       ->type_name("");
-  add_text(command, "--good", "VERSION", bisect.good, "A version on which the script passes")->required();
-  add_text(command, "--bad", "VERSION", bisect.bad, "A version on which the script fails")->required();
-  add_text(command, "--output", "FILE", options.output, "Write the small script to this file")->required();
-  add_number(command, "--budget", options.budget, 1, 1'000'000, "Seconds to spend on shrinking (default: 180)")
+  add_text(command, "--good", "VERSION", bisect.good, "A version on which the script passes")
+      ->required();
+  add_text(command, "--bad", "VERSION", bisect.bad, "A version on which the script fails")
+      ->required();
+  add_text(command, "--output", "FILE", options.output, "Write the small script to this file")
+      ->required();
+  add_number(command, "--budget", options.budget, 1, 1'000'000,
+             "Seconds to spend on shrinking (default: 180)")
       ->type_name("SECONDS");
-  add_optional(command, "--match", bisect.match, "A pattern for the failure to keep (default: the failure on --bad)")
+  add_optional(command, "--match", bisect.match,
+               "A pattern for the failure to keep (default: the failure on --bad)")
       ->type_name("REGEX");
   add_list(command, "--allow-write", options.writable,
            "Let changed copies of the script write in this folder; may be repeated")
       ->type_name("FOLDER");
   add_rank_options(command, bisect);
-  add_list(command, "--torch", bisect.target.torch,
-           "Bisect the small script over these versions, such as all (default: only --good and --bad)");
+  add_list(
+      command, "--torch", bisect.target.torch,
+      "Bisect the small script over these versions, such as all (default: only --good and --bad)");
   add_proof_options(command, bisect.proof);
   add_target_options(command, invocation, bisect.target);
   add_json(command, bisect.json);
-  add_text(command, "--report", "FILE", bisect.report, "Write the Markdown report to this file; - is standard output");
-  add_examples(command, {"reduce train.py --good 2.9 --bad 2.10 --output small.py",
-                         "reduce --good 2.7 --bad 2.14 --output small.py --torch all -- python train.py --lr 0.1"});
+  add_text(command, "--report", "FILE", bisect.report,
+           "Write the Markdown report to this file; - is standard output");
+  add_examples(
+      command,
+      {"reduce train.py --good 2.9 --bad 2.10 --output small.py",
+       "reduce --good 2.7 --bad 2.14 --output small.py --torch all -- python train.py --lr 0.1"});
   set_project_action(command, invocation, options, run_reduce);
 }
 

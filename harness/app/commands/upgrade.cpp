@@ -63,7 +63,8 @@ UpgradeSettings upgrade_settings_of(const Project& project, const UpgradeOptions
                            .tolerance = tolerance_of(options.rtol, options.atol),
                            .gate = project.gate,
                            .confirms = !options.no_confirm,
-                           .bisects = options.bisect, .proof = proof_settings_of(options.proof)};
+                           .bisects = options.bisect,
+                           .proof = proof_settings_of(options.proof)};
   if (!options.bisect_torch.empty()) settings.bisect_limits = parse_requests(options.bisect_torch);
   if (!options.fail_on.empty())
     settings.gate.fail_on = effects_to_fail_on(items_of(options.fail_on, "--fail-on"));
@@ -165,7 +166,8 @@ void add_upgrade_command(CLI::App& app, Invocation& invocation) {
       ->excludes("--group");
   add_list(command, "--ranks", options.script_ranks,
            "Numbers of ranks to start your scripts or command with");
-  command.add_flag("--bisect", options.bisect, "Find the release at which each cause began, and prove what changed in it");
+  command.add_flag("--bisect", options.bisect,
+                   "Find the release at which each cause began, and prove what changed in it");
   add_list(command, "--torch", options.bisect_torch,
            "With --bisect: try only these versions (default: every release in between)");
   add_proof_options(command, options.proof);

@@ -28,9 +28,9 @@ std::string blame_sentence(Blame blame, const std::string& old_torch) {
 std::string boundary_sentence(const FailureCause& cause) {
   if (cause.first_bad.empty())
     return cause.bisect_note.empty() ? "" : "Not bisected: " + first_line(cause.bisect_note);
-  std::string text = fmt::format("{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke",
-                     cause.last_good, cause.first_bad,
-                     cause.bisect_note.empty() ? "" : "; " + cause.bisect_note);
+  std::string text = fmt::format(
+      "{} after {}, by {}{}", cause.tests.size() > 1 ? "The example broke" : "Broke",
+      cause.last_good, cause.first_bad, cause.bisect_note.empty() ? "" : "; " + cause.bisect_note);
   if (!cause.proof) return text;
   text += "\nThe cause is " + cause_phrase(*cause.proof);
   if (const std::optional<Proof>& proof = cause.proof->proof) {

@@ -15,12 +15,14 @@ std::string name_of_definition(const RevertedDefinition& definition) {
 }
 
 std::string link_to(const Commit& commit) {
-  return commit.pull_request != 0 ? fmt::format("{}/pull/{}", kPyTorchRepository, commit.pull_request)
-                                  : fmt::format("{}/commit/{}", kPyTorchRepository, commit.id);
+  return commit.pull_request != 0
+             ? fmt::format("{}/pull/{}", kPyTorchRepository, commit.pull_request)
+             : fmt::format("{}/commit/{}", kPyTorchRepository, commit.id);
 }
 
 std::string claim_of(const std::string& bad, const std::string& good) {
-  return fmt::format("With this patch, which takes lines from {1}, torch {0} behaves as {1} does:", bad, good);
+  return fmt::format(
+      "With this patch, which takes lines from {1}, torch {0} behaves as {1} does:", bad, good);
 }
 
 Json definitions_to_json(const std::vector<RevertedDefinition>& definitions) {
@@ -56,8 +58,10 @@ std::string cause_phrase(const ProofOutcome& outcome) {
     constexpr size_t kNamed = 4;
     const std::vector<RevertedDefinition>& all = outcome.proof->definitions;
     Strings names;
-    for (size_t i = 0; i < std::min(all.size(), kNamed); ++i) names.push_back(name_of_definition(all[i]));
-    what = join(names, ", ") + (all.size() > kNamed ? fmt::format(" and {} more", all.size() - kNamed) : "");
+    for (size_t i = 0; i < std::min(all.size(), kNamed); ++i)
+      names.push_back(name_of_definition(all[i]));
+    what = join(names, ", ") +
+           (all.size() > kNamed ? fmt::format(" and {} more", all.size() - kNamed) : "");
   } else if (outcome.is_compiled) {
     what = "compiled code";
   } else {
@@ -68,7 +72,8 @@ std::string cause_phrase(const ProofOutcome& outcome) {
   return fmt::format("{}; look at {}", text, join(outcome.operators, ", "));
 }
 
-std::string render_proof(const Proof& proof, const std::string& bad, const std::string& good, Style style) {
+std::string render_proof(const Proof& proof, const std::string& bad, const std::string& good,
+                         Style style) {
   constexpr size_t kScreenful = 40;
   std::string text = "\n" + printable(claim_of(bad, good)) + "\n\n";
   const Strings lines = lines_of(proof.patch);
@@ -93,7 +98,8 @@ std::string proof_markdown(const Proof& proof, const std::string& bad, const std
                      "where the behaviour changed, not that torch is wrong.\n";
   if (!proof.commits.empty()) text += "\nThe commits that changed these lines:\n\n";
   for (const Commit& commit : proof.commits)
-    text += fmt::format("- {} {} <{}>\n", commit.id.substr(0, 12), markdown::text(commit.subject), link_to(commit));
+    text += fmt::format("- {} {} <{}>\n", commit.id.substr(0, 12), markdown::text(commit.subject),
+                        link_to(commit));
   return text;
 }
 

@@ -11,10 +11,12 @@ namespace torchrepro {
 std::string cause_phrase(const ProofOutcome& outcome);
 
 // The texts say what the patch does, and show it. `bad` and `good` are the two versions.
-std::string render_proof(const Proof& proof, const std::string& bad, const std::string& good, Style style);
+std::string render_proof(const Proof& proof, const std::string& bad, const std::string& good,
+                         Style style);
 std::string proof_markdown(const Proof& proof, const std::string& bad, const std::string& good);
 
-// Sets `certainty`, `proof`, `proof_note`, `compiled` and `operators`, to null if nothing was tried.
+// Sets `certainty`, `proof`, `proof_note`, `compiled` and `operators`, to null if nothing was
+// tried.
 void add_proof_fields(const std::optional<ProofOutcome>& outcome, Json& json);
 
 }  // namespace torchrepro

@@ -46,13 +46,9 @@ class Explainer {
   static std::string remark_on_cpp(const std::optional<Failure>& failure) {
     if (failure && !failure->rank)
       return "The change is in LibTorch's headers or libraries; the compiler's output says where.";
-    Strings functions;
     std::vector<Frame> frames;
     if (failure) frames = failure->chain.empty() ? failure->stack : failure->chain.front().frames;
-    for (auto frame = frames.rbegin(); frame != frames.rend() && functions.size() < 3; ++frame) {
-      if (frame->file.find("libtorch") != std::string::npos)
-        add_once(functions, shortened(frame->function.substr(0, frame->function.find('(')), 80));
-    }
+    const Strings functions = libtorch_functions_in(frames);
     return "The change is in LibTorch, whose source is not installed." +
            (functions.empty() ? "" : " Look for " + join(functions, ", ") + ".");
   }
@@ -87,7 +83,8 @@ class Explainer {
     }
     for (Hunk& hunk : explanation_.hunks) {
       const auto holds_it = [&hunk](const RevertedDefinition& each) {
-        return hunk.file == "torch/" + each.file && (hunk.function + ".").starts_with(each.name + ".");
+        return hunk.file == "torch/" + each.file &&
+               (hunk.function + ".").starts_with(each.name + ".");
       };
       constexpr double kAboveAnyGuess = 100;
       if (std::ranges::any_of(request_->implicated, holds_it)) {
@@ -223,6 +220,15 @@ class Explainer {
 };
 
 }  // namespace
+
+Strings libtorch_functions_in(const std::vector<Frame>& frames) {
+  Strings functions;
+  for (auto frame = frames.rbegin(); frame != frames.rend() && functions.size() < 3; ++frame) {
+    if (frame->file.find("libtorch") != std::string::npos)
+      add_once(functions, shortened(frame->function.substr(0, frame->function.find('(')), 80));
+  }
+  return functions;
+}
 
 Explanation explain(const ExplainRequest& request) { return Explainer(request).run(); }
 

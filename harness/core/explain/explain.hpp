@@ -35,4 +35,7 @@ struct ExplainRequest {
 
 Explanation explain(const ExplainRequest& request);
 
+// Returns the innermost few of LibTorch's functions on a native stack.
+Strings libtorch_functions_in(const std::vector<Frame>& frames);
+
 }  // namespace torchrepro

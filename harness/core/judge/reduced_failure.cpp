@@ -24,7 +24,8 @@ std::string ReducedFailure::own_check_in(const Result& failed, const std::string
   const size_t at = frames.back().line - 1;
   const std::string line = trim(lines[at]);
   if (!checks.found_in(line)) return "";
-  const bool is_conditional = line.starts_with("raise") && at > 0 && trim(lines[at - 1]).starts_with("if ");
+  const bool is_conditional =
+      line.starts_with("raise") && at > 0 && trim(lines[at - 1]).starts_with("if ");
   return is_conditional ? trim(lines[at - 1]) + "\n" + line : line;
 }
 
@@ -48,7 +49,8 @@ std::string ReducedFailure::key_of(Result failed) const {
 bool ReducedFailure::can_show_in(const std::string& source) const {
   static const Pattern indentation(R"((?m)^ +)");
   return own_check_.empty() ||
-         ("\n" + indentation.erase_from(source) + "\n").find("\n" + own_check_ + "\n") != std::string::npos;
+         ("\n" + indentation.erase_from(source) + "\n").find("\n" + own_check_ + "\n") !=
+             std::string::npos;
 }
 
 bool ReducedFailure::is_shown_by(const Result& result, const std::string& source,

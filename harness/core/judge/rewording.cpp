@@ -16,7 +16,8 @@ bool is_in_a_library(const Frame& frame) {
 }
 
 std::string own_line_of(const Exception& exception) {
-  const auto own = std::find_if_not(exception.frames.rbegin(), exception.frames.rend(), is_in_a_library);
+  const auto own =
+      std::find_if_not(exception.frames.rbegin(), exception.frames.rend(), is_in_a_library);
   if (own == exception.frames.rend()) return "";
   return fs::path(own->file).filename().string() + ":" + std::to_string(own->line);
 }
@@ -30,9 +31,9 @@ std::string library_function_of(const Exception& exception) {
 
 std::set<std::string> telling_words(std::string message) {
   static const Pattern word(R"(([a-z]{3,}\d*))");
-  static const std::set<std::string> common = {"the",  "and", "for",  "not",  "but",  "got",
-                                               "has",  "was", "with", "from", "than", "that",
-                                               "this", "are", "must", "expected", "torch", "tensor"};
+  static const std::set<std::string> common = {
+      "the",  "and",  "for",  "not",  "but", "got",  "has",      "was",   "with",
+      "from", "than", "that", "this", "are", "must", "expected", "torch", "tensor"};
   std::ranges::transform(message, message.begin(), [](unsigned char c) { return std::tolower(c); });
   std::set<std::string> words;
   for (std::string each : word.all_in(message)) {
@@ -64,7 +65,8 @@ bool is_rewording(const Exception& a, const Exception& b) {
       std::ranges::count_if(ours, [&theirs](const auto& each) { return theirs.contains(each); }));
   const size_t fewest = std::min(ours.size(), theirs.size());
   const std::string function = library_function_of(a);
-  if (!function.empty() && function == library_function_of(b)) return shared > 0 && 5 * shared >= fewest;
+  if (!function.empty() && function == library_function_of(b))
+    return shared > 0 && 5 * shared >= fewest;
   return shared >= 2 && 2 * shared >= fewest;
 }
 

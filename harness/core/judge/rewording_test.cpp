@@ -6,8 +6,11 @@ namespace torchrepro {
 namespace {
 
 Exception raised(const std::string& message, const char* function = "", int own_line = 3) {
-  Exception exception{.type = "RuntimeError", .message = message, .frames = {{.file = "/my/train.py", .line = own_line}}};
-  if (*function != '\0') exception.frames.push_back({.file = "/env/torch/a.py", .line = 9, .function = function});
+  Exception exception{.type = "RuntimeError",
+                      .message = message,
+                      .frames = {{.file = "/my/train.py", .line = own_line}}};
+  if (*function != '\0')
+    exception.frames.push_back({.file = "/env/torch/a.py", .line = 9, .function = function});
   return exception;
 }
 
@@ -22,7 +25,8 @@ TEST(Rewording, MostOfTheWordsMustStayUnlessTheSameFunctionRaises) {
 }
 
 TEST(Rewording, AnotherLineTypeOrSubjectIsAnotherFailure) {
-  EXPECT_FALSE(is_rewording(raised("the input has no channels", "f", 3), raised("the input lacks channels", "f", 4)));
+  EXPECT_FALSE(is_rewording(raised("the input has no channels", "f", 3),
+                            raised("the input lacks channels", "f", 4)));
   Exception other_type = raised("the input lacks channels", "f");
   EXPECT_TRUE(is_rewording(raised("the input has no channels", "f"), other_type));
   other_type.type = "ValueError";

@@ -93,16 +93,18 @@ void Clues::add_modules_named_in(const std::string& message) {
 
 void Clues::suspect_callers_of_new_code() {
   Changes new_code;
-  std::ranges::copy_if(index_->all(), std::back_inserter(new_code), [this](const SourceChange* each) {
-    return each->where == SourceChange::Where::kBad && index_->depth_of(*each) > 0;
-  });
+  std::ranges::copy_if(
+      index_->all(), std::back_inserter(new_code), [this](const SourceChange* each) {
+        return each->where == SourceChange::Where::kBad && index_->depth_of(*each) > 0;
+      });
   const auto evidence = [this](const SourceChange& each) { return share_of_message(each); };
   new_code = by_falling(new_code, evidence, 1);
   constexpr size_t kMostFunctions = 3;
   constexpr int kMostCallers = 3;
   const std::map<Trace::Function, Trace::Function>& callers = index_->bad_trace().callers;
   for (size_t i = 0; i < std::min(new_code.size(), kMostFunctions); ++i) {
-    auto call = callers.lower_bound({new_code[i]->file(), static_cast<int>(new_code[i]->lines.begin) + 1});
+    auto call =
+        callers.lower_bound({new_code[i]->file(), static_cast<int>(new_code[i]->lines.begin) + 1});
     for (int step = 0; step < kMostCallers && call != callers.end(); ++step) {
       frames_.push_back({.frame = {.file = call->second.first, .line = call->second.second},
                          .weight = std::pow(0.9, step + i)});
@@ -140,7 +142,8 @@ double Clues::evidence_for(const SourceChange& change, bool is_applied) const {
   // Removing what only the bad version has seldom helps, since its callers remain.
   const double scale = change.where == SourceChange::Where::kBad && !is_applied ? 0.4 : 1;
   const double if_named = change.kind == SourceChange::Kind::kImport ? 4 : 5;
-  return scale * ((4 * on_traceback) + share_of_message(change) + (is_named(change) ? if_named : 0));
+  return scale *
+         ((4 * on_traceback) + share_of_message(change) + (is_named(change) ? if_named : 0));
 }
 
 bool Clues::is_used(const SourceChange& change) const {
@@ -168,13 +171,13 @@ bool Clues::takes_part(const SourceChange& change) const {
     if (change.kind != Kind::kImport && evidence_for(change) >= 2) return true;
     return (change.where == Where::kBoth || overrides) && is_used(change);
   }
-  if (index_->depth_of(change) == 0) return change.where == Where::kBoth && evidence_for(change) >= 2;
+  if (index_->depth_of(change) == 0)
+    return change.where == Where::kBoth && evidence_for(change) >= 2;
   if (change.where == Where::kBoth) return true;
   // A function that only one version has matters by itself if it overrides or registers something.
   if (change.scope.empty()) return change.is_decorated;
   const Trace& other = change.where == Where::kBad ? index_->good_trace() : index_->bad_trace();
-  return change.name.starts_with("__") ||
-         std::ranges::any_of(other.calls, [&](const auto& entry) {
+  return change.name.starts_with("__") || std::ranges::any_of(other.calls, [&](const auto& entry) {
            return other.has_called(entry.first, change.name);
          });
 }
@@ -182,9 +185,10 @@ bool Clues::takes_part(const SourceChange& change) const {
 double Clues::nearness_of(const SourceChange& change) const {
   double near_the_failure = 0;
   for (const auto& [frame, weight] : frames_) {
-    const bool is_beside = fs::path(frame.file).parent_path() == fs::path(change.file()).parent_path();
-    near_the_failure =
-        std::max(near_the_failure, weight * (frame.file == change.file() ? 1 : (is_beside ? 0.4 : 0)));
+    const bool is_beside =
+        fs::path(frame.file).parent_path() == fs::path(change.file()).parent_path();
+    near_the_failure = std::max(near_the_failure,
+                                weight * (frame.file == change.file() ? 1 : (is_beside ? 0.4 : 0)));
   }
   return near_the_failure;
 }
@@ -194,7 +198,8 @@ double Clues::nearness_of(const SourceChange& change) const {
 Changes Clues::ranked(const Changes& changes) const {
   const auto& used = index_->bad_trace().names_used;
   std::set<std::string> own_words;
-  for (const std::string& name : used.contains("") ? used.at("") : own_words) own_words.merge(stems_of({name}));
+  for (const std::string& name : used.contains("") ? used.at("") : own_words)
+    own_words.merge(stems_of({name}));
   for (const auto& [word, weight] : words_) own_words.merge(stems_of({word}));
   std::map<const SourceChange*, Strings> shared;
   std::map<std::string, double> counts;
@@ -212,7 +217,10 @@ Changes Clues::ranked(const Changes& changes) const {
   };
   const Changes hinted = by_falling(
       changes,
-      [&](const SourceChange& each) { return evidence_for(each) + nearness_of(each) + (closeness_of(each) / 2); }, 0);
+      [&](const SourceChange& each) {
+        return evidence_for(each) + nearness_of(each) + (closeness_of(each) / 2);
+      },
+      0);
   const Changes close = by_falling(changes, closeness_of, 0);
   Changes merged;
   std::set<const SourceChange*> seen;
@@ -253,7 +261,8 @@ Changes Clues::implicated(const Changes& applied) const {
   append(changes, index_->all());
   const auto is_applied = [&applied](const SourceChange* change) {
     return std::ranges::any_of(applied, [change](const SourceChange* each) {
-      return each == change || (each->kind == SourceChange::Kind::kModule && each->file() == change->file());
+      return each == change ||
+             (each->kind == SourceChange::Kind::kModule && each->file() == change->file());
     });
   };
   changes = by_falling(
@@ -276,15 +285,16 @@ const SourceChange* Clues::blamed(const Changes& applied) const {
 bool Clues::is_passed_by(const std::optional<Failure>& later, const Changes& applied) const {
   if (!later || later->chain.empty()) return false;
   const std::vector<Frame> frames = causes_of(*later).back().frames;
-  const auto [ours, theirs] = std::ranges::mismatch(traceback_, frames, [](const Frame& a, const Frame& b) {
-    return a.file == b.file && a.line == b.line;
-  });
+  const auto [ours, theirs] = std::ranges::mismatch(
+      traceback_, frames,
+      [](const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; });
   if (ours == traceback_.end() || theirs == frames.end()) return false;
   // The lines of an edited function cannot be compared.
   const auto is_edited = [&](const SourceChange* change) {
     return theirs->file.ends_with("/" + change->file()) &&
            (change->kind == SourceChange::Kind::kModule ||
-            (std::cmp_greater(ours->line, change->lines.begin) && std::cmp_less_equal(ours->line, change->lines.end)));
+            (std::cmp_greater(ours->line, change->lines.begin) &&
+             std::cmp_less_equal(ours->line, change->lines.end)));
   };
   return ours->file == theirs->file && ours->function == theirs->function &&
          ours->line < theirs->line && std::ranges::none_of(applied, is_edited);

@@ -34,7 +34,8 @@ class Clues {
   [[nodiscard]] const SourceChange* blamed(const Changes& applied) const;
 
   // Whether a trial with these changes came past the place of this failure, and then failed too.
-  [[nodiscard]] bool is_passed_by(const std::optional<Failure>& later, const Changes& applied) const;
+  [[nodiscard]] bool is_passed_by(const std::optional<Failure>& later,
+                                  const Changes& applied) const;
 
  private:
   struct WeightedFrame {

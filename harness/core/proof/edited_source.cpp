@@ -28,7 +28,8 @@ EditedFile edited(const std::string* text, Changes changes) {
   for (const SourceChange* change : changes) {
     if (change->lines.begin < next) continue;
     keep_until(change->lines.begin);
-    const bool is_definition = change->kind == SourceChange::Kind::kFunction || change->kind == SourceChange::Kind::kClass;
+    const bool is_definition =
+        change->kind == SourceChange::Kind::kFunction || change->kind == SourceChange::Kind::kClass;
     if (is_definition && change->lines.size() == 0 && !file.text.empty())
       file.text += change->scope.empty() ? "\n\n" : "\n";
     file.text += change->text;

@@ -57,7 +57,8 @@ class FunctionBody {
 std::vector<Part> parts_of(const SourceChange& change, ChangeIndex& index) {
   if (change.kind != SourceChange::Kind::kFunction || change.where != SourceChange::Where::kBoth)
     return {};
-  const PythonSource* good_source = index.sources().good_tree().source(change.comparison->good_file);
+  const PythonSource* good_source =
+      index.sources().good_tree().source(change.comparison->good_file);
   const PythonSource* bad_source = index.sources().bad_tree().source(change.file());
   if (good_source == nullptr || bad_source == nullptr) return {};
   const FunctionBody good(*good_source, change.good_lines);
@@ -70,7 +71,7 @@ std::vector<Part> parts_of(const SourceChange& change, ChangeIndex& index) {
     parts.push_back({.change = &change,
                      .lines = bad.lines_for(from_bad),
                      .good_lines = good.lines_for(from_good),
- .is_signature = is_signature});
+                     .is_signature = is_signature});
   };
   for (auto [from_good, from_bad] : changes_between(good.keys(), bad.keys())) {
     // The signature is a part of its own, so that the docstring below it stays.
@@ -79,7 +80,8 @@ std::vector<Part> parts_of(const SourceChange& change, ChangeIndex& index) {
     while (good_head.end < from_good.end && good.is_signature(good_head.end)) ++good_head.end;
     while (bad_head.end < from_bad.end && bad.is_signature(bad_head.end)) ++bad_head.end;
     add(good_head, bad_head, true);
-    add({.begin = good_head.end, .end = from_good.end}, {.begin = bad_head.end, .end = from_bad.end}, false);
+    add({.begin = good_head.end, .end = from_good.end},
+        {.begin = bad_head.end, .end = from_bad.end}, false);
   }
   return parts;
 }

@@ -37,7 +37,10 @@ std::string folder_of(const std::string& file) { return fs::path(file).parent_pa
 class RevertSearch {
  public:
   RevertSearch(const RevertRequest& request, ChangeIndex& index, TrialRunner& runner)
-      : request_(&request), index_(&index), runner_(&runner), trials_(index, runner, request.budget) {}
+      : request_(&request),
+        index_(&index),
+        runner_(&runner),
+        trials_(index, runner, request.budget) {}
 
   RevertFindings run() {
     // The traceback and the message often name the cause, and need only a few files compared.
@@ -67,7 +70,8 @@ class RevertSearch {
 
   bool take_step() {
     Strategy* next = nullptr;
-    for (Strategy* each : {&one_at_a_time_, &many_at_once_, &by_file_, &in_new_processes_, &on_import_}) {
+    for (Strategy* each :
+         {&one_at_a_time_, &many_at_once_, &by_file_, &in_new_processes_, &on_import_}) {
       if (!each->steps.empty() && (next == nullptr || each->seconds < next->seconds)) next = each;
     }
     if (next == nullptr) return false;
@@ -129,7 +133,8 @@ class RevertSearch {
   void wait_for_own_trial(const SourceChange* change) {
     waiting_.insert(change);
     one_at_a_time_.steps.emplace_back([this] {
-      const auto next = std::ranges::find_if(findings_.candidates, [this](const auto* each) { return waiting_.erase(each) > 0; });
+      const auto next = std::ranges::find_if(
+          findings_.candidates, [this](const auto* each) { return waiting_.erase(each) > 0; });
       if (next != findings_.candidates.end()) try_alone(*next);
     });
   }
@@ -144,10 +149,12 @@ class RevertSearch {
     for (const std::string& place : places) {
       Changes group;
       std::ranges::copy_if(findings_.candidates, std::back_inserter(group), [&](const auto* each) {
-        return each->works_in_place() && (each->file() == place || folder_of(each->file()) == place);
+        return each->works_in_place() &&
+               (each->file() == place || folder_of(each->file()) == place);
       });
       if (group.size() < 2) continue;
-      by_file_.steps.emplace_back([=, this] { try_and_repair(group, Process::kForked, kTrialsForAGroup); });
+      by_file_.steps.emplace_back(
+          [=, this] { try_and_repair(group, Process::kForked, kTrialsForAGroup); });
     }
   }
 
@@ -173,14 +180,17 @@ class RevertSearch {
     if (files_tried_++ % 2 == 1) return open.front()->file();
     std::set<std::string> act_on_import;
     for (const SourceChange* each : index_->all()) {
-      if (each->kind == SourceChange::Kind::kFunction && each->where == SourceChange::Where::kBoth &&
-          index_->depth_of(*each, true) > 0)
+      if (each->kind == SourceChange::Kind::kFunction &&
+          each->where == SourceChange::Where::kBoth && index_->depth_of(*each, true) > 0)
         act_on_import.insert(each->file());
     }
-    return std::ranges::min(open, {}, [&](const SourceChange* each) {
-             const int depth = index_->depth_of(*each);
-             return act_on_import.contains(each->file()) && depth > 0 ? depth : INT_MAX;
-           })->file();
+    return std::ranges::min(open, {},
+                            [&](const SourceChange* each) {
+                              const int depth = index_->depth_of(*each);
+                              return act_on_import.contains(each->file()) && depth > 0 ? depth
+                                                                                       : INT_MAX;
+                            })
+        ->file();
   }
 
   void try_next_file() {
@@ -194,20 +204,23 @@ class RevertSearch {
     std::erase_if(definitions, [](const SourceChange* each) {
       return each->where == SourceChange::Where::kBad || each->kind == SourceChange::Kind::kImport;
     });
-    std::ranges::stable_partition(definitions, [this](const auto* each) { return contains(findings_.candidates, each); });
+    std::ranges::stable_partition(
+        definitions, [this](const auto* each) { return contains(findings_.candidates, each); });
     if (try_and_repair(definitions, Process::kNew, kTrialsForAGroup) == Answer::kBad) return;
     try_whole_files({file});
     const std::string folder = folder_of(file);
     if (folder.empty() || !tried_places_.insert(folder).second) return;
     Strings siblings = files_imported();
-    std::erase_if(siblings, [&](const std::string& each) { return !each.starts_with(folder + "/"); });
+    std::erase_if(siblings,
+                  [&](const std::string& each) { return !each.starts_with(folder + "/"); });
     in_new_processes_.steps.emplace_back([=, this] { try_whole_files(siblings); });
   }
 
   void try_whole_files(const Strings& files) {
     Changes changes;
     for (const SourceChange* candidate : findings_.candidates) {
-      if (contains(files, candidate->file())) add_once(changes, index_->whole_file(candidate->file()));
+      if (contains(files, candidate->file()))
+        add_once(changes, index_->whole_file(candidate->file()));
     }
     for (const std::string& file : files) add_once(changes, index_->whole_file(file));
     std::erase(changes, nullptr);
@@ -220,7 +233,8 @@ class RevertSearch {
     if (is_over() || changes.empty()) return {.answer = Answer::kBad};
     const Trial trial = trials_.run(changes, process, level);
     if (trial.answer == Answer::kGood) findings_.revert = trials_.conclude(changes, process, level);
-    if (trial.answer == Answer::kUnusable && process == Process::kForked) look_for_a_lead(changes, level);
+    if (trial.answer == Answer::kUnusable && process == Process::kForked)
+      look_for_a_lead(changes, level);
     return trial;
   }
 
@@ -280,7 +294,8 @@ class RevertSearch {
     Changes missing = hints.implicated(with_supports(changes, Supports::kAttributes, *index_));
     std::erase_if(missing, [this](const SourceChange* each) { return dead_ends_.contains(each); });
     std::vector<Changes> repairs;
-    for (const SourceChange* more : first_of(missing, 2)) repairs.emplace_back(changes).push_back(more);
+    for (const SourceChange* more : first_of(missing, 2))
+      repairs.emplace_back(changes).push_back(more);
     if (const SourceChange* unfit = hints.blamed(changes); unfit != nullptr && changes.size() > 1) {
       // A small set is likelier to lack something, and a large one to hold too much.
       const bool adds_first = changes.size() < 5 && !repairs.empty();
@@ -292,7 +307,8 @@ class RevertSearch {
   Answer repair(const Changes& changes, Process process, int last_trial,
                 const std::string& earlier_failure) {
     const Trial trial = attempt(changes, process);
-    if (trial.answer != Answer::kUnusable || !trial.failure || trial.failure->summary() == earlier_failure)
+    if (trial.answer != Answer::kUnusable || !trial.failure ||
+        trial.failure->summary() == earlier_failure)
       return trial.answer;
     for (const Changes& next : repairs_for(changes, *trial.failure)) {
       if (is_over() || trials_.count() >= last_trial) break;
@@ -324,7 +340,8 @@ class RevertSearch {
     };
     const SourceChange* unfit = Clues(trial.failure, "", *index_).blamed(group);
     if (trial.answer == Answer::kGood) {
-      const auto rejected = std::ranges::find_if(group, [this](const auto* each) { return trials_.is_rejected(each); });
+      const auto rejected = std::ranges::find_if(
+          group, [this](const auto* each) { return trials_.is_rejected(each); });
       unfit = rejected == group.end() ? nullptr : *rejected;
     }
     if (unfit != nullptr || group.size() == 1) {

@@ -35,7 +35,8 @@ Changes RevertTrials::split_whole_files(Changes changes, const Test& passes) {
 Changes RevertTrials::narrow_to_statements(Changes changes, const Test& passes) {
   // The other definitions may only be there to suit lines of the first that do not matter.
   constexpr size_t kMostParts = 12;
-  const std::vector<Part> first = changes.size() > 1 ? parts_of(*changes.front(), *index_) : std::vector<Part>();
+  const std::vector<Part> first =
+      changes.size() > 1 ? parts_of(*changes.front(), *index_) : std::vector<Part>();
   for (size_t i = 0; i < std::min(first.size(), kMostParts); ++i) {
     if (first[i].is_signature) continue;
     if (Changes alone = {change_of_parts({first[i]}, *index_)}; passes(alone)) return alone;
@@ -57,7 +58,8 @@ Changes RevertTrials::narrow_to_statements(Changes changes, const Test& passes) 
 
 std::optional<Revert> RevertTrials::conclude(Changes changes, Process process, Supports level) {
   // Shrinking may go on past the budget, since the answer is near.
-  const double budget = std::exchange(budget_, std::max(budget_, runner_->seconds_used() + (budget_ / 2)));
+  const double budget =
+      std::exchange(budget_, std::max(budget_, runner_->seconds_used() + (budget_ / 2)));
   const Test passes = [&](const Changes& some) {
     return run(some, process, level).answer == Answer::kGood;
   };
@@ -86,8 +88,10 @@ std::optional<Revert> RevertTrials::conclude(Changes changes, Process process, S
     for (const Changes& causes : {narrow_to_statements(changes, passes), changes}) {
       const Changes all = with_supports(causes, level, *index_);
       const std::string objection = runner_->objection_to(all);
-      if (objection.empty()) found = {.causes = causes, .with_supports = all, .is_minimal = is_minimal};
-      objection_ = fmt::format("Reverting {} makes a trial pass, but {}.", causes.front()->dotted_name(), objection);
+      if (objection.empty())
+        found = {.causes = causes, .with_supports = all, .is_minimal = is_minimal};
+      objection_ = fmt::format("Reverting {} makes a trial pass, but {}.",
+                               causes.front()->dotted_name(), objection);
       if (found || causes == changes) break;
     }
   }

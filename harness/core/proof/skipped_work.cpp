@@ -22,7 +22,8 @@ std::string skipped_line(const TracedRun& patched, const TracedRun& good,
   static const Pattern checks(R"(\bassert|\bcheck(_close)?\(|\.raises\()");
   static const Pattern fails(R"(^\s*(raise\b|(sys\.)?exit\([^0)]|(pytest|self)\.fail\())");
   for (const Frame& line : good.trace.reached) {
-    const bool counts = has_line(failing, line) || checks.found_in(read_line(line.file, line.line)) ||
+    const bool counts = has_line(failing, line) ||
+                        checks.found_in(read_line(line.file, line.line)) ||
                         fails.found_in(read_line(line.file, line.line + 1));
     if (counts && !has_line(patched.trace.reached, line)) {
       return fmt::format("it does not reach line {} of {}", line.line,
@@ -44,7 +45,8 @@ SharedCalls shared_calls(const Trace& patched, const Trace& good, const Trace& b
       const std::string& name = call.function.function;
       if (call.depth == 0 || name.starts_with('<') || !good.has_called(file, name)) continue;
       ++shared.count;
-      if (!patched.has_called(file, name)) shared.skipped.push_back({.file = file, .function = name});
+      if (!patched.has_called(file, name))
+        shared.skipped.push_back({.file = file, .function = name});
     }
   }
   return shared;
@@ -75,10 +77,12 @@ std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, con
   // Another test of a suite may fail for a cause of its own.
   if (patched.result.judgement.outcome == good.result.judgement.outcome &&
       got.checks < wanted.checks)
-    return fmt::format("it makes {} of the good version's {}", got.checks, count_of(wanted.checks, "check"));
+    return fmt::format("it makes {} of the good version's {}", got.checks,
+                       count_of(wanted.checks, "check"));
   const std::vector<Frame> failing = frames_of(bad.result.judgement.failure);
   const std::string line = skipped_line(patched, good, failing, read_line);
-  return line.empty() ? skipped_calls(shared_calls(patched.trace, good.trace, bad.trace), failing) : line;
+  return line.empty() ? skipped_calls(shared_calls(patched.trace, good.trace, bad.trace), failing)
+                      : line;
 }
 
 bool comes_as_far_as(const Trace& patched, const Trace& good, const Trace& bad) {

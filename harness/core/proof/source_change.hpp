@@ -44,7 +44,7 @@ struct SourceChange {
   bool is_decorated = false;
   bool decorators_differ = false;
   bool parameters_differ = false;  // The bad version's calls may not fit the text.
-  Strings words;  // Only one version's text has these.
+  Strings words;                   // Only one version's text has these.
 
   // The text reads these names, which the bad version's module lacks. It reads the early ones as
   // soon as it is defined.

@@ -35,7 +35,8 @@ Trace Trace::parse(std::string_view text,
           {.function = {.file = path, .line = event.at("line"), .function = event["function"]},
            .depth = event.at("depth")});
       const Json& caller = event.at("caller");
-      trace.callers.emplace(Function(file, event["line"]), Function(relative_path(caller.at(0)), caller.at(1)));
+      trace.callers.emplace(Function(file, event["line"]),
+                            Function(relative_path(caller.at(0)), caller.at(1)));
       for (const Json& name : event.at("names")) trace.names_used[file].insert(name);
     }
   }

@@ -18,7 +18,8 @@ struct Trace {
                      const std::function<std::string(const std::string&)>& relative);
 
   // Returns the depth of a call to a function that begins within these lines, which count from 0.
-  // It is 0 if there is none. If `importing` is set, it is 1 if an import of torch made such a call.
+  // It is 0 if there is none. If `importing` is set, it is 1 if an import of torch made such a
+  // call.
   [[nodiscard]] int depth_within(const std::string& file, size_t begin, size_t end,
                                  bool importing = false) const;
   [[nodiscard]] bool has_called(const std::string& file, const std::string& function) const;

@@ -165,8 +165,8 @@ Values Criterion::values_of(const Sample& sample) const {
 
 Answer Criterion::answer(const Sample& sample) const {
   if (follows_test)
-    return Criterion{.match = match, .signature = signature, .allows_rewording = allows_rewording}.answer(
-        {.result = narrowed(sample.result)});
+    return Criterion{.match = match, .signature = signature, .allows_rewording = allows_rewording}
+        .answer({.result = narrowed(sample.result)});
   if (sample.cost) return sample.cost->answer;
   if (sample.passed() && skips(sample, test)) return Answer::kUnusable;
   if (sample.passed()) {
@@ -174,7 +174,8 @@ Answer Criterion::answer(const Sample& sample) const {
                                                                          : Answer::kGood;
   }
   if (!sample.result.judgement.outcome) return Answer::kUnusable;
-  if (match) return is_found_in(*match, sample.result, sample.log) ? Answer::kBad : Answer::kUnusable;
+  if (match)
+    return is_found_in(*match, sample.result, sample.log) ? Answer::kBad : Answer::kUnusable;
   const FailureSignature own(sample.result);
   const bool is_it = signature && (signature->is_seen_in(own) ||
                                    (allows_rewording && signature->is_reworded_in(own)));
@@ -200,7 +201,8 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
       return {.criterion = with_rewording(*criterion, good(0))};
     if (const std::optional<Criterion> criterion = for_wanted_failure(sample, settings)) {
       const bool same = criterion->answer(good(0)) == Answer::kBad;
-      return {.kind = same ? Kind::kBothFail : Kind::kDiffer, .criterion = with_rewording(*criterion, good(0))};
+      return {.kind = same ? Kind::kBothFail : Kind::kDiffer,
+              .criterion = with_rewording(*criterion, good(0))};
     }
     ends.kind = kind_without_failure(good(0), bad(0), settings);
     if (ends.kind == Kind::kReversed) break;
@@ -210,7 +212,8 @@ Ends examine_ends(const EndRuns& good, const EndRuns& bad, const CriterionSettin
     const Criterion criterion = for_values(good, bad, runs, settings);
     // Printed words may differ for harmless reasons, so they do not end the wait for a failure.
     const bool is_meant = criterion.source != ValueSource::kOutput ||
-                          settings.values == ValueSource::kOutput || criterion.change->has_numbers();
+                          settings.values == ValueSource::kOutput ||
+                          criterion.change->has_numbers();
     if (criterion.change->exists() && (is_meant || runs == tries)) return {.criterion = criterion};
     ends.values_are_noisy = criterion.change->saw_noise();
   }

@@ -49,7 +49,7 @@ struct Criterion {
   std::string test;           // This test failed at the bad end. A pass that skips it says nothing.
   bool follows_test = false;  // Only that test counts, whatever the suite's other tests do.
   bool seeks_skip = false;    // That test does not fail at the bad end, but stops running.
-  bool allows_rewording = false;  // The signature's failure also counts in other words.
+  bool allows_rewording = false;            // The signature's failure also counts in other words.
   ValueSource source = ValueSource::kNone;  // The values of `change` come from here.
 
   // Returns the result as if the target had only the test that the search follows.

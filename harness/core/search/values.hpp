@@ -34,7 +34,8 @@ class ValueChange {
 
   // Whether a number differs, and not only which lines or records there are.
   [[nodiscard]] bool has_numbers() const {
-    return std::ranges::any_of(watched_, [](const Position& each) { return each.number.has_value(); });
+    return std::ranges::any_of(watched_,
+                               [](const Position& each) { return each.number.has_value(); });
   }
 
   // Whether something differed between runs of one end, and had to be left out.

@@ -20,27 +20,31 @@ Json InstalledTorchPair::ask(const char* script, const Json& request) const {
   const TempFolder folder;
   write_file(folder.path() / "request.json", dump_line(request));
   // -I and -S keep the user's modules and the environment's start-up hooks out of the process.
-  return Json::parse(output_of({.arguments = {interpreter_, "-I", "-S", "-B", "-W", "ignore",
-                                              fixtures_folder() / "python/torchrepro/_trials" / script,
-                                              folder.path() / "request.json"}},
-                               "compare the source of the two versions"));
+  return Json::parse(
+      output_of({.arguments = {interpreter_, "-I", "-S", "-B", "-W", "ignore",
+                               fixtures_folder() / "python/torchrepro/_trials" / script,
+                               folder.path() / "request.json"}},
+                "compare the source of the two versions"));
 }
 
 std::vector<Json> InstalledTorchPair::compare(const std::vector<FilePair>& pairs) {
   const size_t processes = std::min<size_t>(pairs.size(), usable_cores());
   std::vector<Json> requests(processes);
   for (size_t i = 0; i < pairs.size(); ++i) {
-    requests[i % processes].push_back(Json::array({(good_.torch_folder / pairs[i].first).string(),
-                                       (bad_.torch_folder / pairs[i].second).string()}));
+    requests[i % processes].push_back(
+        Json::array({(good_.torch_folder / pairs[i].first).string(),
+                     (bad_.torch_folder / pairs[i].second).string()}));
   }
   std::vector<std::future<Json>> running;
   running.reserve(processes);
   for (const Json& request : requests)
-    running.push_back(std::async(std::launch::async, [&] { return ask("compare_source.py", request); }));
+    running.push_back(
+        std::async(std::launch::async, [&] { return ask("compare_source.py", request); }));
   std::vector<Json> answers(pairs.size());
   for (size_t process = 0; process < processes; ++process) {
     Json own = running[process].get();
-    for (size_t i = 0; i < own.size(); ++i) answers.at((i * processes) + process) = std::move(own[i]);
+    for (size_t i = 0; i < own.size(); ++i)
+      answers.at((i * processes) + process) = std::move(own[i]);
   }
   return answers;
 }

@@ -33,7 +33,8 @@ class WarmInterpreter {
 std::string warm_interpreter_key(const Cell& cell, const Variables& passed_on);
 
 // Returns once the interpreter is ready. A plain target can have one only for trials, which
-// TORCHREPRO_PRELOAD marks, and only if its command is a Python's. Throws PreloadFailure, or Error for any other failure.
+// TORCHREPRO_PRELOAD marks, and only if its command is a Python's. Throws PreloadFailure, or Error
+// for any other failure.
 std::shared_ptr<const WarmInterpreter> start_warm_interpreter(const Cell& cell,
                                                               const Variables& passed_on);
 

@@ -236,7 +236,8 @@ BenchmarkRun sample(const std::vector<Cell>& cells, const Sampling& sampling, Ru
   const std::string& gpu = result.sides.front().provenance.gpus.model;
   result.machine = machine_name(gpu);
   result.machine_fingerprint = machine_fingerprint(gpu);
-  if (sampling.stores_failure && result.failed_side && result.sides[*result.failed_side].judgement.failure)
+  if (sampling.stores_failure && result.failed_side &&
+      result.sides[*result.failed_side].judgement.failure)
     result.failed_cell_id = runner.store().add(runner.run_id(), result.sides[*result.failed_side]);
   return result;
 }

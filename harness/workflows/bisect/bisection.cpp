@@ -246,10 +246,11 @@ class Bisection {
     const FailureSignature seen(first_bad.result);
     if (wanted->is_seen_in(seen)) return;
     result_.pattern = seen.as_pattern();
-    result_.notes.push_back(fmt::format(
-        "{} words the message differently from the bad end. It counts as the same failure, since it "
-        "has the same type and comes from the same line; --match overrides that.",
-        first_bad.result.key.torch));
+    result_.notes.push_back(
+        fmt::format("{} words the message differently from the bad end. It counts as the same "
+                    "failure, since it "
+                    "has the same type and comes from the same line; --match overrides that.",
+                    first_bad.result.key.torch));
   }
 
   void confirm(BoundaryReport& boundary) {

@@ -89,7 +89,8 @@ class ProgramDiff {
     watched.traits.can_reuse = false;
     cell.target = share(std::move(watched));
     // A program that is stopped on purpose has no verdict that is worth keeping.
-    own.run = settings_->steps > 0 || !settings_->stores_runs ? runner_->try_once(cell) : runner_->run(cell);
+    own.run = settings_->steps > 0 || !settings_->stores_runs ? runner_->try_once(cell)
+                                                              : runner_->run(cell);
     throw_if_interrupted();
     return own.run.judgement.verdict != Verdict::kError || folder_.recorded_run(side).was_stopped ||
            give_up(cell.torch->label, own.run.judgement.reason, true);
@@ -154,7 +155,8 @@ DiffFindings diff_program(LocalRunner& local, const Case& target, const DiffSett
 Strings calls_that_differ(Runner& runner, const Cell& first, const Cell& second, Status& status) {
   const DiffSettings settings{.second = TorchRequest(), .stores_runs = false};
   const TempFolder scripts;
-  const DiffFindings findings = ProgramDiff(runner, settings, status).run(first, second, scripts.path());
+  const DiffFindings findings =
+      ProgramDiff(runner, settings, status).run(first, second, scripts.path());
   Strings calls;
   for (const CallDifference& each : findings.differences) add_once(calls, each.site.call);
   return calls;

@@ -20,7 +20,8 @@ struct DiffSettings {
 DiffFindings diff_program(LocalRunner& local, const Case& target, const DiffSettings& settings,
                           const fs::path& scripts, Status& status);
 
-// Compares two cells that are ready to run, and stores nothing. Returns names such as "torch.clamp".
+// Compares two cells that are ready to run, and stores nothing. Returns names such as
+// "torch.clamp".
 Strings calls_that_differ(Runner& runner, const Cell& first, const Cell& second, Status& status);
 
 }  // namespace torchrepro

@@ -50,16 +50,19 @@ bool EditedTorchRunner::trace_both() {
     return sample;
   };
   bool fails = false;
-  for (int run = 0; run < request_->passes && !fails; ++run) fails = is_as_bad(trace(bad_, bad_run_));
+  for (int run = 0; run < request_->passes && !fails; ++run)
+    fails = is_as_bad(trace(bad_, bad_run_));
   if (fails && request_->settings.budget > 0) bad_.begin_warming(bad_run_.trace);
   const bool passes = request_->answer(trace(good_, good_run_)) == Answer::kGood;
   bad_run_.result.judgement.failure = request_->failed.judgement.failure;  // A suite has others.
   obstacle_.clear();
   if (!fails || !passes) {
-    obstacle_ = fmt::format("On torch {}, the target behaves differently while its calls are traced.",
-                            (fails ? good_ : bad_).cell().torch->label);
+    obstacle_ =
+        fmt::format("On torch {}, the target behaves differently while its calls are traced.",
+                    (fails ? good_ : bad_).cell().torch->label);
   } else if (bad_run_.trace.imported_files.empty()) {
-    obstacle_ = "The target imports torch where torchrepro cannot reach it, such as under `python -I`.";
+    obstacle_ =
+        "The target imports torch where torchrepro cannot reach it, such as under `python -I`.";
   }
   return obstacle_.empty();
 }
@@ -96,15 +99,11 @@ Trial EditedTorchRunner::run_until_trusted(const TrialSettings& settings) {
 Trial EditedTorchRunner::run(const Changes& changes, Process process) {
   if (!std::exchange(has_warmed_up_, true))
     bad_.finish_warming([this] { return fails_as_before(settings_for({}, true)); });
-  const bool may_fork = process == Process::kForked &&
-                        std::ranges::all_of(changes, [this](const SourceChange* each) {
-                          return each->works_in_place() || !bad_.has_imported(each->file());
-                        });
-  const double t0 = seconds_used();
-  Trial t = run_until_trusted(settings_for(edited_files(changes, sources_), may_fork));
-  if (!variable("DBG").empty()) { Strings n; for (auto* c : changes) if (n.size() < 5) n.push_back(c->file() + ":" + c->dotted_name());
-    fmt::print(stderr, "DBG {:.1f} +{:.1f} {} {} [{}] {} => {}\n", t0, seconds_used() - t0, may_fork ? "fork" : "new", name_of(t.answer), changes.size(), shortened(join(n, " "), 200), t.answer == Answer::kUnusable && t.failure ? shortened(first_line(t.failure->summary()), 160) : ""); }
-  return t;
+  const bool may_fork =
+      process == Process::kForked && std::ranges::all_of(changes, [this](const SourceChange* each) {
+        return each->works_in_place() || !bad_.has_imported(each->file());
+      });
+  return run_until_trusted(settings_for(edited_files(changes, sources_), may_fork));
 }
 
 bool EditedTorchRunner::comes_as_far(const Changes& changes) {
@@ -124,7 +123,8 @@ std::string EditedTorchRunner::objection_to(const Changes& changes) {
   if (!skipped.empty()) return "it only avoids the failure: " + skipped;
 
   // The pass must come from the edit, and not from the import hook or from what earlier runs left.
-  std::erase_if(files, [this](const auto& entry) { return sources_.bad_text(entry.first) == nullptr; });
+  std::erase_if(files,
+                [this](const auto& entry) { return sources_.bad_text(entry.first) == nullptr; });
   for (auto& [file, edited] : files) edited = {.text = *sources_.bad_text(file)};
   const TrialSettings unedited = settings_for(files, false);
   const bool fails = request_->cost_of

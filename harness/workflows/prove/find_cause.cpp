@@ -31,10 +31,13 @@ class CauseFinder {
     } else if (request_->settings.budget <= 0) {
       outcome.note = "No proof was tried, since --proof-budget is 0.";
     } else {
-      guarded([this] { prove(); }, [&](const std::string& why) { outcome.note = "No proof could be tried: " + why; });
+      guarded([this] { prove(); },
+              [&](const std::string& why) { outcome.note = "No proof could be tried: " + why; });
     }
     guarded([this] { found_.explanation = explain_change(); },
-            [this](const std::string& why) { found_.explanation.remarks = {"The sources cannot be compared: " + why}; });
+            [this](const std::string& why) {
+              found_.explanation.remarks = {"The sources cannot be compared: " + why};
+            });
     if (outcome.proof) {
       outcome.certainty = Certainty::kProved;
     } else if (outcome.is_compiled || found_.explanation.stands_out) {
@@ -77,7 +80,8 @@ class CauseFinder {
     ProofOutcome& outcome = found_.outcome;
     outcome.note = trials().obstacle();
     if (!outcome.note.empty()) return;
-    const Activity searching(*status_, fmt::format("searching for the cause, for up to {} s", request_->settings.budget));
+    const Activity searching(*status_, fmt::format("searching for the cause, for up to {} s",
+                                                   request_->settings.budget));
     ChangeIndex index(trials().sources(), trials().good_run().trace, trials().bad_run().trace);
     const RevertFindings findings = search_reverts({.failure = request_->failed.judgement.failure,
                                                     .own_line = own_failing_line(),
@@ -97,11 +101,12 @@ class CauseFinder {
   void write_proof(const Revert& revert, ChangeIndex& index) {
     Changes supports = revert.with_supports;
     std::erase_if(supports, [&revert](const auto* each) { return contains(revert.causes, each); });
-    Proof proof{.definitions = definitions_of(revert.causes),
-                .supporting = definitions_of(supports),
-                .patch = trials().sources().patch_for(edited_files(revert.with_supports, index.sources())),
-                .patch_file = request_->patch_file,
-                .is_minimal = revert.is_minimal};
+    Proof proof{
+        .definitions = definitions_of(revert.causes),
+        .supporting = definitions_of(supports),
+        .patch = trials().sources().patch_for(edited_files(revert.with_supports, index.sources())),
+        .patch_file = request_->patch_file,
+        .is_minimal = revert.is_minimal};
     write_file(proof.patch_file, proof.patch);
     std::string& note = found_.outcome.note;
     if (!revert.is_minimal) note = "The time ran out before the set was as small as it can be.";
@@ -120,7 +125,8 @@ class CauseFinder {
   void say_why_unproved(const RevertFindings& findings, const Strings& unparsed) {
     ProofOutcome& outcome = found_.outcome;
     const size_t changed = findings.candidates.size();
-    const bool is_complete = !findings.ran_out_of_time && unparsed.empty() && findings.objection.empty();
+    const bool is_complete =
+        !findings.ran_out_of_time && unparsed.empty() && findings.objection.empty();
     const std::set<std::string> none;
     const auto& names = trials().bad_run().trace.names_used;
     const bool reads_version = (names.contains("") ? names.at("") : none).contains("__version__");
@@ -130,18 +136,21 @@ class CauseFinder {
       outcome.note =
           changed == 0
               ? "The target runs none of torch's Python that has changed."
-              : fmt::format("The target runs {} of torch's Python, and reverting {} changes nothing.",
-                            count_of(changed, "changed definition"), changed == 1 ? "it" : "them all");
+              : fmt::format(
+                    "The target runs {} of torch's Python, and reverting {} changes nothing.",
+                    count_of(changed, "changed definition"), changed == 1 ? "it" : "them all");
       if (reads_version) outcome.note += " It reads `__version__`, and may act on that.";
       return;
     }
     outcome.note = fmt::format(
         "No revert made the target pass in {}. It runs {}, of which {} ruled out.",
         count_of(findings.trials, "trial"), count_of(changed, "changed definition"),
-        findings.ruled_out.size() == 1 ? "1 was" : fmt::format("{} were", findings.ruled_out.size()));
+        findings.ruled_out.size() == 1 ? "1 was"
+                                       : fmt::format("{} were", findings.ruled_out.size()));
     if (!findings.objection.empty()) outcome.note = findings.objection + " No other revert helped.";
     if (!lead_.empty()) {
-      outcome.note += fmt::format(" With {} reverted, it gets past the failure, and fails later.", lead_.front().name);
+      outcome.note += fmt::format(" With {} reverted, it gets past the failure, and fails later.",
+                                  lead_.front().name);
     }
     if (!unparsed.empty()) outcome.note += " torch/" + unparsed.front() + " is not valid Python.";
     if (findings.ran_out_of_time) outcome.note += " A higher --proof-budget may find a proof.";
@@ -149,17 +158,21 @@ class CauseFinder {
 
   std::vector<Call> calls_on(bool bad_side) {
     std::vector<Call> calls;
-    for (const auto& [file, own] : (bad_side ? trials().bad_run() : trials().good_run()).trace.calls)
+    for (const auto& [file, own] :
+         (bad_side ? trials().bad_run() : trials().good_run()).trace.calls)
       std::ranges::copy_if(own, std::back_inserter(calls), &Call::depth);
     return calls;
   }
 
   [[nodiscard]] TorchSource source_of(const Cell& cell, bool is_bad) const {
-    if (trials_) return {.label = cell.torch->label, .tree = (is_bad ? trials_->bad() : trials_->good()).tree()};
+    if (trials_)
+      return {.label = cell.torch->label,
+              .tree = (is_bad ? trials_->bad() : trials_->good()).tree()};
     if (!cell.torch->environment) throw Error(cell.torch->error);
     const Environment& environment = cell.environment();
     return {.label = cell.torch->label,
-            .tree = std::make_shared<InstalledSourceTree>(environment.torch_folder, environment.interpreter)};
+            .tree = std::make_shared<InstalledSourceTree>(environment.torch_folder,
+                                                          environment.interpreter)};
   }
 
   Explanation explain_change() {

@@ -1,4 +1,5 @@
-// Finds the change in torch that makes a target differ between two versions, and proves it if it can.
+// Finds the change in torch that makes a target differ between two versions, and proves it if it
+// can.
 #pragma once
 
 #include <functional>

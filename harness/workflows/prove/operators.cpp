@@ -1,6 +1,7 @@
 #include "prove/operators.hpp"
 
 #include "diff/diff_program.hpp"
+#include "explain/explain.hpp"
 #include "judge/failure_signature.hpp"
 #include "util/contains.hpp"
 
@@ -30,6 +31,7 @@ Strings suspected_operators(const CauseRequest& request, const EditedTorchRunner
   Strings names;
   if (!request.cost_of && (!failure || is_about_numbers(*failure)))
     names = calls_that_differ(runner, trials.good().cell(), trials.bad().cell(), status);
+  if (names.empty() && failure) names = libtorch_functions_in(failure->native_stack);
   const std::vector<Frame> frames = frames_of(failure);
   if (names.empty() && !frames.empty() && !is_about_numbers(*failure))
     names = operators_on({frames.back()}, trace.operators);

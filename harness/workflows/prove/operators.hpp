@@ -5,8 +5,8 @@
 
 namespace torchrepro {
 
-// Returns those that compute other numbers, or else those on the line that failed, or else those
-// that the target's own lines call.
+// Returns those that compute other numbers, or else those on the stack of a crash or on the line
+// that failed, or else those that the target's own lines call.
 Strings suspected_operators(const CauseRequest& request, const EditedTorchRunner& trials,
                             Runner& runner, Status& status);
 

@@ -56,7 +56,8 @@ void FolderMirror::note_outputs() {
 
 bool FolderMirror::copy_outputs() {
   copies_outputs_ = true;
-  return std::ranges::any_of(outputs_, [this](const fs::path& each) { return before_.contains(each); });
+  return std::ranges::any_of(outputs_,
+                             [this](const fs::path& each) { return before_.contains(each); });
 }
 
 std::vector<fs::path> FolderMirror::make_in(const fs::path& folder) const {
@@ -65,7 +66,8 @@ std::vector<fs::path> FolderMirror::make_in(const fs::path& folder) const {
     make_folders(place_of(real, folder));
     for (const fs::path path : entries_of(real)) {
       std::error_code gone;
-      if (real_folders_.contains(path) || path == script_ || path.filename() == "__pycache__") continue;
+      if (real_folders_.contains(path) || path == script_ || path.filename() == "__pycache__")
+        continue;
       if (!outputs_.contains(path)) {
         fs::create_symlink(path, links.emplace_back(place_of(path, folder)));
       } else if (copies_outputs_ && before_.contains(path)) {

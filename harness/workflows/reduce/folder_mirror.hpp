@@ -20,7 +20,8 @@ class FolderMirror {
   // From now on, a mirror has a copy of each output that existed before. Returns whether any did.
   bool copy_outputs();
 
-  // Makes a mirror in an empty folder. What the script only reads is a symbolic link. Returns those.
+  // Makes a mirror in an empty folder. What the script only reads is a symbolic link. Returns
+  // those.
   [[nodiscard]] std::vector<fs::path> make_in(const fs::path& folder) const;
 
   // Returns where a mirror in `folder` has one of the user's paths.

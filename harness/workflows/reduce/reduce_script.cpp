@@ -31,8 +31,9 @@ class ScriptReduction {
     const std::string original = read_file(settings_->script);
     result_.lines_before = lines_of(original).size();
     // The reducer's strategies are not a public interface, so its version is pinned.
-    tools_ = local_->environments.tool_folder("reducer-0.11.1", {"pysource-minimize==0.11.1", "ruff"},
-                                              "pysource-minimize and ruff, for `reduce`");
+    tools_ =
+        local_->environments.tool_folder("reducer-0.11.1", {"pysource-minimize==0.11.1", "ruff"},
+                                         "pysource-minimize and ruff, for `reduce`");
     local_->environments.choose({settings_->good, settings_->bad});
     const Cell good = cell_on(target, settings_->good);
     const Cell bad = cell_on(target, settings_->bad);
@@ -40,8 +41,9 @@ class ScriptReduction {
     if (!check_ends(good, bad)) return result_;
     mirror_.note_outputs();
 
-    Command command{.arguments = {bad.environment().interpreter, "-S", "-B", "-W", "ignore",
-                                  "-m", "torchrepro._trials.propose_reductions"}, .folder = tools_};
+    Command command{.arguments = {bad.environment().interpreter, "-S", "-B", "-W", "ignore", "-m",
+                                  "torchrepro._trials.propose_reductions"},
+                    .folder = tools_};
     command.variables["PYTHONPATH"] = fixtures_folder() / "python";
     HelperScript reducer(command);
     const auto next = [&reducer](const std::string& message) {
@@ -85,14 +87,16 @@ class ScriptReduction {
   bool check_ends(const Cell& good, const Cell& bad) {
     const Result passed = run_as_it_is(good);
     failed_ = run_as_it_is(bad);
-    const bool fails = failed_.judgement.outcome && failed_.judgement.failure &&
-                       (!settings_->match || is_found_in(*settings_->match, failed_, log_of(failed_)));
+    const bool fails =
+        failed_.judgement.outcome && failed_.judgement.failure &&
+        (!settings_->match || is_found_in(*settings_->match, failed_, log_of(failed_)));
     if (passed.judgement.outcome == Outcome::kPassed && fails) return true;
     result_.problem = fmt::format(
         "The script must pass on --good and fail on --bad{}.\n  On {} it {}\n  On {} it {}",
         settings_->match ? " as --match says" : "", good.torch->label, how_it_ended(passed),
         bad.torch->label, how_it_ended(failed_));
-    if (passed.judgement.outcome == Outcome::kPassed && failed_.judgement.outcome == Outcome::kPassed)
+    if (passed.judgement.outcome == Outcome::kPassed &&
+        failed_.judgement.outcome == Outcome::kPassed)
       result_.problem += "\nFor a changed value, make the script assert the old one.";
     return false;
   }
@@ -108,7 +112,9 @@ class ScriptReduction {
     good_->limit_time(timeout);
     bad_->limit_time(hangs ? timeout : timeout + (3 * failed_.usage.seconds));
     const ReducedFailure any_line(failed_, "", name, settings_->match);
-    const auto fails = [&](const Sample& run) { return any_line.is_shown_by(run.result, "", run.log); };
+    const auto fails = [&](const Sample& run) {
+      return any_line.is_shown_by(run.result, "", run.log);
+    };
     const Sample shown = passed.passed() ? bad_->start(whole, fails) : passed;
     if (passed.passed() && fails(shown)) {
       failure_.emplace(shown.result, whole, name, settings_->match);
@@ -124,14 +130,16 @@ class ScriptReduction {
 
   bool behaves(const std::string& source, Process process) {
     const Sample run = bad_->run(source, process);
-    return failure_->is_shown_by(run.result, source, run.log) && good_->run(source, process).passed();
+    return failure_->is_shown_by(run.result, source, run.log) &&
+           good_->run(source, process).passed();
   }
 
   bool accepts(const std::string& source) {
     if (!failure_->can_show_in(source)) return false;
     ++result_.trials;
     // The progress is shown again whenever a quarter of the lines has gone.
-    if (const size_t lines = lines_of(accepted_.back()).size(); !progress_ || 4 * lines < 3 * lines_shown_) {
+    if (const size_t lines = lines_of(accepted_.back()).size();
+        !progress_ || 4 * lines < 3 * lines_shown_) {
       lines_shown_ = lines;
       progress_.emplace(*status_, "reducing " + count_of(lines, "line"));
     }

@@ -57,8 +57,7 @@ Sample TrialCell::run(const TrialSettings& settings) {
 }
 
 std::pair<Sample, Trace> TrialCell::trace(TrialSettings settings) {
-  const TempFolder folder;
-  const fs::path file = folder.path() / "trace";
+  const fs::path file = scratch_.path() / "trace";  // A reduction's trials may write only here.
   write_file(file, "");
   settings.variables["TORCHREPRO_TRACE"] = file;
   settings.may_fork = false;
@@ -73,8 +72,6 @@ std::future<TrialCell::Warm> TrialCell::start_interpreter() {
   Cell cell = cell_with({{"TORCHREPRO_PRELOAD", scratch_.path() / "preload"}});
   Case target = *cell.target;
   target.preload = {"torchrepro._trials.preload", "torchrepro._trials.forked"};
-  // OpenMP's threads would spin, which makes a small trial ten times as slow on a busy machine.
-  if (variable("OMP_WAIT_POLICY").empty()) target.variables.emplace("OMP_WAIT_POLICY", "PASSIVE");
   if (kernels_) target.variables["TORCHINDUCTOR_CACHE_DIR"] = kernels_->path();
   cell.target = share(std::move(target));
   return std::async(std::launch::async, [runner = runner_, cell] {
@@ -103,7 +100,9 @@ void TrialCell::finish_warming(const std::function<bool()>& behaves) {
       throw_if_interrupted();
     }
     warm_.reset();
-    if (std::erase_if(modules_, [](const std::string& name) { return !(name + ".").starts_with("torch."); }) > 0)
+    if (std::erase_if(modules_, [](const std::string& name) {
+          return !(name + ".").starts_with("torch.");
+        }) > 0)
       warming_ = start_interpreter();
   }
 }

@@ -79,7 +79,8 @@ class SharedProbes : public ProbeRunner {
   }
 
   Cell cell_of(size_t candidate) {
-    if (candidate == 0 || candidate == bad_end_) return runner_->cell(candidate == 0 ? kOldTorch : kNewTorch);
+    if (candidate == 0 || candidate == bad_end_)
+      return runner_->cell(candidate == 0 ? kOldTorch : kNewTorch);
     ResolvedTorch choice = choices_[candidate];
     choice.for_gpus = runner_->choice(kOldTorch).for_gpus;
     if (choice.for_gpus && choice.source == Source::kConda) choice.source = Source::kPip;
@@ -119,7 +120,9 @@ class SharedProbes : public ProbeRunner {
     return candidate == bad_end_ ? runner_->first_result(kNewTorch) : probes_.at(candidate);
   }
 
-  [[nodiscard]] std::string torch_of(size_t candidate) const { return result_of(candidate).key.torch; }
+  [[nodiscard]] std::string torch_of(size_t candidate) const {
+    return result_of(candidate).key.torch;
+  }
 
   // Adds the patch releases inside the boundary to the order. Returns whether any was new.
   bool add_patches(CandidateOrder& order, size_t last_good, size_t first_bad) {
@@ -151,7 +154,8 @@ class SharedProbes : public ProbeRunner {
     if (!unusable.empty())
       cause.bisect_note =
           "the test neither passes nor fails in this way on " + join(unusable, ", ");
-    if (search_->proof.budget > 0) cause.proof = prove_current(order[*boundary.last_good], order[boundary.first_bad]);
+    if (search_->proof.budget > 0)
+      cause.proof = prove_current(order[*boundary.last_good], order[boundary.first_bad]);
   }
 
   ProofOutcome prove_current(size_t good, size_t bad) {
@@ -163,18 +167,19 @@ class SharedProbes : public ProbeRunner {
     const TestFailure* shown = sought_in(test) != nullptr ? sought_in(test) : sought.failure;
     const bool seeks_fix = candidates_.good_is_newer();
     Runner& runner = runner_->local().runner;
-    return find_cause({.good = runner_->with_tests(cell_of(good), tests),
-                       .bad = runner_->with_tests(cell_of(bad), tests),
-                       .failed = {.judgement = {.outcome = shown->outcome, .failure = shown->failure}},
-                       .bad_is_older = seeks_fix,
-                       .answer = [this](const Sample& run) { return answer_in(run.result); },
-                       .settings = search_->proof,
-                       .commits = commits_between(result_of(seeks_fix ? bad : good).environment,
-                                                  result_of(seeks_fix ? good : bad).environment,
-                                                  search_->proof.clone, runner_->status()),
-                       .patch_file = results_folder() / "upgrades" / std::to_string(runner.run_id()) /
-                                     fmt::format("cause-{}.patch", sought.index)},
-                      runner, runner_->status())
+    return find_cause(
+               {.good = runner_->with_tests(cell_of(good), tests),
+                .bad = runner_->with_tests(cell_of(bad), tests),
+                .failed = {.judgement = {.outcome = shown->outcome, .failure = shown->failure}},
+                .bad_is_older = seeks_fix,
+                .answer = [this](const Sample& run) { return answer_in(run.result); },
+                .settings = search_->proof,
+                .commits = commits_between(result_of(seeks_fix ? bad : good).environment,
+                                           result_of(seeks_fix ? good : bad).environment,
+                                           search_->proof.clone, runner_->status()),
+                .patch_file = results_folder() / "upgrades" / std::to_string(runner.run_id()) /
+                              fmt::format("cause-{}.patch", sought.index)},
+               runner, runner_->status())
         .outcome;
   }
 
@@ -200,7 +205,8 @@ void bisect_causes(RowRunner& runner, const CauseSearch& search, const TargetCha
     for (const size_t index : indexes) {
       FailureCause& cause = causes[index];
       if (cause.blame == Blame::kOther) cause.bisect_note = "it does not come from torch";
-      const Sought each{.index = index, .cause = &cause, .example = &test, .failure = test.failure_with(index)};
+      const Sought each{
+          .index = index, .cause = &cause, .example = &test, .failure = test.failure_with(index)};
       if (cause.bisect_note.empty() && cause.first_bad.empty()) by_cause.try_emplace(index, each);
     }
   }

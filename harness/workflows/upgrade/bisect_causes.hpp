@@ -14,8 +14,8 @@ struct CauseSearch {
   ProofSettings proof;
 };
 
-// Fills in the boundary and the proof of each cause whose example comes from this target. A version is probed
-// once for all the causes, with one test of each.
+// Fills in the boundary and the proof of each cause whose example comes from this target. A version
+// is probed once for all the causes, with one test of each.
 void bisect_causes(RowRunner& runner, const CauseSearch& search, const TargetChanges& changes,
                    std::vector<FailureCause>& causes);
 

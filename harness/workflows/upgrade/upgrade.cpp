@@ -108,7 +108,7 @@ void run_upgrade(const RunRequest& request, const UpgradeSettings& settings, Rep
     const CauseSearch search{.good = request.torch.front(),
                              .bad = request.torch.back(),
                              .limits = settings.bisect_limits,
- .proof = settings.proof};
+                             .proof = settings.proof};
     for (const TargetChanges& changes : findings.targets)
       bisect_causes(runners.at(changes.row), search, changes, findings.causes);
   };
