@@ -285,8 +285,14 @@ const SourceChange* Clues::blamed(const Changes& applied) const {
 bool Clues::is_passed_by(const std::optional<Failure>& later, const Changes& applied) const {
   if (!later || later->chain.empty()) return false;
   const std::vector<Frame> frames = causes_of(*later).back().frames;
-  const auto [ours, theirs] = std::ranges::mismatch(
-      traceback_, frames,
+  // The traceback of a wrapped exception starts only where it was caught.
+  const auto is_same_function = [](const Frame& a, const Frame& b) {
+    return a.file == b.file && a.function == b.function;
+  };
+  const auto our_start = std::ranges::find_first_of(traceback_, frames, is_same_function);
+  const auto their_start = std::ranges::find_first_of(frames, traceback_, is_same_function);
+  const auto [ours, theirs] = std::mismatch(
+      our_start, traceback_.end(), their_start, frames.end(),
       [](const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; });
   if (ours == traceback_.end() || theirs == frames.end()) return false;
   // The lines of an edited function cannot be compared.

@@ -4,8 +4,7 @@
 #include <climits>
 #include <deque>
 
-#include "proof/minimal_subset.hpp"
-#include "proof/parts.hpp"
+#include "proof/revert_attempts.hpp"
 #include "util/contains.hpp"
 
 namespace torchrepro {
@@ -22,52 +21,41 @@ struct Strategy {
 // A strategy that is slow and seldom needed starts as if it had used this many seconds.
 constexpr double kLateStart = 10;
 
-// A set that fails in a new way gets this many trials in all, to find what else it needs.
-constexpr int kTrialsForADefinition = 5;
+// A group that fails in a new way gets this many trials in all, to find what else it needs.
 constexpr int kTrialsForAGroup = 8;
-constexpr int kTrialsForALead = 20;
-
-Changes first_of(Changes changes, size_t count) {
-  changes.resize(std::min(changes.size(), count));
-  return changes;
-}
 
 std::string folder_of(const std::string& file) { return fs::path(file).parent_path(); }
 
 class RevertSearch {
  public:
   RevertSearch(const RevertRequest& request, ChangeIndex& index, TrialRunner& runner)
-      : request_(&request),
-        index_(&index),
+      : index_(&index),
         runner_(&runner),
-        trials_(index, runner, request.budget) {}
+        attempts_(request, index, runner, findings_, [this](const Changes& changes) {
+          in_new_processes_.steps.emplace_back(
+              [=, this] { attempts_.try_and_repair(changes, Process::kNew, 2); });
+        }) {}
 
   RevertFindings run() {
     // The traceback and the message often name the cause, and need only a few files compared.
     constexpr size_t kFirstSuspects = 2;
-    for (const SourceChange* change : first_of(clues().candidates(), kFirstSuspects)) {
-      if (!is_over() && clues().evidence_for(*change) >= 3) try_alone(change);
+    for (const SourceChange* change : first_of(attempts_.clues().candidates(), kFirstSuspects)) {
+      if (!attempts_.is_over() && attempts_.clues().evidence_for(*change) >= 3)
+        attempts_.try_alone(change);
     }
-    if (!is_over()) consider(files_that_ran());
+    if (!attempts_.is_over()) consider(files_that_ran());
     on_import_.steps.emplace_back([this] { consider_imports(); });
-    while (!is_over() && take_step()) {
+    while (!attempts_.is_over() && take_step()) {
     }
-    findings_.ruled_out = harmless_;
-    findings_.ran_out_of_time = !trials_.has_time();
-    findings_.trials = trials_.count();
-    findings_.objection = trials_.objection();
+    findings_.is_all_ruled_out = harmless_.size() == findings_.candidates.size();
+    for (const SourceChange* change : harmless_) add_once(findings_.ruled_out, change);
+    findings_.ran_out_of_time = !attempts_.trials().has_time();
+    findings_.trials = attempts_.trials().count();
+    findings_.objection = attempts_.trials().objection();
     return findings_;
   }
 
  private:
-  [[nodiscard]] Clues clues() const {
-    Clues found(request_->failure, request_->own_line, *index_);
-    found.suspect_callers_of_new_code();
-    return found;
-  }
-
-  [[nodiscard]] bool is_over() const { return findings_.revert || !trials_.has_time(); }
-
   bool take_step() {
     Strategy* next = nullptr;
     for (Strategy* each :
@@ -102,7 +90,7 @@ class RevertSearch {
   // Compares more files, and plans trials for the candidates that they add.
   void consider(const Strings& files) {
     index_->load(files);
-    const Clues now = clues();
+    const Clues now = attempts_.clues();
     Changes added = now.candidates();
     const std::set known(findings_.candidates.begin(), findings_.candidates.end());
     findings_.candidates = added;
@@ -135,7 +123,7 @@ class RevertSearch {
     one_at_a_time_.steps.emplace_back([this] {
       const auto next = std::ranges::find_if(
           findings_.candidates, [this](const auto* each) { return waiting_.erase(each) > 0; });
-      if (next != findings_.candidates.end()) try_alone(*next);
+      if (next != findings_.candidates.end()) attempts_.try_alone(*next);
     });
   }
 
@@ -154,7 +142,7 @@ class RevertSearch {
       });
       if (group.size() < 2) continue;
       by_file_.steps.emplace_back(
-          [=, this] { try_and_repair(group, Process::kForked, kTrialsForAGroup); });
+          [=, this] { attempts_.try_and_repair(group, Process::kForked, kTrialsForAGroup); });
     }
   }
 
@@ -163,7 +151,7 @@ class RevertSearch {
     consider(files_imported());
     constexpr size_t kMostOnImport = 32;
     Changes on_import = first_of(needs_import_, kMostOnImport);
-    append(on_import, first_of(clues().import_time_candidates(), kMostOnImport));
+    append(on_import, first_of(attempts_.clues().import_time_candidates(), kMostOnImport));
     on_import_.steps.emplace_back([=, this] { sift(on_import, Process::kNew, on_import_); });
     in_new_processes_.steps.emplace_front([this] { try_next_file(); });
   }
@@ -206,7 +194,8 @@ class RevertSearch {
     });
     std::ranges::stable_partition(
         definitions, [this](const auto* each) { return contains(findings_.candidates, each); });
-    if (try_and_repair(definitions, Process::kNew, kTrialsForAGroup) == Answer::kBad) return;
+    if (attempts_.try_and_repair(definitions, Process::kNew, kTrialsForAGroup) == Answer::kBad)
+      return;
     try_whole_files({file});
     const std::string folder = folder_of(file);
     if (folder.empty() || !tried_places_.insert(folder).second) return;
@@ -224,102 +213,7 @@ class RevertSearch {
     }
     for (const std::string& file : files) add_once(changes, index_->whole_file(file));
     std::erase(changes, nullptr);
-    try_and_repair(changes, Process::kNew, 3);
-  }
-
-  // Runs a trial, and concludes the search if it passes.
-  Trial attempt(Changes changes, Process process, Supports level = Supports::kAttributes) {
-    std::erase_if(changes, [this](const SourceChange* each) { return trials_.is_rejected(each); });
-    if (is_over() || changes.empty()) return {.answer = Answer::kBad};
-    const Trial trial = trials_.run(changes, process, level);
-    if (trial.answer == Answer::kGood) findings_.revert = trials_.conclude(changes, process, level);
-    if (trial.answer == Answer::kUnusable && process == Process::kForked)
-      look_for_a_lead(changes, level);
-    return trial;
-  }
-
-  // A set that gets past the failure holds the cause, even if something else then fails.
-  void look_for_a_lead(const Changes& changes, Supports level) {
-    constexpr int kMostFalseLeads = 2;
-    if (!findings_.lead.empty() || false_leads_ == kMostFalseLeads) return;
-    const Clues original = clues();
-    const auto gets_past = [&](const Changes& some) {
-      const Trial trial = trials_.run(some, Process::kForked, level);
-      return trial.answer == Answer::kGood ||
-             (trial.answer == Answer::kUnusable && original.is_passed_by(trial.failure, some));
-    };
-    if (!gets_past(changes)) return;
-    const Changes lead = minimal_subset(changes, gets_past);
-    // A later line may also be that of an earlier pass through a loop.
-    if (!runner_->comes_as_far(with_supports(lead, level, *index_))) {
-      ++false_leads_;
-      return;
-    }
-    findings_.lead = lead;
-    try_and_repair(findings_.lead, Process::kForked, kTrialsForALead);
-    for (const SourceChange* change : first_of(findings_.lead, 2)) try_parts_of(*change);
-  }
-
-  void try_alone(const SourceChange* change) {
-    if (attempt({change}, Process::kForked).answer != Answer::kUnusable) return;
-    // The old text may not fit the new code around it, while the lines that matter would.
-    if (try_parts_of(*change) == Answer::kBad && clues().evidence_for(*change) < 3) return;
-    if (attempt({change}, Process::kForked, Supports::kEarly).answer != Answer::kUnusable) return;
-    if (try_and_repair({change}, Process::kForked, kTrialsForADefinition) == Answer::kUnusable)
-      dead_ends_.insert(change);
-  }
-
-  // Returns the answer for all of the function's body together.
-  Answer try_parts_of(const SourceChange& change) {
-    std::vector<Part> parts = is_over() ? std::vector<Part>() : parts_of(change, *index_);
-    std::erase_if(parts, std::mem_fn(&Part::is_signature));
-    if (parts.empty()) return Answer::kUnusable;
-    const Answer answer = attempt({change_of_parts(parts, *index_)}, Process::kForked).answer;
-    if (answer != Answer::kUnusable || parts.size() == 1) return answer;
-    constexpr size_t kMostParts = 8;
-    sort_by_distance(parts, request_->failure);
-    parts.resize(std::min(parts.size(), kMostParts));
-    for (const Part& part : parts) attempt({change_of_parts({part}, *index_)}, Process::kForked);
-    return answer;
-  }
-
-  // Returns kBad if the set, or one that was made from it, fits and leaves the failure as it is.
-  Answer try_and_repair(const Changes& changes, Process process, int most_trials) {
-    return repair(changes, process, trials_.count() + most_trials, "");
-  }
-
-  // A new failure says which other change the set needs, or which of its own does not fit.
-  std::vector<Changes> repairs_for(const Changes& changes, const Failure& failure) {
-    const Clues hints(failure, "", *index_);
-    Changes missing = hints.implicated(with_supports(changes, Supports::kAttributes, *index_));
-    std::erase_if(missing, [this](const SourceChange* each) { return dead_ends_.contains(each); });
-    std::vector<Changes> repairs;
-    for (const SourceChange* more : first_of(missing, 2))
-      repairs.emplace_back(changes).push_back(more);
-    if (const SourceChange* unfit = hints.blamed(changes); unfit != nullptr && changes.size() > 1) {
-      // A small set is likelier to lack something, and a large one to hold too much.
-      const bool adds_first = changes.size() < 5 && !repairs.empty();
-      std::erase(*repairs.insert(repairs.begin() + (adds_first ? 1 : 0), changes), unfit);
-    }
-    return repairs;
-  }
-
-  Answer repair(const Changes& changes, Process process, int last_trial,
-                const std::string& earlier_failure) {
-    const Trial trial = attempt(changes, process);
-    if (trial.answer != Answer::kUnusable || !trial.failure ||
-        trial.failure->summary() == earlier_failure)
-      return trial.answer;
-    for (const Changes& next : repairs_for(changes, *trial.failure)) {
-      if (is_over() || trials_.count() >= last_trial) break;
-      if (!repaired_.emplace(std::set(next.begin(), next.end()), process).second) continue;
-      if (process == Process::kForked && !next.back()->works_in_place()) {
-        in_new_processes_.steps.emplace_back([=, this] { try_and_repair(next, Process::kNew, 2); });
-      } else if (repair(next, process, last_trial, trial.failure->summary()) == Answer::kBad) {
-        return Answer::kBad;
-      }
-    }
-    return Answer::kUnusable;
+    attempts_.try_and_repair(changes, Process::kNew, 3);
   }
 
   // Reverts a group on top of all that has proved harmless. One trial clears the whole group, or
@@ -328,10 +222,11 @@ class RevertSearch {
     if (group.empty()) return;
     Changes changes = group;
     if (process == Process::kForked) append(changes, harmless_);
-    const Trial trial = attempt(changes, process);
-    if (is_over()) return;
+    const Trial trial = attempts_.attempt(changes, process);
+    if (attempts_.is_over()) return;
     if (trial.answer == Answer::kBad) {
-      std::erase_if(group, [this](const SourceChange* each) { return trials_.is_rejected(each); });
+      std::erase_if(
+          group, [this](const SourceChange* each) { return attempts_.trials().is_rejected(each); });
       if (process == Process::kForked) append(harmless_, group);
       return;
     }
@@ -341,7 +236,7 @@ class RevertSearch {
     const SourceChange* unfit = Clues(trial.failure, "", *index_).blamed(group);
     if (trial.answer == Answer::kGood) {
       const auto rejected = std::ranges::find_if(
-          group, [this](const auto* each) { return trials_.is_rejected(each); });
+          group, [this](const auto* each) { return attempts_.trials().is_rejected(each); });
       unfit = rejected == group.end() ? nullptr : *rejected;
     }
     if (unfit != nullptr || group.size() == 1) {
@@ -356,24 +251,20 @@ class RevertSearch {
     next({group.begin(), middle});
   }
 
-  const RevertRequest* request_;
   ChangeIndex* index_;
   TrialRunner* runner_;
-  RevertTrials trials_;
+  RevertFindings findings_;
+  RevertAttempts attempts_;
   Strategy many_at_once_{.share = 2};
   Strategy one_at_a_time_;
   Strategy by_file_;
   Strategy in_new_processes_{.seconds = kLateStart};
   Strategy on_import_{.share = 0.5, .seconds = kLateStart};
-  int false_leads_ = 0;
   int files_tried_ = 0;
   Changes harmless_;
   Changes needs_import_;
   std::set<const SourceChange*> waiting_;
-  std::set<const SourceChange*> dead_ends_;  // No repair was found that makes these fit.
   std::set<std::string> tried_places_;
-  std::set<std::pair<std::set<const SourceChange*>, Process>> repaired_;
-  RevertFindings findings_;
 };
 
 }  // namespace

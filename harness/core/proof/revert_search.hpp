@@ -15,8 +15,9 @@ struct RevertRequest {
 struct RevertFindings {
   std::optional<Revert> revert;
   Changes candidates;  // These changes took part in a run. The likeliest cause comes first.
-  Changes ruled_out;   // The failure stays when all of these are reverted together.
-  Changes lead;        // With these reverted, the target gets past the failure and fails later.
+  Changes ruled_out;   // The failure stays when any of these is reverted.
+  bool is_all_ruled_out = false;  // It stays when all the candidates are reverted together.
+  Changes lead;  // With these reverted, the target gets past the failure and fails later.
   bool ran_out_of_time = false;
   int trials = 0;
   std::string objection;  // This says why a set that passed is no proof.

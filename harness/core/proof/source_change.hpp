@@ -1,6 +1,7 @@
 // One difference between the Python source of two torch versions, with the edit that reverts it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 
@@ -65,6 +66,11 @@ struct SourceChange {
 
 // Changes that are reverted together. The likeliest cause comes first.
 using Changes = std::vector<const SourceChange*>;
+
+inline Changes first_of(Changes changes, size_t count) {
+  changes.resize(std::min(changes.size(), count));
+  return changes;
+}
 
 // The changes point to their comparison, so it is never copied or moved.
 struct FileComparison {

@@ -40,10 +40,15 @@ class CauseFinder {
             });
     if (outcome.proof) {
       outcome.certainty = Certainty::kProved;
+      found_.explanation.remarks.push_back(
+          fmt::format("The proof reverts {}.", outcome.proof->definitions.front().name));
     } else if (outcome.is_compiled || found_.explanation.stands_out) {
       outcome.certainty = Certainty::kLikely;
       const std::vector<Hunk>& hunks = found_.explanation.hunks;
       if (!hunks.empty()) outcome.suspect = hunks.front().function + " in " + hunks.front().file;
+    } else if (!found_.explanation.hunks.empty()) {
+      found_.explanation.remarks.emplace_back(
+          "Python that ran has changed, but no change stands out.");
     }
     return found_;
   }
@@ -130,7 +135,7 @@ class CauseFinder {
     const std::set<std::string> none;
     const auto& names = trials().bad_run().trace.names_used;
     const bool reads_version = (names.contains("") ? names.at("") : none).contains("__version__");
-    if (is_complete && findings.ruled_out.size() == changed) {
+    if (is_complete && findings.is_all_ruled_out) {
       outcome.operators = suspected_operators(*request_, trials(), *runner_, *status_);
       outcome.is_compiled = changed == 0 && !trials().bad_run().trace.operators.empty();
       outcome.note =
