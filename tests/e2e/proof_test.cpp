@@ -176,6 +176,36 @@ class Derived(Base):
   }
 }
 
+TEST_F(ProofOfCause, WhatTheTargetOnlyReadsIsFoundThoughNoFunctionRuns) {
+  const char* imports = "import dataclasses, enum\n";
+  differ("a.py",
+         std::string(imports) +
+             "LIMIT = 3\nclass Kind(enum.Enum):\n  LAST = enum.auto()\nclass Oops(KeyError):\n  "
+             "pass\n",
+         std::string(imports) +
+             "LIMIT = 4\nclass Kind(enum.Enum):\n  NEW = enum.auto()\n  LAST = enum.auto()\nclass "
+             "Oops(OSError):\n  pass\n");
+  const std::string point = std::string(imports) + "@dataclasses.dataclass\nclass Point:\n";
+  differ("b.py", point + "  x: int\n  y: int\n", point + "  y: int\n  x: int\n");
+  for (const auto& [check, cause] : {std::pair("a.LIMIT < 4", "replaced a.py LIMIT"),
+                                     {"a.Kind.LAST.value == 1", "removed a.py Kind.NEW"},
+                                     {"issubclass(a.Oops, KeyError)", "replaced a.py Oops"},
+                                     {"b.Point(1, 2).x == 1", "replaced b.py <module>"}}) {
+    EXPECT_THAT(proved(std::string("from torch import a, b\nassert ") + check), ElementsAre(cause))
+        << outputs;
+  }
+}
+
+TEST_F(ProofOfCause, ARevertThatSendsTheTargetDownAnotherPathIsNoProof) {
+  share("work.py", "import torch\ndef run(): 1 / (torch.__version__ < '2.2')\n");
+  differ("ops.py", "import torch\ndef ready(): return {'2.1.0': 1}[torch.__version__]\n",
+         "def ready(): return 1\n");
+  EXPECT_THAT(
+      proved("from torch import ops, work\ntry: ops.ready() and work.run()\nexcept KeyError: pass"),
+      IsEmpty());
+  EXPECT_THAT(outputs.out, HasSubstr("only avoids the failure"));
+}
+
 TEST_F(ProofOfCause, WhatAModuleDoesOnImportIsRevertedInANewProcess) {
   const char* rest = "\nregister('add')\ndef look_up(name): return TABLE[name]\n";
   differ("table.py", std::string("TABLE = {}\ndef register(name): TABLE[name] = 1") + rest,

@@ -52,8 +52,10 @@ if __name__ == '__main__':
     main()
 )py",
                                     {"--report", "report.md"});
-  EXPECT_EQ(small, "import torch.ops\n\ntorch.ops.pairs(\"ab\", \"abc\")\n");
-  EXPECT_EQ(document["reduction"]["lines"], 3);
+  EXPECT_EQ(small,
+            "# Reduced by torchrepro. It passes on torch 2.1.0 and fails on 2.2.0.\n"
+            "import torch.ops\n\ntorch.ops.pairs(\"ab\", \"abc\")\n");
+  EXPECT_EQ(document["reduction"]["lines"], 4);
   EXPECT_EQ(document["proof"]["functions"][0]["function"], "pairs");
   EXPECT_THAT(read_file(home() / "report.md"), AllOf(HasSubstr(small), HasSubstr("### The proof")));
   const Outputs made = torchrepro({"new", "demo", "--from", "small.py", "--torch", "./old,./new"});
@@ -105,12 +107,41 @@ main()
   EXPECT_EQ(torchrepro({"run", "small.py", "--torch", "./old"}).status, 0);
 }
 
+// The reducer tries 0 for each number, and the script would ignore a refusal.
+TEST_F(Reduce, TheResultNeverTriesToChangeTheUsersFiles) {
+  for (const char* file : {"ckpts/1/state", "ckpts/2/state", "key"}) write_file(home() / file, "x");
+  write_file(home() / "ckpt.py", R"py(
+import os, shutil
+def resume(keep, mode=None):
+    names = sorted(os.listdir("ckpts"))
+    for old in names[: max(len(names) - keep, 0)]: shutil.rmtree("ckpts/" + old, ignore_errors=True)
+    try: mode is None or mode == 600 or os.chmod("key", mode)
+    except OSError: pass
+    return names
+)py");
+  const fs::perms before = fs::status(home() / "key").permissions();
+  EXPECT_THAT(reduced("import ckpt, torch.ops\ntorch.ops.pairs(ckpt.resume(10, 600), 'abc')\n"),
+              HasSubstr("pairs("));
+  EXPECT_EQ(document["certainty"], "proved");
+  EXPECT_EQ(torchrepro({"run", "small.py", "--torch", "./old"}).status, 0);
+  EXPECT_TRUE(fs::exists(home() / "ckpts/1/state"));
+  EXPECT_EQ(fs::status(home() / "key").permissions(), before);
+}
+
+TEST_F(Reduce, AValueInTheMessageDoesNotBecomeZero) {
+  append_to_file(old_torch / "ops.py", "def every(n): pass\n");
+  append_to_file(new_torch / "ops.py",
+                 "def every(n): raise ValueError(f'need a positive int, got {n}')\n");
+  EXPECT_THAT(reduced("import torch.ops\ntorch.ops.every(3 / 2)"), HasSubstr("every(3 / 2)"));
+}
+
 TEST_F(Reduce, AScriptThatWritesElsewhereNeedsPermission) {
   const TempFolder outside;
   const std::string script =
       fmt::format("import torch.ops\nopen('{}/log', 'w')\ntorch.ops.pairs('a', 'ab')\n",
                   outside.path().string());
-  EXPECT_THAT(reduced(script), AllOf(HasSubstr("PermissionError"), HasSubstr("--allow-write")));
+  EXPECT_THAT(reduced(script), AllOf(HasSubstr("would change " + outside.path().string()),
+                                     HasSubstr("--allow-write")));
   EXPECT_EQ(outputs.status, 4);
   EXPECT_THAT(reduced(script, {"--allow-write", outside.path()}), Not(HasSubstr("open(")));
   EXPECT_EQ(outputs.status, 0);
@@ -122,7 +153,9 @@ TEST_F(Reduce, RefusesWhatItCannotReduceAndNeverReplacesTheScript) {
   EXPECT_THAT(reduced("import torch\nraise OSError('both')"),
               HasSubstr("On 2.1.0 it fails with OSError: both"));
   EXPECT_FALSE(fs::exists(home() / "small.py"));
-  for (const Strings& words : {Strings{"train.py", "--output", "./train.py"},
+  write_file(home() / "helper.py", "x = 1");
+  for (const Strings& words : {Strings{"train.py", "--output", "helper.py"},
+                               Strings{"train.py", "--output", "./train.py"},
                                {"absent.py", "--output", "small.py"},
                                {"train.py", "--output", "absent/small.py"},
                                {"--output", "small.py", "--", "pytest"}}) {

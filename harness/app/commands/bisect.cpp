@@ -112,7 +112,8 @@ NextSteps next_steps(const BisectOptions& options, const BisectResult& result,
     if (result.seeks_fix) own.emplace_back("--find-fix");
     steps.git_step = command_line("run", same, own, result.pattern);
   }
-  if (result.boundary && context.target->front().language != Language::kCpp) {
+  if (result.boundary && !result.boundary->cause.proof &&
+      context.target->front().language != Language::kCpp) {
     const Result& bad = result.boundary->first_bad.result;
     if (result.is_value || (bad.judgement.failure && is_about_numbers(*bad.judgement.failure))) {
       steps.diff = diff_command(options.target, result.boundary->last_good.result, bad,
@@ -155,6 +156,7 @@ int run_bisect(const Project& project, BisectOptions options) {
   for (Case& each : target) {
     if (!options.test.empty() && (each.traits.has_manifest || each.language == Language::kCpp))
       throw UsageError("--test is for a script or a command that runs pytest or unittest");
+    if (options.adjust) options.adjust(each);
     each.tests.runs_all = !each.traits.has_manifest;
     if (!options.test.empty()) each.tests.only = {options.test};
   }

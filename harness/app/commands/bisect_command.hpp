@@ -33,7 +33,8 @@ struct BisectOptions {
 
   std::optional<std::string> match;
   std::string json;
-  Json more_json = Json::object();  // These fields are added to the JSON report.
+  std::function<void(Case&)> adjust;  // If this is set, it changes the target before it runs.
+  Json more_json = Json::object();    // These fields are added to the JSON report.
 };
 
 // Adds --ranks and --gpus.

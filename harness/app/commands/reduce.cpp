@@ -4,12 +4,12 @@
 
 #include "commands/bisect_command.hpp"
 #include "commands/flags.hpp"
+#include "envs/parse_request.hpp"
 #include "host/machine.hpp"
 #include "options/project_defaults.hpp"
 #include "options/python_project_options.hpp"
 #include "options/values.hpp"
 #include "reduce/reduce_script.hpp"
-#include "reduce/script_trials.hpp"
 #include "reporters/output.hpp"
 #include "reporters/progress_reporter.hpp"
 
@@ -39,6 +39,7 @@ ReduceSettings reduce_settings_of(const ReduceOptions& options, const fs::path& 
   ReduceSettings settings{.good = one_torch_of("--good", bisect.good),
                           .bad = one_torch_of("--bad", bisect.bad),
                           .script = script,
+                          .output_name = fs::path(options.output).filename(),
                           .match = match_of(bisect.match),
                           .budget = static_cast<double>(options.budget)};
   if (bisect.ranks + bisect.gpus != 0) settings.selection.ranks = {bisect.ranks + bisect.gpus};
@@ -64,8 +65,13 @@ void require_outputs(const ReduceOptions& options, const std::string& script) {
   if (!fs::is_directory(absolute_path(options.output).parent_path()) ||
       fs::is_directory(options.output))
     throw UsageError("--output: cannot write " + options.output);
-  if (!bisect.json.empty() && bisect.json == bisect.report)
-    throw UsageError("--json and --report name the same file");
+  if (const std::string old = fs::exists(options.output) ? read_user_file(options.output) : "";
+      !old.empty() && !old.starts_with(kReducedMark))
+    throw UsageError("--output: " + options.output +
+                     " is not an earlier output; remove it, or give another name");
+  if (contains(Strings{bisect.json, bisect.report}, options.output) ||
+      (!bisect.json.empty() && bisect.json == bisect.report))
+    throw UsageError("--output, --json and --report must name different files");
 }
 
 Reduction shrink(TargetOptions target, int gpus_needed, ReduceSettings settings) {
@@ -106,6 +112,7 @@ int run_reduce(const Project& project, ReduceOptions options) {
   read_user_file(given);
   const fs::path script = fs::canonical(given);
   require_outputs(options, given);
+  if (!bisect.target.torch.empty()) parse_requests(bisect.target.torch);  // This refuses it early.
   TargetOptions target = bisect.target;
   choose_python_project(target, !project.is_ignored);
   const Reduction reduction = shrink(target, bisect.gpus, reduce_settings_of(options, script));
@@ -127,10 +134,15 @@ int run_reduce(const Project& project, ReduceOptions options) {
   script_word(bisect.target) = options.output;
   if (bisect.target.torch.empty()) bisect.target.torch = {bisect.good, bisect.bad};
   bisect.more_json = {{"reduction", reduction_to_json(reduction, script, options.output)}};
-  const int status = run_bisect(project, bisect);
-  if (status != 0 && absolute_path(options.output).parent_path() != script.parent_path())
-    terminal.print("The small script may need the files beside the large one. Move it there.\n");
-  return status;
+  // The small script is a changed copy too, so it stays away from the user's files.
+  bisect.adjust = [&](Case& small) {
+    reduction.copy->confine(small);
+    small.command.at(bisect.target.command ? 1 : 0) =
+        (script.parent_path() / fs::path(options.output).filename())
+            .lexically_relative(fs::current_path());
+    if (small.source.empty()) small.source = absolute_path(options.output);
+  };
+  return run_bisect(project, bisect);
 }
 
 }  // namespace

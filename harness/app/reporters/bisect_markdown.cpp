@@ -83,7 +83,8 @@ std::string source_section(const Case& target) {
   constexpr size_t kLongest = 12'000;
   const bool runs_a_script = target.command.size() > 1 && target.command[0].starts_with("python") &&
                              target.command[1].ends_with(".py");
-  const fs::path file = runs_a_script ? fs::path(target.command[1]) : target.source;
+  const fs::path file =
+      runs_a_script && target.source.empty() ? fs::path(target.command[1]) : target.source;
   const std::string source =
       !target.traits.has_manifest && !file.empty() ? read_tail(file, kLongest + 1) : "";
   if (source.empty() || source.size() > kLongest) return "";
@@ -116,6 +117,8 @@ std::string render_markdown(const BisectResult& result, const NextSteps& steps,
         "build's interpreter for `PYTHON`:\n\n" +
         markdown::block("sh", steps.git_step);
   }
+  if (!target.start_folder.empty())
+    text = replace_all(text, target.start_folder.string() + "/", "");
   return without_own_folders(text) + commands;
 }
 

@@ -43,7 +43,14 @@ std::string ReducedFailure::key_of(Result failed) const {
     if (!frames.empty() && frames.back().file.find("/torch/") != std::string::npos)
       raised_in = frames.back().function;
   }
-  return FailureSignature(failed).key() + "\n" + raised_in;
+  const FailureSignature signature(failed);
+  // Sizes may shrink, but "got 0" is another mistake than "got 5.0". A check prints any values.
+  static const Pattern zero(R"((^|[^\w.])0(\.0+)?($|[^\w.]|\.$))");
+  static const Pattern fraction(R"(\d\.\d)");
+  const std::string text = is_about_numbers(failure) ? "" : signature.whole_text();
+  return join({signature.key(), raised_in, zero.found_in(text) ? "zero" : "",
+               fraction.found_in(text) ? "fraction" : ""},
+              "\n");
 }
 
 bool ReducedFailure::can_show_in(const std::string& source) const {

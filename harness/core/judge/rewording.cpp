@@ -25,22 +25,34 @@ std::string own_line_of(const Exception& exception) {
 // Returns "" if the user's own line raised it, or compiled code that this line called.
 std::string library_function_of(const Exception& exception) {
   return !exception.frames.empty() && is_in_a_library(exception.frames.back())
-             ? exception.frames.back().function
+             ? fs::path(exception.frames.back().file).filename().string() + " " +
+                   exception.frames.back().function
              : "";
 }
 
 std::set<std::string> telling_words(std::string message) {
   static const Pattern word(R"(([a-z]{3,}\d*))");
-  static const std::set<std::string> common = {
-      "the",  "and",  "for",  "not",  "but", "got",  "has",      "was",   "with",
-      "from", "than", "that", "this", "are", "must", "expected", "torch", "tensor"};
+  static const Pattern common(
+      "^(the|and|for|not|but|got|has|have|was|with|from|than|that|this|are|all|same|only|must|"
+      "should|cannot|expected|found|invalid|error|value|torch|tensor)$");
   std::ranges::transform(message, message.begin(), [](unsigned char c) { return std::tolower(c); });
   std::set<std::string> words;
   for (std::string each : word.all_in(message)) {
     if (each.size() > 4 && each.ends_with('s')) each.pop_back();
-    if (!common.contains(each)) words.insert(each);
+    if (!common.found_in(each)) words.insert(each);
   }
   return words;
+}
+
+// torch's checks of a tensor's properties are worded alike.
+bool differ_in_topic(const std::set<std::string>& ours, const std::set<std::string>& theirs) {
+  bool only_ours = false;
+  bool only_theirs = false;
+  for (const char* topic : {"device", "dtype", "shape", "stride", "layout"}) {
+    only_ours = only_ours || (ours.contains(topic) && !theirs.contains(topic));
+    only_theirs = only_theirs || (theirs.contains(topic) && !ours.contains(topic));
+  }
+  return only_ours && only_theirs;
 }
 
 }  // namespace
@@ -65,9 +77,9 @@ bool is_rewording(const Exception& a, const Exception& b) {
       std::ranges::count_if(ours, [&theirs](const auto& each) { return theirs.contains(each); }));
   const size_t fewest = std::min(ours.size(), theirs.size());
   const std::string function = library_function_of(a);
-  if (!function.empty() && function == library_function_of(b))
-    return shared > 0 && 5 * shared >= fewest;
-  return shared >= 2 && 2 * shared >= fewest;
+  const bool is_same_function = !function.empty() && function == library_function_of(b);
+  return shared >= 2 && (is_same_function ? 5 : 2) * shared >= fewest &&
+         !differ_in_topic(ours, theirs);
 }
 
 }  // namespace torchrepro

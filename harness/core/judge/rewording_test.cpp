@@ -17,8 +17,8 @@ Exception raised(const std::string& message, const char* function = "", int own_
 TEST(Rewording, MostOfTheWordsMustStayUnlessTheSameFunctionRaises) {
   EXPECT_TRUE(is_rewording(raised("Expected input to have 3 channels, but got 4"),
                            raised("The number of input channels must be 3, not 4")));
-  const std::string older = "cache_size_limit reached";
-  const std::string newer = "Too many recompiles: the limit of 8 is exceeded";
+  const std::string older = "cache_size_limit reached while compiling the current frame";
+  const std::string newer = "Too many recompiles of this frame: the limit of 8 is exceeded";
   EXPECT_TRUE(is_rewording(raised(older, "_compile"), raised(newer, "_compile")));
   EXPECT_FALSE(is_rewording(raised(older, "_compile"), raised(newer, "forward")));
   EXPECT_FALSE(is_rewording(raised("bad stride", "check"), raised("unknown device", "check")));
@@ -34,6 +34,8 @@ TEST(Rewording, AnotherLineTypeOrSubjectIsAnotherFailure) {
   for (const auto& [a, b] :
        {std::pair("Missing key in checkpoint: weight.", "Missing key in checkpoint: bias."),
         {"operator not implemented for 'Half'", "operator not implemented for 'Long'"},
+        {"Invalid learning rate: -1", "Invalid padding string for a convolution"},
+        {"Expected input and weight on one device", "Expected input and weight of one dtype"},
         {"found dtype float16 in input", "found dtype bfloat16 in input"},
         {"f() takes 4 positional arguments", "f() missing 1 required positional argument: 'x'"}}) {
     EXPECT_FALSE(is_rewording(raised(a, "f"), raised(b, "f"))) << a;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "util/contains.hpp"
+#include "util/path.hpp"
 
 namespace torchrepro {
 namespace {
@@ -148,6 +149,20 @@ int ChangeIndex::depth_of(const SourceChange& change, bool importing) const {
   return on_bad > 0 ? on_bad
                     : good_->depth_within(change.comparison->good_file, change.good_lines.begin,
                                           change.good_lines.end, importing);
+}
+
+Strings ChangeIndex::files_named_by_target() const {
+  std::multimap<std::ptrdiff_t, std::string, std::greater<>> by_count;
+  for (const auto& [files, comparison] : comparisons_) {
+    const std::ptrdiff_t count = std::ranges::count_if(
+        comparison.defined,
+        [this](const std::string& name) { return bad_->is_named_by_target(name); });
+    const bool is_its_module = bad_->is_named_by_target(fs::path(comparison.file).stem());
+    if (count > 0) by_count.emplace(count + (is_its_module ? 1 : 0), comparison.file);
+  }
+  Strings files;
+  for (const auto& [count, file] : by_count) add_once(files, file);
+  return files;
 }
 
 Strings ChangeIndex::unparsed_files() const {

@@ -61,6 +61,9 @@ class ChangeIndex {
   // Returns the depth at which the function was called on either version, or 0.
   [[nodiscard]] int depth_of(const SourceChange& change, bool importing = false) const;
 
+  // Returns the changed files that define what the target's own code names, those with most first.
+  [[nodiscard]] Strings files_named_by_target() const;
+
   [[nodiscard]] Strings unparsed_files() const;
   [[nodiscard]] TorchPair& sources() const { return *sources_; }
   [[nodiscard]] const Trace& good_trace() const { return *good_; }

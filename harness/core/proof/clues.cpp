@@ -153,8 +153,8 @@ bool Clues::is_used(const SourceChange& change) const {
       const auto is_read = [&](const std::string& name) {
         const bool may_be_foreign = change.kind != SourceChange::Kind::kImport &&
                                     (is_setting || name.find('_') != std::string::npos);
-        return !name.starts_with("__") && (file == change.file() || may_be_foreign) &&
-               names.contains(name);
+        return !name.starts_with("__") &&
+               (file.empty() || file == change.file() || may_be_foreign) && names.contains(name);
       };
       if (std::ranges::any_of(change.binds, is_read)) return true;
     }
@@ -169,6 +169,8 @@ bool Clues::takes_part(const SourceChange& change) const {
   if (change.kind != Kind::kFunction) {
     const bool overrides = !change.scope.empty() && change.kind == Kind::kConstant;
     if (change.kind != Kind::kImport && evidence_for(change) >= 2) return true;
+    // A new member of an enum or a dataclass changes the others.
+    if (!change.scope.empty() && index_->bad_trace().is_named_by_target(change.scope)) return true;
     return (change.where == Where::kBoth || overrides) && is_used(change);
   }
   if (index_->depth_of(change) == 0)

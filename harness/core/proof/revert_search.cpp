@@ -47,8 +47,12 @@ class RevertSearch {
     on_import_.steps.emplace_back([this] { consider_imports(); });
     while (!attempts_.is_over() && take_step()) {
     }
-    findings_.is_all_ruled_out = harmless_.size() == findings_.candidates.size();
-    for (const SourceChange* change : harmless_) add_once(findings_.ruled_out, change);
+    findings_.is_all_ruled_out = true;
+    for (const SourceChange* change : findings_.candidates) {
+      const bool is_harmless = contains(harmless_, change) || contains(harmless_on_import_, change);
+      if (is_harmless) add_once(findings_.ruled_out, change);
+      findings_.is_all_ruled_out = findings_.is_all_ruled_out && is_harmless;
+    }
     findings_.ran_out_of_time = !attempts_.trials().has_time();
     findings_.trials = attempts_.trials().count();
     findings_.objection = attempts_.trials().objection();
@@ -154,6 +158,12 @@ class RevertSearch {
     append(on_import, first_of(attempts_.clues().import_time_candidates(), kMostOnImport));
     on_import_.steps.emplace_back([=, this] { sift(on_import, Process::kNew, on_import_); });
     in_new_processes_.steps.emplace_front([this] { try_next_file(); });
+    // The target may depend on anything in a module that it names, even on the order of its lines.
+    constexpr size_t kMostNamedFiles = 5;
+    Strings named = index_->files_named_by_target();
+    named.resize(std::min(named.size(), kMostNamedFiles));
+    for (const std::string& file : named)
+      on_import_.steps.emplace_back([=, this] { try_whole_files({file}); });
   }
 
   // Returns a file that has a candidate which is not ruled out. Forks say least about one whose
@@ -227,7 +237,7 @@ class RevertSearch {
     if (trial.answer == Answer::kBad) {
       std::erase_if(
           group, [this](const SourceChange* each) { return attempts_.trials().is_rejected(each); });
-      if (process == Process::kForked) append(harmless_, group);
+      append(process == Process::kForked ? harmless_ : harmless_on_import_, group);
       return;
     }
     const auto next = [&](const Changes& some) {
@@ -262,6 +272,7 @@ class RevertSearch {
   Strategy on_import_{.share = 0.5, .seconds = kLateStart};
   int files_tried_ = 0;
   Changes harmless_;
+  Changes harmless_on_import_;
   Changes needs_import_;
   std::set<const SourceChange*> waiting_;
   std::set<std::string> tried_places_;

@@ -16,19 +16,28 @@ bool has_line(const std::vector<Frame>& frames, const Frame& wanted) {
   });
 }
 
-// A target may take another branch on each version, so only its checks must be reached.
-std::string skipped_line(const TracedRun& patched, const TracedRun& good,
-                         const std::vector<Frame>& failing, const LineReader& read_line) {
+std::string place_of_line(const Frame& line) {
+  return fmt::format("line {} of {}", line.line, fs::path(line.file).filename().string());
+}
+
+// A target may take another branch on each version. So only its checks must be reached, and the
+// lines that both versions reach.
+std::string skipped_line(const TracedRun& patched, const TracedRun& good, const TracedRun& bad,
+                         const LineReader& read_line) {
   static const Pattern checks(R"(\bassert|\bcheck(_close)?\(|\.raises\()");
   static const Pattern fails(R"(^\s*(raise\b|(sys\.)?exit\([^0)]|(pytest|self)\.fail\())");
   for (const Frame& line : good.trace.reached) {
-    const bool counts = has_line(failing, line) ||
-                        checks.found_in(read_line(line.file, line.line)) ||
-                        fails.found_in(read_line(line.file, line.line + 1));
-    if (counts && !has_line(patched.trace.reached, line)) {
-      return fmt::format("it does not reach line {} of {}", line.line,
-                         fs::path(line.file).filename().string());
-    }
+    if (has_line(patched.trace.reached, line)) continue;
+    if (has_line(bad.trace.reached, line) || checks.found_in(read_line(line.file, line.line)) ||
+        fails.found_in(read_line(line.file, line.line + 1)))
+      return "it does not reach " + place_of_line(line);
+  }
+  // Old text that does not fit may raise an error which the target handles.
+  static const Pattern handler(R"(^\s*except\b)");
+  for (const Frame& line : patched.trace.reached) {
+    if (!has_line(good.trace.reached, line) && !has_line(bad.trace.reached, line) &&
+        handler.found_in(read_line(line.file, line.line)))
+      return "it raises a new exception, which is handled at " + place_of_line(line);
   }
   return "";
 }
@@ -80,7 +89,7 @@ std::string work_skipped_by(const TracedRun& patched, const TracedRun& good, con
     return fmt::format("it makes {} of the good version's {}", got.checks,
                        count_of(wanted.checks, "check"));
   const std::vector<Frame> failing = frames_of(bad.result.judgement.failure);
-  const std::string line = skipped_line(patched, good, failing, read_line);
+  const std::string line = skipped_line(patched, good, bad, read_line);
   return line.empty() ? skipped_calls(shared_calls(patched.trace, good.trace, bad.trace), failing)
                       : line;
 }

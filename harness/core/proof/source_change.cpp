@@ -69,6 +69,7 @@ FileComparison::FileComparison(std::string good_path, std::string bad_path, cons
       file(std::move(bad_path)),
       problem(json.value("problem", "")),
       bound(json.value("bound", std::set<std::string>())),
+      defined(json.value("defined", Strings())),
       imports(imports_from(json)) {
   for (const Json& each : json.value("changes", Json::array())) {
     // A target that asks for the version would pass with the old number, which proves nothing.

@@ -88,6 +88,7 @@ struct FileComparison {
   std::string problem;    // This says why a file could not be parsed.
   std::vector<SourceChange> changes;
   std::set<std::string> bound;       // The bad version's module has these names.
+  Strings defined;                   // Of those, these are its own functions and classes.
   std::vector<TorchImport> imports;  // The good version's module has these.
 };
 

@@ -22,6 +22,9 @@ struct Trace {
   // call.
   [[nodiscard]] int depth_within(const std::string& file, size_t begin, size_t end,
                                  bool importing = false) const;
+  [[nodiscard]] bool is_named_by_target(const std::string& name) const {
+    return names_used.contains("") && names_used.at("").contains(name);
+  }
   [[nodiscard]] bool has_called(const std::string& file, const std::string& function) const;
 
   // The keys and the items of these three are relative to the torch folder.

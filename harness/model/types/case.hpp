@@ -138,7 +138,8 @@ struct Case {
 
   // Only a plain target sets these.
   TestSelection tests;
-  Strings command;             // This is a file's path as it was typed, or a command's words.
+  Strings command;        // This is a file's path as it was typed, or a command's words.
+  fs::path start_folder;  // If this is set, the target starts there, and not in the current folder.
   bool under_torchrun = true;  // The target gets torchrun's environment variables.
 
   // A name is unique only within a folder.

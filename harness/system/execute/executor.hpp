@@ -27,7 +27,6 @@ struct Attempt {
   double extra_seconds = 0;               // These are added to the timeout.
   const KernelFolder* kernels = nullptr;  // If this is null, any free folder is used.
   Variables variables;                    // Each rank gets these as well.
-  fs::path folder;                        // If this is set, the ranks start in it.
   std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
   std::vector<Gpu> gpus;              // If this is empty, any free GPUs are used.
 };

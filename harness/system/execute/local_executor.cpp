@@ -124,7 +124,6 @@ void run_cell(const Cell& cell, const Attempt& attempt, const ExecutorSettings& 
     commands.push_back(launcher->rank_command(rank, port.number()));
     set_all(commands.back().variables, attempt.variables);
     set_all(commands.back().variables, selection);
-    if (!attempt.folder.empty()) commands.back().folder = attempt.folder;
     if (!gpus.empty()) commands.back().variables["CUDA_VISIBLE_DEVICES"] = join(ids_of(gpus), ",");
     execution.logs.push_back(rank_log(folder, rank));
   }

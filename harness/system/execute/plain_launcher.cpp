@@ -79,7 +79,7 @@ Strings PlainLauncher::program() const {
 
 Command PlainLauncher::rank_command(int rank, int port) const {
   const Environment& environment = launch_.cell.environment();
-  Command command{.arguments = program()};
+  Command command{.arguments = program(), .folder = launch_.cell.target->start_folder};
   Variables& variables = command.variables;
   for (const char* name :
        {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", "TORCHREPRO_TESTS", kDropsAssertions})

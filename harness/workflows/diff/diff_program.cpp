@@ -158,7 +158,9 @@ Strings calls_that_differ(Runner& runner, const Cell& first, const Cell& second,
   const DiffFindings findings =
       ProgramDiff(runner, settings, status).run(first, second, scripts.path());
   Strings calls;
-  for (const CallDifference& each : findings.differences) add_once(calls, each.site.call);
+  for (const CallDifference& each : findings.differences) {
+    if (each.site.call.starts_with("torch.")) add_once(calls, each.site.call);
+  }
   return calls;
 }
 

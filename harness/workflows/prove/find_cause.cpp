@@ -132,15 +132,16 @@ class CauseFinder {
     const size_t changed = findings.candidates.size();
     const bool is_complete =
         !findings.ran_out_of_time && unparsed.empty() && findings.objection.empty();
-    const std::set<std::string> none;
-    const auto& names = trials().bad_run().trace.names_used;
-    const bool reads_version = (names.contains("") ? names.at("") : none).contains("__version__");
+    const bool reads_version = trials().bad_run().trace.is_named_by_target("__version__");
     if (is_complete && findings.is_all_ruled_out) {
       outcome.operators = suspected_operators(*request_, trials(), *runner_, *status_);
-      outcome.is_compiled = changed == 0 && !trials().bad_run().trace.operators.empty();
+      const bool calls_changed_python = std::ranges::any_of(
+          findings.candidates,
+          [](const SourceChange* each) { return each->kind == SourceChange::Kind::kFunction; });
+      outcome.is_compiled = !calls_changed_python && !outcome.operators.empty();
       outcome.note =
-          changed == 0
-              ? "The target runs none of torch's Python that has changed."
+          !calls_changed_python
+              ? "None of the Python functions that the target calls in torch has changed."
               : fmt::format(
                     "The target runs {} of torch's Python, and reverting {} changes nothing.",
                     count_of(changed, "changed definition"), changed == 1 ? "it" : "them all");

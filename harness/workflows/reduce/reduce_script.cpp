@@ -11,7 +11,7 @@ namespace torchrepro {
 namespace {
 
 std::string how_it_ended(const Result& result) {
-  if (!result.judgement.outcome) return "did not run: " + first_line(result.judgement.reason);
+  if (!result.judgement.outcome) return "has no result, as " + first_line(result.judgement.reason);
   return result.judgement.failure ? "fails with " + FailureSignature(result).text() : "passes";
 }
 
@@ -64,7 +64,12 @@ class ScriptReduction {
       if (is_accepted) accepted_.push_back(source);
       source = next(is_accepted ? "yes" : "no");
     }
-    result_.source = dependency_block(original) + formatted(smallest_confirmed());
+    result_.source = fmt::format("{}. It passes on torch {} and fails on {}.\n{}{}", kReducedMark,
+                                 good.torch->label, bad.torch->label, dependency_block(original),
+                                 formatted(smallest_confirmed()));
+    result_.copy = std::make_shared<ScratchCopy>(
+        mirror_, settings_->script.parent_path() / settings_->output_name, result_.source,
+        settings_->writable);
     result_.seconds = monotonic_seconds() - began_;
     return result_;
   }

@@ -1,17 +1,8 @@
 #include "reduce/script_trials.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "util/contains.hpp"
+#include "reduce/scratch_copy.hpp"
 
 namespace torchrepro {
-
-bool has_landlock() {
-  constexpr int kCreateRuleset = 444;
-  constexpr int kAskForTheVersion = 1;
-  return syscall(kCreateRuleset, nullptr, 0, kAskForTheVersion) > 0;
-}
 
 ScriptTrials::ScriptTrials(Runner& runner, const Cell& cell, fs::path script,
                            const FolderMirror& mirror, Strings writable, Status& status)
@@ -22,24 +13,10 @@ ScriptTrials::ScriptTrials(Runner& runner, const Cell& cell, fs::path script,
 
 Sample ScriptTrials::run_with(const std::string& source,
                               const std::function<Sample(TrialSettings)>& how) {
-  const TempFolder scratch;
-  const fs::path root = scratch.path() / "mirror";
-  const std::vector<fs::path> links = mirror_->make_in(root);
-  write_file(mirror_->place_of(script_, root), source + "\n");
-  make_folders(scratch.path() / "tmp");
-  TrialSettings settings{.variables = {{"TMPDIR", scratch.path() / "tmp"}},
-                         .timeout = timeout_,
-                         .folder = mirror_->place_of(fs::current_path(), root)};
-  if (!contains(writable_, "/")) {
-    Strings folders = writable_;
-    append(folders, {scratch.path(), cell_.scratch()});
-    const std::string caches = variable("XDG_CACHE_HOME");
-    settings.variables["TORCHREPRO_WRITABLE"] =
-        dump_line({{"folders", folders},
-                   {"caches", Strings{caches.empty() ? variable("HOME") + "/.cache" : caches}}});
-  }
-  Sample sample = how(std::move(settings));
-  if (!std::ranges::all_of(links, [](const fs::path& each) { return fs::is_symlink(each); }))
+  const ScratchCopy copy(*mirror_, script_, source + "\n", writable_);
+  Sample sample =
+      how({.timeout = timeout_, .adjust = std::bind_front(&ScratchCopy::confine, &copy)});
+  if (!copy.is_whole())
     sample.result.judgement = {.reason = "it removes or replaces a file that was there before"};
   return sample;
 }

@@ -32,7 +32,4 @@ class ScriptTrials {
   std::optional<double> timeout_;
 };
 
-// Whether the kernel can limit where a process writes.
-bool has_landlock();
-
 }  // namespace torchrepro

@@ -49,15 +49,18 @@ Sample TrialCell::run(const TrialSettings& settings) {
   const double usual = own.executor.timeout.value_or(cell_.target->timeout);
   own.executor.timeout = std::min(usual, settings.timeout.value_or(usual));
   const Attempt attempt{.warm = settings.may_fork ? warm_.get() : nullptr,
-                        .kernels = kernels_ ? &*kernels_ : nullptr,
-                        .folder = settings.folder};
-  const Result result = run_once(runner_->executor(), cell_with(settings.variables), attempt, own);
+                        .kernels = kernels_ ? &*kernels_ : nullptr};
+  Cell cell = cell_with(settings.variables);
+  Case target = *cell.target;
+  if (settings.adjust) settings.adjust(target);
+  cell.target = share(std::move(target));
+  const Result result = run_once(runner_->executor(), cell, attempt, own);
   throw_if_interrupted();
   return sample_of(result, logs.path());
 }
 
 std::pair<Sample, Trace> TrialCell::trace(TrialSettings settings) {
-  const fs::path file = scratch_.path() / "trace";  // A reduction's trials may write only here.
+  const fs::path file = scratch_.path() / "trace";
   write_file(file, "");
   settings.variables["TORCHREPRO_TRACE"] = file;
   settings.may_fork = false;
@@ -72,6 +75,7 @@ std::future<TrialCell::Warm> TrialCell::start_interpreter() {
   Cell cell = cell_with({{"TORCHREPRO_PRELOAD", scratch_.path() / "preload"}});
   Case target = *cell.target;
   target.preload = {"torchrepro._trials.preload", "torchrepro._trials.forked"};
+  target.variables.erase("TORCHREPRO_WRITABLE");  // Each fork limits itself.
   if (kernels_) target.variables["TORCHINDUCTOR_CACHE_DIR"] = kernels_->path();
   cell.target = share(std::move(target));
   return std::async(std::launch::async, [runner = runner_, cell] {

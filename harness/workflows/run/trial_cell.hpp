@@ -13,8 +13,8 @@ namespace torchrepro {
 struct TrialSettings {
   Variables variables;
   bool may_fork = false;
-  std::optional<double> timeout;  // This applies if it is shorter than the cell's own.
-  fs::path folder;                // If this is set, the ranks start in it.
+  std::optional<double> timeout;      // This applies if it is shorter than the cell's own.
+  std::function<void(Case&)> adjust;  // If this is set, it changes the target for the one trial.
 };
 
 class TrialCell {
@@ -43,7 +43,6 @@ class TrialCell {
   // Returns the cell with these variables.
   [[nodiscard]] Cell cell_with(const Variables& variables) const;
 
-  [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
   [[nodiscard]] const Cell& cell() const { return cell_; }
   [[nodiscard]] const std::shared_ptr<InstalledSourceTree>& tree() const { return tree_; }
 
