@@ -325,6 +325,11 @@ TEST_F(ProofOfCause, ACloneNamesTheCommitsThatChangedThoseLines) {
     ASSERT_EQ(document["proof"]["commits"].size(), 1U) << outputs;
     EXPECT_EQ(document["proof"]["commits"][0]["pull_request"], number);
   }
+  // The strict zip is also the fix for a script that wants the error.
+  proved("import torch.ops\ntry: torch.ops.pairs([], [1])\nexcept ValueError: pass\nelse: assert 0",
+         {"--repo", "clone", "--good", "./new", "--bad", "./old"});
+  ASSERT_EQ(document["proof"]["commits"].size(), 1U) << outputs;
+  EXPECT_EQ(document["proof"]["commits"][0]["subject"], "Make zip strict (#12)");
   write_file(old_torch / "__init__.py", torch_module("2.1.0", "absent"));
   EXPECT_THAT(proved(kUsesPairs, {"--repo", "clone"}), ElementsAre("replaced ops.py pairs"));
   EXPECT_THAT(outputs.out, HasSubstr("The commits are unknown"));

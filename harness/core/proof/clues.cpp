@@ -81,7 +81,7 @@ void Clues::add_modules_named_in(const std::string& message) {
   static const Pattern module_name(R"('(torch(?:\.\w+)*)')");
   for (const std::string& module : module_name.all_in(message)) {
     Strings modules = {module};
-    for (const std::string& name : names_) modules.push_back(module + "." + name);
+    for (const std::string& name : names_) modules.push_back(join({module, name}, "."));
     for (const std::string& each : modules) {
       const std::string file = index_->good_file_of(each);
       index_->load({file});
@@ -136,7 +136,8 @@ double Clues::evidence_for(const SourceChange& change, bool is_applied) const {
     const bool is_inside = line > change.lines.begin && line <= change.lines.end;
     const bool has_the_name = frame.function == change.name;
     // A method of the same name may be the one that the failing method overrides or calls.
-    const double fit = is_inside || (has_the_name && is_applied) ? 1 : (has_the_name ? 0.2 : 0);
+    const double by_name = has_the_name ? 0.2 : 0;
+    const double fit = is_inside || (has_the_name && is_applied) ? 1 : by_name;
     on_traceback = std::max(on_traceback, weight * fit);
   }
   // Removing what only the bad version has seldom helps, since its callers remain.
@@ -149,7 +150,9 @@ double Clues::evidence_for(const SourceChange& change, bool is_applied) const {
 bool Clues::is_used(const SourceChange& change) const {
   const bool is_setting = change.file().ends_with("config.py");
   for (const Trace* trace : {&index_->bad_trace(), &index_->good_trace()}) {
-    for (const auto& [file, names] : trace->names_used) {
+    for (const auto& entry : trace->names_used) {
+      const std::string& file = entry.first;
+      const std::set<std::string>& names = entry.second;
       const auto is_read = [&](const std::string& name) {
         const bool may_be_foreign = change.kind != SourceChange::Kind::kImport &&
                                     (is_setting || name.find('_') != std::string::npos);
@@ -189,8 +192,9 @@ double Clues::nearness_of(const SourceChange& change) const {
   for (const auto& [frame, weight] : frames_) {
     const bool is_beside =
         fs::path(frame.file).parent_path() == fs::path(change.file()).parent_path();
-    near_the_failure = std::max(near_the_failure,
-                                weight * (frame.file == change.file() ? 1 : (is_beside ? 0.4 : 0)));
+    const double by_folder = is_beside ? 0.4 : 0;
+    near_the_failure =
+        std::max(near_the_failure, weight * (frame.file == change.file() ? 1 : by_folder));
   }
   return near_the_failure;
 }
@@ -297,15 +301,16 @@ bool Clues::is_passed_by(const std::optional<Failure>& later, const Changes& app
       our_start, traceback_.end(), their_start, frames.end(),
       [](const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; });
   if (ours == traceback_.end() || theirs == frames.end()) return false;
+  const Frame& before = *ours;
+  const Frame& after = *theirs;
   // The lines of an edited function cannot be compared.
-  const auto is_edited = [&](const SourceChange* change) {
-    return theirs->file.ends_with("/" + change->file()) &&
-           (change->kind == SourceChange::Kind::kModule ||
-            (std::cmp_greater(ours->line, change->lines.begin) &&
-             std::cmp_less_equal(ours->line, change->lines.end)));
+  const auto is_edited = [&before](const SourceChange* change) {
+    return before.file.ends_with("/" + change->file()) &&
+           std::cmp_greater(before.line, change->lines.begin) &&
+           std::cmp_less_equal(before.line, change->lines.end);
   };
-  return ours->file == theirs->file && ours->function == theirs->function &&
-         ours->line < theirs->line && std::ranges::none_of(applied, is_edited);
+  return is_same_function(before, after) && before.line < after.line &&
+         std::ranges::none_of(applied, is_edited);
 }
 
 }  // namespace torchrepro

@@ -10,7 +10,7 @@ namespace torchrepro {
 // Returns a subset from which no single item can be left out. The test must hold for `items` and
 // not for an empty list. The last items are dropped first, so the likeliest should come first.
 template <typename Item, typename Test>
-std::vector<Item> minimal_subset(std::vector<Item> items, Test holds) {
+std::vector<Item> minimal_subset(std::vector<Item> items, const Test& holds) {
   for (size_t chunk = (items.size() + 1) / 2; items.size() > 1;) {
     const size_t before = items.size();
     for (size_t end = items.size(); end > 0;) {

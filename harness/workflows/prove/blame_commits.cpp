@@ -48,45 +48,50 @@ std::vector<ChangedLines> lines_changed_by(const SourceChange& change, TorchPair
   return found;
 }
 
+// Returns the arguments of `git log` that select the commits for these lines, or none.
+Strings selection_for(const ChangedLines& lines, const std::string& older_file,
+                      const std::string& newer_file) {
+  if (lines.newer.size() > 0)
+    return {fmt::format("-L{},{}:torch/{}", lines.newer.begin + 1, lines.newer.end, newer_file)};
+  // Lines that were only deleted have no number in the newer version, so their text is sought.
+  std::string longest;
+  for (const std::string& line : lines.older) {
+    if (trim(line).size() > longest.size()) longest = trim(line);
+  }
+  return longest.empty() ? Strings() : Strings{"-S" + longest, "--", "torch/" + older_file};
+}
+
+using CommitsByTime = std::multimap<std::string, Commit, std::greater<>>;
+
+void add_commits(const Strings& selection, const CommitRange& range, const fs::path& clone,
+                 CommitsByTime& commits) {
+  static const Pattern pull_request(R"(\(#(\d{1,9})\)[^(]*$)");
+  Strings words = {"git", "-C", clone, "log", "--no-patch", "--format=%ct %H %s"};
+  words.push_back(range.older + ".." + range.newer);
+  append(words, selection);
+  for (const std::string& line :
+       lines_of(output_of({.arguments = words}, "read " + clone.string(), 600))) {
+    const Strings fields = split(line, ' ');
+    if (fields.size() < 3) continue;
+    Commit commit{.id = fields[1], .subject = join({fields.begin() + 2, fields.end()}, " ")};
+    if (const auto number = pull_request.groups_in(commit.subject))
+      commit.pull_request = std::stoi(number->front());
+    commits.emplace(fields[0], commit);
+  }
+}
+
 }  // namespace
 
 std::vector<Commit> commits_behind(const Changes& changes, ChangeIndex& index, bool bad_is_older,
                                    const CommitRange& range, const fs::path& clone) {
-  static const Pattern pull_request(R"(\(#(\d{1,9})\)[^(]*$)");
-  std::multimap<std::string, Commit, std::greater<>> by_time;
-  const auto log = [&](const Strings& selection) {
-    Strings words = {"git",
-                     "-C",
-                     clone,
-                     "log",
-                     "--no-patch",
-                     "--format=%ct %H %s",
-                     range.older + ".." + range.newer};
-    append(words, selection);
-    for (const std::string& line :
-         lines_of(output_of({.arguments = words}, "read " + clone.string(), 600))) {
-      const Strings fields = split(line, ' ');
-      if (fields.size() < 3) continue;
-      Commit commit{.id = fields[1], .subject = join({fields.begin() + 2, fields.end()}, " ")};
-      if (const auto number = pull_request.groups_in(commit.subject))
-        commit.pull_request = std::stoi(number->front());
-      by_time.emplace(fields[0], commit);
-    }
-  };
+  CommitsByTime by_time;
   for (const SourceChange* change : changes) {
-    const std::string& good_file = change->comparison->good_file;
-    for (const auto& [newer, older] : lines_changed_by(*change, index.sources(), bad_is_older)) {
-      if (newer.size() > 0) {
-        log({fmt::format("-L{},{}:torch/{}", newer.begin + 1, newer.end,
-                         bad_is_older ? good_file : change->file())});
-      } else if (!older.empty()) {
-        // Lines that were only deleted have no number in the newer version, so their text is
-        // sought.
-        const auto longest =
-            std::ranges::max(older, {}, [](const auto& line) { return trim(line).size(); });
-        if (!trim(longest).empty())
-          log({"-S" + trim(longest), "--", "torch/" + (bad_is_older ? change->file() : good_file)});
-      }
+    std::string older_file = change->comparison->good_file;
+    std::string newer_file = change->file();
+    if (bad_is_older) std::swap(older_file, newer_file);
+    for (const ChangedLines& lines : lines_changed_by(*change, index.sources(), bad_is_older)) {
+      const Strings selection = selection_for(lines, older_file, newer_file);
+      if (!selection.empty()) add_commits(selection, range, clone, by_time);
     }
   }
   std::vector<Commit> commits;

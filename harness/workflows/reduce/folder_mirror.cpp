@@ -64,7 +64,8 @@ std::vector<fs::path> FolderMirror::make_in(const fs::path& folder) const {
   std::vector<fs::path> links;
   for (const fs::path& real : real_folders_) {
     make_folders(place_of(real, folder));
-    for (const fs::path path : entries_of(real)) {
+    for (const fs::directory_entry& entry : entries_of(real)) {
+      const fs::path& path = entry.path();
       std::error_code gone;
       if (real_folders_.contains(path) || path == script_ || path.filename() == "__pycache__")
         continue;
