@@ -112,6 +112,17 @@ class Runs(Sandbox):
         self.assertIn("has 8 cells", self.summary())
         self.assertIn("| Broke after 2.8.0, by 2.9.1 |", self.summary())
 
+    def test_a_bisections_page_shows_its_proof(self):
+        for name, result in (("old", "1"), ("new", "1 / 0")):
+            torch = next((self.home / name).glob("lib/*/site-packages/torch"))
+            (torch / "ops.py").write_text(f"def one():\n    return {result}\n")
+        self.write("one.py", "import torch.ops\ntorch.ops.one()\n")
+        self.call("bisect", "one.py", "--good", "./old", "--bad", "./new", "--torch", "./old,./new")
+        self.call("report", "--html", "site")
+        page = self.read("site/bisections/1.html")
+        self.assertIn("proved: one in torch/ops.py", page)
+        self.assertIn("-    return 1 / 0", page)
+
     def test_another_jobs_results_can_be_the_earlier_run(self):
         self.run_demo("--json", "main.json")
         shutil.rmtree(self.home / ".torchrepro")
