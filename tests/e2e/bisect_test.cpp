@@ -30,10 +30,11 @@ scheduler.step()
                                  testing::ContainsRegex("Not tried +2\\.8")));
   const std::string report = read_file(home() / "report.md");
   const size_t diff = report.find("```diff");
-  EXPECT_THAT(report.substr(diff, report.find("\n```\n", diff) - diff),
-              testing::ContainsRegex("\n-[^\n]*strict=True"));
-  EXPECT_THAT(outputs.out,
-              HasSubstr("proved: LRScheduler._update_lr in torch/optim/lr_scheduler.py"));
+  EXPECT_THAT(
+      report.substr(diff, report.find("\n```\n", diff) - diff),
+      HasSubstr("+        for param_group, lr in zip(self.optimizer.param_groups, values):"));
+  // 2.7 has the loop in `step`, and 2.10 in a method that `step` calls.
+  EXPECT_THAT(outputs.out, HasSubstr("proved: LRScheduler.step in torch/optim/lr_scheduler.py"));
   EXPECT_THAT(report, AllOf(HasSubstr("torchrepro bisect repro.py --good 2.7.1"),
                             HasSubstr("/compare/v2.7.1...v2.10.0"), Not(HasSubstr("site-packages")),
                             Not(HasSubstr(home().string()))));

@@ -121,6 +121,15 @@ TEST_F(ProofOfCause, TheEditReachesASubprocessAndEveryRank) {
               ElementsAre("replaced ops.py pairs"));
 }
 
+// Each environment has the program at a path of its own, as with `pytest`.
+TEST_F(ProofOfCause, AProgramOfTheEnvironmentIsNotTheTargetsOwnCode) {
+  differ("ops.py", kLenient, kStrict);
+  for (const char* venv : {"old", "new"}) {
+    write_program(home() / venv / "bin/tool", std::string("#!/usr/bin/env python\n") + kUsesPairs);
+  }
+  EXPECT_THAT(proved("", {"--", "tool"}), ElementsAre("replaced ops.py pairs")) << outputs;
+}
+
 TEST_F(ProofOfCause, ARemovedMethodComesBackWithWhatItNeeds) {
   differ("helpers.py", "def twice(x): return 2 * x\n", "");
   differ("nn.py",

@@ -66,6 +66,10 @@ TEST_F(Reduce, TrialsDoNotImportTorchsModulesAgain) {
   const TempFolder counts;
   append_to_file(new_torch / "ops.py",
                  fmt::format("open('{}/imports', 'a').write('x')\n", counts.path().string()));
+  // Real torch too makes a temporary folder on import, and removes it at exit.
+  append_to_file(new_torch / "ops.py",
+                 "import atexit, tempfile\n"
+                 "atexit.register(tempfile.TemporaryDirectory().cleanup)\n");
   std::string script = "import torch.ops\n";
   for (int i = 1; i <= 30; ++i) script += fmt::format("x{} = x{} + 1\n", i, i - 1);
   reduced("x0 = 0\n" + script + "torch.ops.pairs('a', 'b' * x30)\n",
