@@ -18,17 +18,21 @@ target_link_libraries(cell-keeper PRIVATE supervisor)
 add_executable(gpu-list gpu_list/main.cpp)
 target_link_libraries(gpu-list PRIVATE ${CMAKE_DL_LIBS})
 
-# This module is loaded before torch, and must not bring a C++ library of its own.
+# Python loads these modules beside torch, so they must not bring a C++ library of their own.
 set(fixtures "${PROJECT_SOURCE_DIR}/fixtures/cpp")
 add_library(native-stack MODULE "${fixtures}/torchrepro/native_stack.cpp")
 target_include_directories(native-stack PRIVATE "${fixtures}")
-target_compile_options(native-stack PRIVATE -fno-exceptions)
-target_link_options(native-stack PRIVATE -static-libgcc -Wl,--as-needed,--exclude-libs,ALL)
-set_target_properties(native-stack PROPERTIES
-  PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_library(fork-rank MODULE fork_rank/fork_rank.cpp)
+target_include_directories(fork-rank PRIVATE .)
+foreach(module native-stack fork-rank)
+  target_compile_options(${module} PRIVATE -fno-exceptions)
+  target_link_options(${module} PRIVATE -static-libgcc -Wl,--as-needed,--exclude-libs,ALL)
+  set_target_properties(${module} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endforeach()
 
 add_custom_target(helper_programs)
-add_dependencies(helper_programs cell-keeper gpu-list native-stack)
+add_dependencies(helper_programs cell-keeper gpu-list native-stack fork-rank)
 
 # gpu-check, which `doctor` runs, is the only program that is linked to a CUDA library.
 find_program(TORCHREPRO_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)

@@ -14,6 +14,9 @@ if(NOT DEFINED torchrepro_batch)
   endif()
 endif()
 
+# The tests also share warm interpreters, which end with this process: ctest.
+file(READ_SYMLINK /proc/self torchrepro_ctest_pid)
+
 # torchrepro_json_list(VARIABLE JSON KEY...)
 function(torchrepro_json_list variable json)
   set(items "")
@@ -61,7 +64,7 @@ function(torchrepro_add_test kind count)
   # has to be long enough for a first install as well.
   set_tests_properties("${test}" PROPERTIES
     LABELS "${labels}"
-    ENVIRONMENT "TORCHREPRO_RESULTS=${given_RESULTS};TORCHREPRO_BATCH=${torchrepro_batch}"
+    ENVIRONMENT "TORCHREPRO_RESULTS=${given_RESULTS};TORCHREPRO_BATCH=${torchrepro_batch};TORCHREPRO_SHARE_WITH=${torchrepro_ctest_pid}"
     WORKING_DIRECTORY "${given_FROM}"
     SKIP_RETURN_CODE 77
     TIMEOUT 7200)

@@ -23,7 +23,7 @@ function(install_library file name)
 endfunction()
 
 set(loaders "")
-foreach(name torchrepro cell-keeper gpu-list native-stack.so)
+foreach(name torchrepro cell-keeper gpu-list native-stack.so fork-rank.so)
   install_binary("${built}/${name}" bin ${name})
   # The program must not search the toolchain's folder, which may later be gone or someone else's.
   file(RPATH_SET FILE "${copy}" NEW_RPATH "$ORIGIN/../lib")

@@ -109,6 +109,7 @@ Measured measure(const BenchOptions& options) {
   Sampling sampling = sampling_of(options.sampling);
   sampling.min_rounds = options.rounds;
   sampling.fresh = options.fresh;
+  sampling.profiles = true;
   pair_up(cases, std::vector<PreparedEnvironment>(1), pairing);  // This refuses an unknown variant.
   require_writable(options.json);
   if (!options.export_folder.empty()) require_writable(fs::path(options.export_folder) / "any");

@@ -23,7 +23,9 @@ namespace {
 
 std::string measure_of(const BisectOptions& options) {
   Strings known = {"auto", "any", "none"};
-  for (const Measure& each : measures()) known.emplace_back(each.name);
+  for (const Measure& each : measures()) {
+ if (each.is_judged) known.emplace_back(each.name);
+}
   if (!contains(known, options.measure)) {
     throw UsageError(fmt::format(R"(--measure: there is no measure "{}"{})", options.measure,
                                  suggestion(options.measure, known)));
@@ -92,9 +94,11 @@ std::string repeating_command(const BisectOptions& options) {
   }
   if (options.measure != "auto") append(own, {"--measure", options.measure});
   for (const std::string& name : options.sampling.only) append(own, {"--only", name});
+  if (options.sampling.time != "auto") append(own, {"--time", options.sampling.time});
   if (options.sampling.across_sources) own.emplace_back("--across-sources");
   if (options.repeat != 0) append(own, {"--repeat", std::to_string(options.repeat)});
   if (options.nightlies) own.emplace_back("--nightlies");
+  if (options.fresh) own.emplace_back("--fresh");
   if (options.no_confirm) own.emplace_back("--no-confirm");
   return command_line("bisect", options.target, own, options.match);
 }
@@ -197,7 +201,8 @@ int run_bisect(const Project& project, BisectOptions options) {
                               .runner = &local.runner,
                               .journal = &journal,
                               .status = &progress,
-                              .prefetches = !options.no_prefetch};
+                              .prefetches = !options.no_prefetch,
+.forks_repeats = !options.fresh};
   BisectResult result;
   try {
     result = bisect_target(context, settings);
@@ -271,6 +276,7 @@ void add_bisect_command(CLI::App& app, Invocation& invocation) {
            "Write the Markdown report to this file; - is standard output");
   command.add_flag("--no-confirm", options.no_confirm,
                    "Do not test the boundary again with the same source and Python on both sides");
+  command.add_flag("--fresh", options.fresh, "Start every probe as a new process; fork no repeats");
   command.add_flag("--no-prefetch", options.no_prefetch,
                    "Do not install other versions while the target runs");
   command.add_flag("--restart", options.restart, "Do not resume an interrupted search");

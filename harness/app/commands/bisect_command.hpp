@@ -27,6 +27,7 @@ struct BisectOptions {
   ProofOptions proof;
   bool no_confirm = false;
   bool no_prefetch = false;
+  bool fresh = false;
   bool restart = false;
   std::string report;
   std::string measure = "auto";

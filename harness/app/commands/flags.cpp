@@ -92,12 +92,16 @@ void add_tolerance(CLI::App& command, std::optional<double>& rtol, std::optional
 void add_sampling_options(CLI::App& command, SamplingOptions& options) {
   add_list(command, "--only", options.only, "Measure only this benchmark; may be repeated")
       ->type_name("NAME");
+  add_text(command, "--time", "WHAT", options.time,
+           "What to time: marked (calls of torchrepro.bench), steps (of a training loop), process, "
+           "or auto (the default: the first of these that a script has)")
+      ->check(CLI::IsMember({"auto", "marked", "steps", "process"}).description(""));
   add_optional(command, "--budget", options.budget,
                "Time to spend on one comparison (default: 60, or as long as 10 rounds take)")
       ->type_name("SECONDS");
   add_optional(command, "--round-seconds", options.round_seconds,
                "Seconds to measure in each process. Raise it to catch rare stalls and slow leaks. "
-               "(default: 0.3)")
+               "(default: 0.3, or up to 5 for a training loop that starts slowly)")
       ->type_name("SECONDS");
   add_optional(command, "--tolerance", options.tolerance,
                "Treat a change in a step's time of up to this percentage as no change (default: 3)")

@@ -48,7 +48,7 @@ RunRequest run_request_for(std::vector<Case> cases, const TargetOptions& target,
       .executor = {.timeout = target.timeout, .passed_on = request.environments.passed_on},
       .judge_options = {.require_checks = execution.require_checks},
       .cores = execution.jobs.value_or(usable_cores()),
-      .plain_cells_overlap = execution.jobs.has_value(),
+      .jobs_were_given = execution.jobs.has_value(),
       .fresh = execution.fresh,
       .reuse = execution.reuse,
       .repeat = execution.repeat};

@@ -10,6 +10,7 @@ namespace torchrepro::cli {
 
 struct SamplingOptions {
   Strings only;
+  std::string time = "auto";
   std::optional<double> budget;
   std::optional<double> round_seconds;
   std::optional<double> tolerance;  // The tolerance is a percentage.

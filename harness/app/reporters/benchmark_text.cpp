@@ -52,6 +52,7 @@ Strings row_of(const Reading& reading, Style style) {
   const Unit unit = reading.measure->unit;
   Strings row = {reading.measure->name};
   for (const double value : reading.values) row.push_back(quantity_text(value, unit));
+  if (!reading.measure->is_judged && reading.values.size() > 1) append(row, {"", "", "not judged"});
   if (!reading.estimate) return row;
   const Estimate& estimate = *reading.estimate;
   if (reading.values.size() == 1) {
@@ -96,6 +97,45 @@ std::string render_table(const BenchmarkRun& benchmark_run, Style style) {
   return align(rows);
 }
 
+std::string render_operators(const SlowdownSources& sources, const Strings& labels) {
+  if (!sources.problem.empty())
+    return "  The operators could not be profiled: " + printable(sources.problem) + "\n";
+  if (sources.operators.empty()) return "";
+  std::vector<Strings> rows = {
+      {"    operator", printable(labels.front()), printable(labels.back()), "calls"}};
+  const auto time_of = [](const OperatorCost& cost) {
+    return cost.seconds > 0 ? quantity_text(cost.seconds, Unit::kSeconds) : "-";
+  };
+  for (const OperatorGrowth& each : sources.operators) {
+    rows.push_back({"    " + shortened(first_line(printable(each.name)), 70), time_of(each.before),
+                    time_of(each.after),
+                    each.after.calls > 0
+                        ? fmt::format("{:.6g} to {:.6g}", std::round(each.before.calls * 10) / 10,
+                                      std::round(each.after.calls * 10) / 10)
+                        : ""});
+  }
+  return fmt::format("  What grew most in \"{}\", from one round under torch's profiler:\n{}",
+                     first_line(printable(sources.benchmark)), align(rows));
+}
+
+std::string render_slowdown(const SlowdownSources& sources, const Strings& labels) {
+  constexpr size_t kMostShown = 10;
+  Strings lines;
+  for (const NewCompilerEvents& each : sources.graph_breaks)
+    lines.push_back(fmt::format("A new graph break at {}: {}", each.place, each.after.reason));
+  for (const NewCompilerEvents& each : sources.recompiles) {
+    lines.push_back(fmt::format("Recompilations at {} rose from {} to {}: {}", each.place,
+                                each.before, each.after.count, each.after.reason));
+  }
+  if (const size_t all = lines.size(); all > kMostShown) {
+    lines.resize(kMostShown);
+    lines.push_back(fmt::format("--json has {} more of these.", all - kMostShown));
+  }
+  std::string text = render_operators(sources, labels);
+  for (const std::string& line : lines) text += "  " + printable(line) + "\n";
+  return text;
+}
+
 }  // namespace
 
 std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style) {
@@ -122,6 +162,8 @@ std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style)
                     "the machine's load.\n";
     }
   }
+  for (const SlowdownSources& sources : benchmark_run.slowdowns)
+    text += render_slowdown(sources, labels);
   for (const std::string& note : benchmark_run.notes) text += "  " + printable(note) + "\n";
   return text;
 }

@@ -62,7 +62,7 @@ Reading reading_of(const Measure& measure, const Samples& samples, const Compari
     for (const Round& round : rounds) values.push_back(measure.of(round));
     reading.values.push_back(median(values));
   }
-  if (sides_with(measure, samples) < samples.sides.size()) return reading;
+  if (!measure.is_judged || sides_with(measure, samples) < samples.sides.size()) return reading;
 
   const bool alone = samples.sides.size() == 1;
   const double least = std::min(reading.values.front(), reading.values.back()) + measure.offset;
@@ -92,9 +92,10 @@ std::vector<Comparison> compare(const std::vector<Samples>& benchmarks,
         rules.tolerance.value_or(samples.sides.size() == 1 ? kToleranceAlone : kTolerance);
     Comparison& comparison = comparisons.emplace_back(
         Comparison{.benchmark = samples.benchmark, .tolerance = tolerance});
+    const size_t others = std::ranges::count_if(taken, &Measure::is_judged) - 1;
     for (const Measure* measure : taken) {
       // This is Bonferroni's correction. The step's time gets half of a benchmark's share of alpha.
-      const size_t shares = 2 * benchmarks.size() * (is_step_time(*measure) ? 1 : taken.size() - 1);
+      const size_t shares = 2 * benchmarks.size() * (is_step_time(*measure) ? 1 : others);
       comparison.readings.push_back(
           reading_of(*measure, samples,
                      {.tolerance = tolerance, .alpha = rules.alpha / static_cast<double>(shares)}));

@@ -47,12 +47,25 @@ Result confirmed(Result forked, const Result& fresh) {
   return flaky;
 }
 
+std::string ending_of(const Result& run) {
+  const Judgement& judgement = run.judgement;
+  Strings parts = {name_of(judgement.verdict), judgement.outcome ? name_of(*judgement.outcome) : "",
+                   judgement.failure ? judgement.failure->type : ""};
+  for (const TestResult& test : run.reported.tests) {
+    if (test.outcome != TestOutcome::kPassed) parts.push_back(name_of(test.outcome) + test.id);
+  }
+  std::sort(parts.begin() + 3, parts.end());
+  return fingerprint(parts);
+}
+
 bool Repeats::add(Result run) {
   ++runs_;
+  forked_ += run.provenance.forked ? 1 : 0;
   failures_ += run.judgement.outcome && run.judgement.failure ? 1 : 0;
   ++counts_[run.judgement.verdict];
   const Verdict verdict = run.judgement.verdict;
-  if (first_.contains(verdict)) return false;
+  if (first_.contains(verdict) && (run.provenance.forked || !first_[verdict].provenance.forked))
+    return false;
   first_[verdict] = std::move(run);
   return true;
 }
@@ -69,6 +82,7 @@ Result Repeats::result() const {
   // A run that ended in an error, such as an interrupt, does not count as a run of the cell.
   result.counts.runs = runs_ - (has_error ? counts_.at(Verdict::kError) : 0);
   result.counts.failed_runs = failures_;
+  result.counts.forked_runs = forked_;
   if (!disagree) return result;
 
   Strings counts;
@@ -81,6 +95,12 @@ Result Repeats::result() const {
       fmt::format("it failed in {} of {} runs ({:.3g}%): {}{}", failures_, result.counts.runs,
                   100.0 * failures_ / result.counts.runs, join(counts, ", "),
                   result.judgement.failure ? "\ngot " + result.judgement.failure->summary() : "");
+  for (const auto& [verdict, run] : first_) {
+    if (!run.provenance.forked) continue;
+    result.judgement.reason += fmt::format(
+        "\nOnly forked runs {}, though other forks ended as new processes did; --fresh forks none.",
+        name_of(verdict));
+  }
   return result;
 }
 

@@ -24,6 +24,34 @@ Json side_to_json(const Result& side, const std::string& label, const Rounds& ro
           {"rounds", all}};
 }
 
+const char* name_of(Timed timed) {
+  if (timed == Timed::kMarked) return "marked";
+  return timed == Timed::kSteps ? "steps" : "process";
+}
+
+Json events_to_json(const std::vector<NewCompilerEvents>& events) {
+  Json all = Json::array();
+  for (const NewCompilerEvents& each : events) {
+    all.push_back({{"place", each.place},
+                   {"counts", {each.before, each.after.count}},
+                   {"reason", each.after.reason}});
+  }
+  return all;
+}
+
+Json sources_to_json(const SlowdownSources& sources) {
+  Json operators = Json::array();
+  for (const OperatorGrowth& each : sources.operators) {
+    operators.push_back({{"name", each.name},
+                         {"seconds", {each.before.seconds, each.after.seconds}},
+                         {"calls", {each.before.calls, each.after.calls}}});
+  }
+  return {{"operators", operators},
+          {"graph_breaks", events_to_json(sources.graph_breaks)},
+          {"recompiles", events_to_json(sources.recompiles)},
+          {"problem", text_or_null(sources.problem)}};
+}
+
 }  // namespace
 
 void add_reading(const Reading& reading, Json& json) {
@@ -36,6 +64,7 @@ void add_reading(const Reading& reading, Json& json) {
   const std::optional<Estimate>& estimate = reading.estimate;
   json[alone ? "value" : "ratio"] = estimate ? Json(number(estimate->value)) : Json();
   json["interval"] = estimate ? Json{number(estimate->low), number(estimate->high)} : Json();
+  if (alone && !reading.measure->is_judged) json["value"] = reading.values.front();
   if (alone) return;
   json["verdict"] = estimate ? Json(reading.verdict()) : Json();
   json["tolerance"] = estimate ? Json(std::expm1(reading.tolerance)) : Json();
@@ -52,8 +81,11 @@ Json benchmark_to_json(const BenchmarkRun& run, size_t number) {
   json["ranks"] = run.sides.front().key.ranks;
   json["rounds"] = run.rounds();
   json["steps"] = samples.steps;
+  json["timed"] = name_of(samples.timed);
   json["seconds"] = run.seconds;
-
+  for (const SlowdownSources& sources : run.slowdowns) {
+    if (sources.benchmark == comparison.benchmark) json["slower_in"] = sources_to_json(sources);
+  }
   json["machine"] = {{"name", run.machine}, {"fingerprint", run.machine_fingerprint}};
   json["source"] = run.source;
   for (const Reading& reading : comparison.readings)

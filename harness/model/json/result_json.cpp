@@ -131,6 +131,7 @@ Json encode(const Result& result) {
         {"files", result.provenance.inputs.files}}},
       {"logs", result.provenance.logs},
       {"command", text_or_null(result.provenance.command)}};
+  if (counts.forked_runs > 0) cell["forked_runs"] = counts.forked_runs;
   if (result.key.nodes > 1)
     cell.update({{"nodes", result.key.nodes}, {"hosts", result.provenance.hosts}});
   return cell;
@@ -156,7 +157,8 @@ Result decode(const Json& json) {
                 .cpu_seconds = json.value("cpu_seconds", 0.0),
                 .peak_bytes = json.value("peak_bytes", 0.0)},
       .counts = {.runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
-                 .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1)},
+                 .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1),
+ .forked_runs = json.value("forked_runs", 0)},
       .provenance = {.job = text_at(json, "job"),
                      .hosts = json.value("hosts", Strings()),
                      .forked = json.value("forked", false),

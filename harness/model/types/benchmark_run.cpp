@@ -33,8 +33,9 @@ std::string BenchmarkRun::title() const {
 
 int exit_status(const std::vector<BenchmarkRun>& runs) {
   std::vector<Verdict> failed_verdicts;
-  std::vector<Change> times;
+  bool has_measured = false;
   bool is_red = false;
+  bool is_open = false;
   bool lacks_a_benchmark = false;
   for (const BenchmarkRun& run : runs) {
     if (run.failed_side) {
@@ -44,18 +45,20 @@ int exit_status(const std::vector<BenchmarkRun>& runs) {
       lacks_a_benchmark = true;  // This is an error only for a plain target. A case may have none.
     }
     for (const Comparison& comparison : run.comparisons) {
-      // A single side is never inconclusive, however roughly it was measured.
-      times.push_back(run.sides.size() == 1 ? Change::kSame : comparison.readings.front().change);
-      for (const Reading& reading : comparison.readings)
+      has_measured = true;
+      for (const Reading& reading : comparison.readings) {
         is_red = is_red || reading.change == Change::kUp;
+        // A single side is never inconclusive, however roughly it was measured.
+        is_open = is_open || (run.sides.size() > 1 && reading.estimate &&
+                              reading.change == Change::kInconclusive);
+      }
     }
   }
   if (contains(failed_verdicts, Verdict::kError)) return kExitError;
   if (is_red) return kExitRed;
   if (lacks_a_benchmark) return kExitUsage;
-  if (times.empty()) return failed_verdicts.empty() ? kExitUsage : kExitAllSkipped;
-  const auto is_open = [](Change change) { return change == Change::kInconclusive; };
-  return std::ranges::all_of(times, is_open) ? kExitInconclusive : 0;
+  if (!has_measured) return failed_verdicts.empty() ? kExitUsage : kExitAllSkipped;
+  return is_open ? kExitInconclusive : 0;
 }
 
 }  // namespace torchrepro

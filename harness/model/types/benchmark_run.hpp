@@ -2,6 +2,7 @@
 #pragma once
 
 #include "types/comparison.hpp"
+#include "types/profile.hpp"
 #include "types/result.hpp"
 #include "types/samples.hpp"
 
@@ -15,6 +16,7 @@ struct BenchmarkRun {
   std::vector<Comparison> comparisons;  // Each benchmark has one, but only if every run passed.
   std::optional<size_t> failed_side;    // This is the side whose run did not pass.
   int64_t failed_cell_id = 0;           // This is that run's number in the store.
+  std::vector<SlowdownSources> slowdowns;  // Only a benchmark that is slower has one.
   Strings notes;
   double seconds = 0;
   std::string machine;

@@ -18,14 +18,16 @@ bool has(const Round& round) {
 
 bool always(const Round& /*round*/) { return true; }
 
+bool has_steps(const Round& round) { return !round.is_whole_process; }
+
 }  // namespace
 
 double Measure::tolerated(double value, double least_fraction) const {
   return std::log1p(std::max({least_fraction, tolerance, absolute_tolerance / value}));
 }
 
-const std::array<Measure, 8>& measures() {
-  static constexpr std::array<Measure, 8> kAll = {
+const std::array<Measure, 9>& measures() {
+  static constexpr std::array<Measure, 9> kAll = {
       {{.name = "time",
         .unit = Unit::kSeconds,
         .of = [](const Round& round) { return midmean(round.turns); },
@@ -34,8 +36,14 @@ const std::array<Measure, 8>& measures() {
        {.name = "mean_time",
         .unit = Unit::kSeconds,
         .of = [](const Round& round) { return mean(round.turns); },
-        .applies = always,
+        .applies = has_steps,
         .tolerance = 0.2},
+       // Versions differ in what they import, which says nothing about a long training run.
+       {.name = "startup_time",
+        .unit = Unit::kSeconds,
+        .of = field<&Round::startup_seconds>,
+        .applies = has<&Round::startup_seconds>,
+        .is_judged = false},
        {.name = "compile_time",
         .unit = Unit::kSeconds,
         .of = field<&Round::compile_seconds>,
@@ -51,14 +59,14 @@ const std::array<Measure, 8>& measures() {
        {.name = "memory",
         .unit = Unit::kBytes,
         .of = field<&Round::memory>,
-        .applies = always,
+        .applies = has_steps,
         .tolerance = 0.1,
         .absolute_tolerance = 32e6,
         .offset = 1e6},
        {.name = "retained_memory",
         .unit = Unit::kBytes,
         .of = field<&Round::retained>,
-        .applies = always,
+        .applies = has_steps,
         .tolerance = 0.1,
         .absolute_tolerance = 8e6,
         .offset = 1e6},

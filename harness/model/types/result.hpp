@@ -79,6 +79,7 @@ struct RunCounts {
   int runs = 0;
   int failed_runs = 0;
   int reproduced_runs = 0;  // Only a flaky cell sets this, and it is not stored.
+  int forked_runs = 0;      // This many of a repeated cell's runs were forked.
 };
 
 // Where and how a cell ran, and what is needed to look at it or to repeat it.

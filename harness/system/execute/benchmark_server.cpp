@@ -73,34 +73,51 @@ std::optional<std::string> BenchmarkServer::receive() {
   }
   name_ = name;
   ranks_ = greeting.at("ranks");
+  is_loop_ = greeting.value("loop", false);
   connections_.push_back({.socket = std::move(socket), .pid = peer.pid});
   return connections_.size() >= ranks_ ? std::optional(name) : std::nullopt;
 }
 
 std::string BenchmarkServer::describe_waiting() const {
   if (connections_.empty()) return "";
+  if (is_loop_) {
+    return fmt::format("only {} of {} ranks updated an optimiser; try --time process",
+                       connections_.size(), ranks_);
+  }
   return fmt::format(R"(only {} of {} ranks reached the benchmark "{}"; )"
                      "every rank must make the same calls to bench",
                      connections_.size(), ranks_, name_);
 }
 
 std::optional<BenchmarkServer::Answer> BenchmarkServer::ask(const std::string& request) {
+  const std::optional<std::vector<Json>> answers = ask_each(request);
+  if (!answers) return std::nullopt;
+  Answer largest;
+  for (const Json& answer : *answers) {
+    for (const auto& [key, value] : answer.items())
+      largest[key] = std::max(largest[key], value.get<double>());
+  }
+  return largest;
+}
+
+std::optional<std::vector<Json>> BenchmarkServer::ask_each(const std::string& request) {
   const std::string text = request + "\n";
   for (const Connection& connection : connections_)
     send(connection.socket.get(), text.data(), text.size(), MSG_NOSIGNAL);
   signal_all(SIGCONT);
   const double used_before = time_used_;
-  Answer largest;
+  std::vector<Json> answers;
   for (const Connection& connection : connections_) {
     const std::optional<std::string> line = read_line(connection.socket);
-    if (!line) return std::nullopt;
-    const Json answer = Json::parse(*line);
-    for (const auto& [key, value] : answer.items())
-      largest[key] = std::max(largest[key], value.get<double>());
+    if (!line) {
+      is_loop_ = false;
+      return std::nullopt;
+    }
+    answers.push_back(Json::parse(*line));
   }
   time_used_ = used_before;
   signal_all(SIGSTOP);
-  return largest;
+  return answers;
 }
 
 // Signals each rank's whole process group. A data loader's workers would otherwise keep running

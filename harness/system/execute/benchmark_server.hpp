@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "host/files.hpp"
+#include "util/json.hpp"
 
 namespace torchrepro {
 
@@ -38,6 +39,12 @@ class BenchmarkServer {
   // OpenMP's idle threads would spin during the other side's turn.
   std::optional<Answer> ask(const std::string& request);
 
+  // Does as `ask`, and returns each rank's whole answer.
+  std::optional<std::vector<Json>> ask_each(const std::string& request);
+
+  // Whether the ranks are waiting inside their program's own training loop.
+  [[nodiscard]] bool waits_in_loop() const { return is_loop_ && connections_.size() >= ranks_; }
+
   // Lets the ranks continue with their program.
   void release();
 
@@ -64,6 +71,7 @@ class BenchmarkServer {
   std::vector<Connection> connections_;
   std::string name_;
   size_t ranks_ = 0;
+  bool is_loop_ = false;
   std::atomic<double> time_used_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "execute/launcher.hpp"
+#include "execute/shared_interpreters.hpp"
 #include "execute/torchrun.hpp"
 #include "host/files.hpp"
 #include "host/locations.hpp"
@@ -20,19 +21,22 @@ namespace torchrepro {
 namespace {
 
 constexpr size_t kMaxRequestBytes = 1U << 17U;
+constexpr size_t kMaxDescriptors = 3;
 
-void send_with_descriptor(int socket, std::string message, int descriptor) {
+void send_request(int socket, const Strings& fields, const std::vector<int>& descriptors) {
+  std::string message = join(fields, {"\0", 1});
+  const size_t size = descriptors.size() * sizeof(int);
   iovec data = {.iov_base = message.data(), .iov_len = message.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMaxDescriptors * sizeof(int))> control{};
   msghdr header = {.msg_iov = &data,
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
-                   .msg_controllen = control.size()};
+                   .msg_controllen = CMSG_SPACE(size)};
   cmsghdr* rights = CMSG_FIRSTHDR(&header);
-  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+  rights->cmsg_len = CMSG_LEN(size);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+  std::memcpy(CMSG_DATA(rights), descriptors.data(), size);
   if (message.size() > kMaxRequestBytes ||
       sendmsg(socket, &header, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
     throw ChildLost("cannot send the fork request to the warm interpreter");
@@ -71,10 +75,13 @@ class WarmPython : public WarmInterpreter {
 
   [[nodiscard]] std::unique_ptr<Child> fork(const Command& command,
                                             const Streams& streams) const override;
-  void kill() const override { process_->signal_group(SIGKILL); }
+  void kill() const override;
   [[nodiscard]] double seconds() const override { return seconds_; }
 
  private:
+  void start(const Cell& cell, double timeout);
+  bool connect_to(Descriptor socket, double timeout);
+  void share_at(const SharedAddress& address);
   std::string await_answer(double timeout);
 
   TempFolder scratch_;
@@ -82,7 +89,7 @@ class WarmPython : public WarmInterpreter {
   fs::path interpreter_;
   Variables variables_;
   Descriptor socket_{-1};
-  std::unique_ptr<Child> process_;
+  std::unique_ptr<Child> process_;  // This is null if the interpreter is shared.
   double seconds_ = 0;
 };
 
@@ -91,9 +98,22 @@ WarmPython::WarmPython(const Cell& cell, const Variables& passed_on)
       interpreter_(cell.environment().interpreter),
       variables_(variables_before_the_fork(
           {.cell = cell, .passed_on = passed_on, .scratch = scratch_.path()})) {
+  const double timeout = std::max(cell.target->timeout, 300.0);
+  std::optional<SharedAddress> shared;
+  if (is_for_a_case_) {
+    shared = find_shared_interpreter(
+        cell, variables_before_the_fork({.cell = cell, .passed_on = passed_on}));
+  }
+  if (shared && !shared->is_first && connect_to(std::move(shared->socket), timeout)) return;
+  start(cell, timeout);
+  if (shared && shared->is_first) share_at(*shared);
+}
+
+void WarmPython::start(const Cell& cell, double timeout) {
   const double began = monotonic_seconds();
-  Command command{.arguments = {cell.environment().interpreter, "-u", "-m", "torchrepro._warm",
-                                beside_the_harness(supervisor::kProgramName), "torch"},
+  Command command{.arguments = {interpreter_, "-u", "-m", "torchrepro._warm",
+                                beside_the_harness(supervisor::kProgramName),
+                                beside_the_harness("fork-rank.so"), "torch"},
                   .variables = variables_,
                   .folder = scratch_.path()};
   append(command.arguments, cell.target->preload);
@@ -103,12 +123,33 @@ WarmPython::WarmPython(const Cell& cell, const Variables& passed_on)
         command, Streams{.log = scratch_.path() / "log", .input = theirs.get()});
     socket_ = std::move(ours);
   }
-  const std::string answer = await_answer(std::max(cell.target->timeout, 300.0));
+  const std::string answer = await_answer(timeout);
   const std::string reason = answer.substr(answer.find(' ') + 1);
   if (answer.starts_with("failed ") && !reason.starts_with("cannot preload torch:"))
     throw PreloadFailure(reason);
   if (answer != "ready") throw Error(reason);
   seconds_ = monotonic_seconds() - began;
+}
+
+// Returns false if the other run's interpreter has ended, or never became ready.
+bool WarmPython::connect_to(Descriptor socket, double timeout) {
+  socket_ = std::move(socket);
+  try {
+    seconds_ = std::stod(await_answer(timeout));
+    return true;
+  } catch (const Error&) {
+    throw_if_interrupted();
+    return false;
+  }
+}
+
+// The interpreter takes over its scratch folder and its own supervisor, and so outlives this run.
+void WarmPython::share_at(const SharedAddress& address) {
+  const Descriptor supervisor = process_->detach();
+  process_.reset();
+  send_request(socket_.get(), {"share", std::to_string(seconds_), scratch_.path()},
+               {address.socket.get(), address.owner.get(), supervisor.get()});
+  scratch_.release();
 }
 
 std::string WarmPython::await_answer(double timeout) {
@@ -117,7 +158,8 @@ std::string WarmPython::await_answer(double timeout) {
   while (monotonic_seconds() < deadline) {
     const ssize_t got = recv(socket_.get(), answer.data(), answer.size(), MSG_DONTWAIT);
     if (got > 0) return {answer.data(), static_cast<size_t>(got)};
-    if (const std::optional<ExitStatus> status = process_->poll()) {
+    if (!process_ && (got == 0 || errno != EAGAIN)) throw Error("the shared interpreter has ended");
+    if (const std::optional<ExitStatus> status = process_ ? process_->poll() : std::nullopt) {
       throw Error(fmt::format("the warm interpreter {}: {}", status->describe(),
                               last_lines(read_tail(scratch_.path() / "log", 1024), 1)));
     }
@@ -126,12 +168,21 @@ std::string WarmPython::await_answer(double timeout) {
   throw Error(fmt::format("its imports took more than {} s", timeout));
 }
 
+void WarmPython::kill() const {
+  if (process_) {
+    process_->signal_group(SIGKILL);
+  } else {
+    const std::string_view request = "quit";
+    send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  }
+}
+
 std::unique_ptr<Child> WarmPython::fork(const Command& command, const Streams& streams) const {
   const Strings arguments =
       is_for_a_case_ ? Strings(command.arguments.begin() + CaseLauncher::kInterpreterWords,
                                command.arguments.end())
                      : python_words(command, interpreter_);
-  Strings request = {streams.errors.empty() ? "1" : "2",
+  Strings request = {"fork", streams.errors.empty() ? "1" : "2",
                      command.folder.empty() ? fs::current_path() : command.folder,
                      std::to_string(arguments.size())};
   append(request, arguments);
@@ -141,7 +192,7 @@ std::unique_ptr<Child> WarmPython::fork(const Command& command, const Streams& s
       request.push_back(fmt::format("{}={}", name, value));
   }
   const auto ask = [&](int supervisor_socket) {
-    send_with_descriptor(socket_.get(), join(request, {"\0", 1}), supervisor_socket);
+    send_request(socket_.get(), request, {supervisor_socket});
   };
   return std::make_unique<Child>(ask, streams);
 }

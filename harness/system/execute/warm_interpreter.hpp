@@ -32,9 +32,9 @@ class WarmInterpreter {
 // Cells with the same key can share an interpreter, because their imports would do the same.
 std::string warm_interpreter_key(const Cell& cell, const Variables& passed_on);
 
-// Returns once the interpreter is ready. A plain target can have one only for trials, which
-// TORCHREPRO_PRELOAD marks, and only if its command is a Python's. Throws PreloadFailure, or Error
-// for any other failure.
+// Returns once the interpreter is ready. A plain target can have one only if its command is a
+// Python's, and only for trials or repeats, which TORCHREPRO_PRELOAD and TORCHREPRO_FOLLOW mark.
+// Throws PreloadFailure, or Error for any other failure.
 std::shared_ptr<const WarmInterpreter> start_warm_interpreter(const Cell& cell,
                                                               const Variables& passed_on);
 

@@ -72,6 +72,9 @@ class TempFolder {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
 
+  // Returns the folder, which someone else must then remove.
+  fs::path release() { return std::exchange(path_, {}); }
+
  private:
   fs::path path_;
 };

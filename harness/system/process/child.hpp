@@ -61,6 +61,12 @@ class Child {
   // Kills the process and its descendants, and returns when they are gone.
   void kill();
 
+  // Gives up the supervisor's socket. The process then lives until every copy of that is closed.
+  Descriptor detach() {
+    supervisor_ = -1;
+    return std::move(socket_);
+  }
+
   // Sleeps briefly in a polling loop, or until a child ends or `descriptor` can be read. Throws
   // Error after an interrupt.
   static void pause_for(const std::vector<const Child*>& children, int descriptor = -1);

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <deque>
+#include <algorithm>
 
 #include "bench/comparability.hpp"
-#include "bench/side.hpp"
+#include "bench/profile_round.hpp"
+#include "bench/sides.hpp"
+#include "bench/training_loop.hpp"
 #include "bench/turns.hpp"
+#include "bench/whole_process.hpp"
 #include "host/locations.hpp"
 #include "host/machine_lock.hpp"
 #include "util/contains.hpp"
@@ -24,193 +27,243 @@ bool should_restart_interpreter(size_t rounds_so_far) {
   return rounds_so_far == 3 || rounds_so_far == 8 || (rounds_so_far > 0 && rounds_so_far % 16 == 0);
 }
 
+std::string unfinished_benchmark_error(const std::string& benchmark) {
+  return fmt::format(R"(a run passed without finishing the benchmark "{}"; )"
+                     "every run must reach it, and its function must not raise",
+                     benchmark);
+}
+
 class Sampler {
  public:
-  Sampler(const Sampling& sampling, Runner& runner, Status& status, BenchmarkRun& result)
-      : sampling_(&sampling), runner_(&runner), status_(&status), result_(&result) {}
+  Sampler(const std::vector<Cell>& cells, const Sampling& sampling, Runner& runner, Status& status,
+          BenchmarkRun& result)
+      : cells_(&cells),
+        sampling_(&sampling),
+        runner_(&runner),
+        status_(&status),
+        result_(&result),
+        sides_(cells, runner, status),
+        // A case marks its benchmarks, or has none.
+        timed_(sampling.timed || !cells.front().target->traits.has_manifest ? sampling.timed
+                                                                            : Timed::kMarked) {}
 
-  void run(const std::vector<Cell>& cells) {
-    static std::atomic<int> sides_so_far = 0;
-    for (const Cell& cell : cells)
-      sides_.emplace_back(cell, fmt::format("bench{}", ++sides_so_far), *runner_, *status_);
-    const Case& target = *cells.front().target;
-    const bool is_python_case = target.language == Language::kPython && target.traits.is_isolated;
-    keeps_kernels_ = is_python_case && !cells.front().environment().stamp.empty() &&
-                     !cells.back().environment().stamp.empty();
-
+  void run() {
     const std::optional<FileLock> machine_lock = lock_machine_exclusively(*status_);
     const Strings labels = result_->labels();
     const Activity measuring(
         *status_,
         "measuring " + result_->title() +
-            (cells.size() > 1 ? ": " + labels.back() + " against " + labels.front() : ""));
+            (sides_.size() > 1 ? ": " + labels.back() + " against " + labels.front() : ""));
     const double began = monotonic_seconds();
-    // Forks inherit their parent's address layout and hash seed, so their rounds are not
-    // independent. That bias cancels out only if both sides have the same parent.
-    const bool is_one_torch = cells.size() == 2 && cells.front().environment().interpreter ==
-                                                       cells.back().environment().interpreter;
-    if (cells.front().can_fork() && is_one_torch && !sampling_->fresh) restart_interpreter();
+    if (may_fork()) sides_.restart_interpreter();
     // As in `run`, a forked cell with a red verdict is tried again in new processes.
-    if (!plan_all_steps() && warm_ && !result_->sides[*result_->failed_side].is_green()) {
-      warm_.reset();
+    if (!plan_all_steps() && sides_.interpreter() != nullptr &&
+        !sides_.results()[sides_.failed_side().value()].is_green()) {
+      sides_.stop_forking();
       plan_all_steps();
     }
-    if (!result_->failed_side && !plans_.empty()) take_rounds(began);
+    if (!sides_.failed_side() && !plans_.empty()) take_rounds(began);
+    result_->sides = sides_.results();
+    result_->failed_side = sides_.failed_side();
+    if (!result_->comparisons.empty()) note_what_was_timed();
+    if (sampling_->profiles && cells_->front().target->language != Language::kCpp)
+      result_->slowdowns = profile_slowdowns(sides_, plans_, result_->comparisons, variables());
     result_->seconds = monotonic_seconds() - began;
-    result_->source = source_fingerprint(cells, passed_on(), warm_ != nullptr);
+    result_->source = source_fingerprint(*cells_, runner_->settings().executor.passed_on,
+                                         sides_.interpreter() != nullptr);
   }
 
  private:
-  [[nodiscard]] const Variables& passed_on() const {
-    return runner_->settings().executor.passed_on;
+  // Forks inherit their parent's address layout and hash seed, so their rounds are not
+  // independent. That bias cancels out only if both sides have the same parent.
+  [[nodiscard]] bool may_fork() const {
+    const bool is_one_torch = cells_->size() == 2 && cells_->front().environment().interpreter ==
+                                                         cells_->back().environment().interpreter;
+    return cells_->front().can_fork() && is_one_torch && !sampling_->fresh &&
+           timed_ == Timed::kMarked;
   }
 
-  // Returns false if no interpreter can be started.
-  bool restart_interpreter() {
-    warm_.reset();
-    try {
-      warm_ = runner_->executor().warm_up(sides_.front().cell(), passed_on());
-    } catch (const Error&) {
-      throw_if_interrupted();
+  [[nodiscard]] Variables variables() const {
+    if (timed_ == Timed::kMarked) return {};
+    return {{"TORCHREPRO_STEPS", timed_ ? "always" : "unless-marked"}};
+  }
+
+  [[nodiscard]] bool is_wanted(const std::string& benchmark) const {
+    return sampling_->only.empty() || contains(sampling_->only, benchmark);
+  }
+
+  std::string plan_steps_of(Side& side, std::vector<StepPlan>& plans) const {
+    while (const std::optional<std::string> name = side.next()) {
+      if (!is_wanted(*name)) continue;
+      if (side.server().waits_in_loop()) {
+        if (auto plan = plan_training_loop(*name, side.server(), sampling_->round_seconds))
+          plans.push_back(*plan);
+        break;
+      }
+      const std::optional<StepPlan> plan = plan_steps(*name, side.server());
+      if (!plan) return unfinished_benchmark_error(*name);
+      plans.push_back(*plan);
     }
-    return warm_ != nullptr;
-  }
-
-  // Both sides of a round get the same hash seed, so that it adds no noise to their ratio.
-  Variables round_variables() {
-    const std::string name = "PYTHONHASHSEED";
-    const Case& target = *sides_.front().cell().target;
-    const bool is_set_by_user = target.variables.contains(name) || passed_on().contains(name) ||
-                                (!target.traits.is_isolated && !variable(name.c_str()).empty());
-    return warm_ || is_set_by_user ? Variables() : Variables{{name, std::to_string(random_())}};
-  }
-
-  // Runs each side's program once, and returns whether all passed. `drive` steps them through their
-  // benchmarks, and returns an error message or "".
-  template <typename Drive>
-  bool run_sides(Drive drive) {
-    result_->failed_side.reset();
-    const Variables variables = round_variables();
-    for (Side& side : sides_) side.start(warm_.get(), keeps_kernels_, variables);
-    const std::string problem = drive();
-    for (Side& side : sides_) side.server().release();
-    for (size_t i = 0; i < sides_.size(); ++i) {
-      const Result& side = result_->sides[i] = sides_[i].finish();
-      const bool is_worse =
-          !result_->failed_side || result_->sides[*result_->failed_side].is_green();
-      if (side.judgement.outcome != Outcome::kPassed && is_worse) result_->failed_side = i;
-    }
-    throw_if_interrupted();
-    if (!result_->failed_side && !problem.empty()) throw Error(problem);
-    return !result_->failed_side;
-  }
-
-  static std::string unfinished_benchmark_error(const std::string& benchmark) {
-    return fmt::format(R"(a run passed without finishing the benchmark "{}"; )"
-                       "every run must reach it, and its function must not raise",
-                       benchmark);
+    return "";
   }
 
   // This trial run is not a sample. It finds the benchmarks and their step times, and fills the
   // caches on disk.
   bool plan_all_steps() {
-    std::vector<std::vector<StepPlan>> found(sides_.size());
-    const bool passed = run_sides([&]() -> std::string {
-      for (size_t i = 0; i < sides_.size(); ++i) {
-        while (const std::optional<std::string> name = sides_[i].next()) {
-          if (!sampling_->only.empty() && !contains(sampling_->only, *name)) continue;
-          const std::optional<StepPlan> plan = plan_steps(*name, sides_[i].server());
-          if (!plan) return unfinished_benchmark_error(*name);
-          found[i].push_back(*plan);
-        }
-      }
-      return "";
-    });
-    if (!passed) return false;
-    for (const std::string& name : sides_.back().repeated()) {
-      add_once(
-          result_->notes,
-          fmt::format(R"(Only the first call named "{}" is timed; give each its own name.)", name));
+    const StepPlan whole{.benchmark = kWholeProcess, .step_seconds = 1, .timed = Timed::kProcess};
+    if (timed_ == Timed::kProcess) {
+      plans_ = {whole};
+      return time_whole_processes(sides_).has_value();
     }
+    std::vector<std::vector<StepPlan>> found(sides_.size());
+    sides_.begin_round(variables());
+    if (cells_->front().target->traits.runs_alone) {
+      // The first run in a folder may download data, which two runs at once would damage.
+      for (size_t i = 0; i < sides_.size(); ++i)
+        sides_.run_alone(i, [&] { return plan_steps_of(sides_[i], found[i]); });
+    } else {
+      sides_.run_together([&] {
+        std::string problem;
+        for (size_t i = 0; i < sides_.size() && problem.empty(); ++i)
+          problem = plan_steps_of(sides_[i], found[i]);
+        return problem;
+      });
+    }
+    if (sides_.failed_side()) return false;
     plans_ = common_plans(found);
-    Strings common;
-    for (const StepPlan& plan : plans_) common.push_back(plan.benchmark);
-    for (const std::vector<StepPlan>& plans : found) {
-      for (const StepPlan& plan : plans) {
-        if (contains(common, plan.benchmark)) continue;
-        add_once(result_->notes,
-                 fmt::format(R"("{}" is left out: both sides must run it, in the same order.)",
-                             plan.benchmark));
-      }
+    const auto has_marks = [](const Result& side) { return !side.reported.benchmarks.empty(); };
+    if (plans_.empty() && !timed_ && is_wanted(kWholeProcess) &&
+        std::ranges::none_of(sides_.results(), has_marks)) {
+      plans_ = {whole};
+    } else {
+      note_what_is_left_out(found);
     }
     return true;
   }
 
-  std::string measure_round() {
+  void note_what_is_left_out(const std::vector<std::vector<StepPlan>>& found) {
+    Strings& notes = result_->notes;
+    for (const std::string& name : sides_[sides_.size() - 1].repeated()) {
+      add_once(
+          notes,
+          fmt::format(R"(Only the first call named "{}" is timed; give each its own name.)", name));
+    }
+    Strings common;
+    for (const StepPlan& plan : plans_) common.push_back(plan.benchmark);
+    for (size_t side = 0; side < found.size(); ++side) {
+      for (const StepPlan& plan : found[side]) {
+        if (contains(common, plan.benchmark)) continue;
+        add_once(notes, fmt::format(R"("{}" is left out: both sides must run it, in the same order.)",
+                                    plan.benchmark));
+      }
+      if (sides_[side].was_stopped())
+        add_once(notes, std::string("The program never ran to its end, so its later checks were not made."));
+    }
+    if (plans_.empty() && timed_ == Timed::kSteps)
+      notes.push_back(fmt::format("--time steps needs {} updates of an optimiser.", kFewestTurns + 1));
+  }
+
+  void note_what_was_timed() {
+    const StepPlan& plan = plans_.front();
+    Strings& notes = result_->notes;
+    if (plan.timed == Timed::kSteps) notes.insert(notes.begin(), describe_timed_steps(plan));
+    if (plan.timed == Timed::kProcess && !timed_) {
+      notes.push_back(fmt::format(
+          "It has no benchmark and no training loop of {} steps or more, so the whole process was "
+          "timed, with its start-up and compilation. To time one step, mark it with "
+          "torchrepro.bench.",
+          kFewestTurns + 1));
+    }
+  }
+
+  void add_round(size_t benchmark, const Rounds& rounds) {
+    for (size_t side = 0; side < sides_.size(); ++side)
+      result_->samples[benchmark].sides[side].push_back(rounds[side]);
+  }
+
+  std::string take_turns_at_each() {
     for (size_t i = 0; i < plans_.size(); ++i) {
-      const std::string& benchmark = plans_[i].benchmark;
-      std::vector<BenchmarkServer*> servers;
-      if (!advance_to(benchmark)) return unfinished_benchmark_error(benchmark);
-      servers.reserve(sides_.size());
-      for (Side& side : sides_) servers.push_back(&side.server());
-      const std::optional<Rounds> rounds = take_turns(plans_[i], servers, random_);
-      if (!rounds) return unfinished_benchmark_error(benchmark);
-      for (size_t side = 0; side < sides_.size(); ++side)
-        result_->samples[i].sides[side].push_back((*rounds)[side]);
+      StepPlan& plan = plans_[i];
+      const std::optional<Rounds> rounds =
+          sides_.advance_to(plan.benchmark) ? take_turns(plan, sides_.servers(), sides_.random())
+                                            : std::nullopt;
+      if (plan.timed == Timed::kSteps) return add_round_of_loop(plan, rounds);
+      if (!rounds) return unfinished_benchmark_error(plan.benchmark);
+      add_round(i, *rounds);
     }
     return "";
   }
 
-  bool advance_to(const std::string& benchmark) {
-    for (Side& side : sides_) side.server().release();
-    for (Side& side : sides_) {
-      std::optional<std::string> reached;
-      while ((reached = side.next()) != benchmark) {
-        if (!reached) return false;
-      }
-      if (!side.server().ask("time 0 0 0")) return false;  // Any request pauses the ranks.
+  // A loop may end sooner than it did before, as with early stopping. Later rounds are then shorter.
+  std::string add_round_of_loop(StepPlan& plan, const std::optional<Rounds>& rounds) {
+    if (!rounds && plan.loop_steps <= kFewestTurns) {
+      return "the training loop took fewer steps than in its first run; if it resumes from what an "
+             "earlier run saved, turn that off, and otherwise try --time process";
     }
-    return true;
+    if (!rounds) {
+      const int64_t used = plan.turns_per_round() * plan.steps_per_turn();
+      limit_loop(plan, std::max<int64_t>(std::min(plan.loop_steps, used) / 2, kFewestTurns));
+      return "";
+    }
+    const auto has_no_tensor = [](const Round& round) { return round.device_memory == 0; };
+    if (cells_->front().gpus != nullptr && std::ranges::any_of(*rounds, has_no_tensor))
+      return "its training loop was not seen to use a GPU";
+    result_->samples.front().steps = plan.steps_per_turn();
+    add_round(0, *rounds);
+    return "";
+  }
+
+  bool measure_round() {
+    if (plans_.front().timed == Timed::kProcess) {
+      const std::optional<Rounds> rounds = time_whole_processes(sides_);
+      if (rounds) add_round(0, *rounds);
+      return rounds.has_value();
+    }
+    sides_.begin_round(variables());
+    return sides_.run_together([this] { return take_turns_at_each(); });
   }
 
   void take_rounds(double began) {
+    if (!timed_ && plans_.front().timed == Timed::kMarked) timed_ = Timed::kMarked;
     for (StepPlan& plan : plans_) {
       plan.step_seconds = sampling_->step_seconds.value_or(plan.step_seconds);
       plan.round_seconds = sampling_->round_seconds.value_or(plan.round_seconds);
       result_->samples.push_back({.benchmark = plan.benchmark,
                                   .step_seconds = plan.step_seconds,
                                   .steps = plan.steps_per_turn(),
-                                  .sides = std::vector<Rounds>(sides_.size())});
+                                  .sides = std::vector<Rounds>(sides_.size()),
+                                  .timed = plan.timed});
     }
     const double deadline = began + sampling_->budget.value_or(kDefaultBudgetSeconds);
     const size_t min_rounds =
         sampling_->budget ? 0 : std::max(kDefaultMinRounds, sampling_->min_rounds);
     for (double longest = 0; true;) {
       const double round_began = monotonic_seconds();
-      if (!run_sides([this] { return measure_round(); })) break;
-      result_->comparisons = compare(result_->samples, sampling_->rules);
+      if (!measure_round()) break;
       const size_t rounds = result_->rounds();
+      if (rounds == 0) continue;
+      result_->comparisons = compare(result_->samples, sampling_->rules);
       if (rounds >= sampling_->min_rounds && sampling_->is_enough(result_->comparisons)) return;
       longest = std::max(longest, monotonic_seconds() - round_began);
-      const bool restarts = warm_ && should_restart_interpreter(rounds);
-      const double next_ends = monotonic_seconds() + longest + (restarts ? warm_->seconds() : 0);
+      const WarmInterpreter* warm = sides_.interpreter();
+      const bool restarts = warm != nullptr && should_restart_interpreter(rounds);
+      const double next_ends = monotonic_seconds() + longest + (restarts ? warm->seconds() : 0);
       if (rounds >= min_rounds && next_ends > deadline) return;
-      if (restarts && !restart_interpreter())
+      if (restarts && !sides_.restart_interpreter())
         throw Error("the warm interpreter could not be restarted; try again with --fresh");
     }
     result_->samples.clear();
     result_->comparisons.clear();
   }
 
+  const std::vector<Cell>* cells_;
   const Sampling* sampling_;
   Runner* runner_;
   Status* status_;
   BenchmarkRun* result_;
-  std::shared_ptr<const WarmInterpreter> warm_;
-  std::deque<Side> sides_;
+  Sides sides_;
+  std::optional<Timed> timed_;  // While this is empty, the program decides.
   std::vector<StepPlan> plans_;
-  std::mt19937 random_{std::random_device()()};
-  bool keeps_kernels_ = false;
 };
 
 }  // namespace
@@ -227,7 +280,7 @@ BenchmarkRun sample(const std::vector<Cell>& cells, const Sampling& sampling, Ru
   }
 
   try {
-    if (!result.failed_side) Sampler(sampling, runner, status, result).run(ready);
+    if (!result.failed_side) Sampler(ready, sampling, runner, status, result).run();
   } catch (const Error& problem) {
     throw_if_interrupted();
     result = {.sides = result.sides, .failed_side = 0};

@@ -17,6 +17,9 @@ struct Sampling {
   Strings only;           // Only these benchmarks run, or all if it is empty.
   bool fresh = false;     // Every rank is a new process, and none is forked.
   bool stores_failure = true;
+  bool profiles = false;  // A benchmark that is slower gets one more round, under the profiler.
+  // By default, a plain target's marks are timed, or else its training loop, or else its process.
+  std::optional<Timed> timed;
   std::optional<double> round_seconds;
   std::optional<double> step_seconds;  // This replaces the step time that the trial run finds.
   std::function<bool(const std::vector<Comparison>&)> is_enough = is_decided;

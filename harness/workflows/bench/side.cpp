@@ -12,20 +12,23 @@ Side::Side(Cell cell, std::string name, Runner& runner, Status& status)
     build_ = runner.executor().build(cell_, status, Optimised::kYes);
 }
 
+// The sides can use the same GPUs, because they take turns and the machine is locked.
+std::vector<Gpu> Side::gpus() const {
+  if (cell_.gpus == nullptr) return {};
+  return {cell_.gpus->devices.begin(), cell_.gpus->devices.begin() + cell_.ranks};
+}
+
 void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables variables) {
-  variables["TORCHREPRO_BENCH"] = server_.address();
+  // A whole process is timed without pauses at its marks.
+  if (!variables.contains("TORCHREPRO_USAGE")) variables["TORCHREPRO_BENCH"] = server_.address();
   if (keeps_kernels) kernels_.emplace(cell_.environment());
-  // The sides can use the same GPUs, because they take turns and the machine is locked.
-  std::vector<Gpu> gpus;
-  if (cell_.gpus != nullptr)
-    gpus.assign(cell_.gpus->devices.begin(), cell_.gpus->devices.begin() + cell_.ranks);
   const Attempt attempt = {.build = build_ ? &*build_ : nullptr,
                            .warm = warm,
                            .name = name_,
                            .kernels = kernels_ ? &*kernels_ : nullptr,
                            .variables = std::move(variables),
                            .time_used = [this] { return server_.time_used(); },
-                           .gpus = gpus};
+                           .gpus = gpus()};
   server_.reset_time_used();
   reached_.clear();
   wait_problem_.clear();
@@ -62,9 +65,16 @@ std::optional<std::string> Side::next() {
 }
 
 Result Side::finish() {
-  while (next()) {
+  while (!server_.waits_in_loop() && next()) {
   }
+  was_stopped_ = server_.waits_in_loop();
+  if (was_stopped_) run_.request_stop();
   if (run_.joinable()) run_.join();
+  server_.release();
+  if (was_stopped_) {
+    result_.judgement = {.outcome = Outcome::kPassed, .verdict = Verdict::kPassed};
+    if (cell_.gpus != nullptr) result_.provenance.gpus.model = GpuSet{.devices = gpus()}.models();
+  }
   kernels_.reset();
   // The harness kept some ranks waiting for the others, so this timeout is not a hang in torch.
   if (!wait_problem_.empty() && result_.judgement.outcome == Outcome::kTimedOut) {

@@ -24,8 +24,13 @@ class Side {
   // The server controls the ranks while they wait at the benchmark that `next` returned.
   [[nodiscard]] BenchmarkServer& server() { return server_; }
 
-  // Lets the run continue to its end, and returns its result.
+  // Lets the run continue to its end, and returns its result. A training loop that waits for the
+  // harness is killed instead, and counts as passed: it may have days to go, and its handlers might
+  // save a half-trained model.
   Result finish();
+
+  // Whether the last run was killed in its training loop.
+  [[nodiscard]] bool was_stopped() const { return was_stopped_; }
 
   [[nodiscard]] const Cell& cell() const { return cell_; }
 
@@ -33,6 +38,8 @@ class Side {
   [[nodiscard]] const Strings& repeated() const { return repeated_; }
 
  private:
+  [[nodiscard]] std::vector<Gpu> gpus() const;
+
   Cell cell_;
   std::string name_;
   Runner* runner_;
@@ -44,6 +51,7 @@ class Side {
   Strings repeated_;
   std::string wait_problem_;  // This says that only some ranks reached a benchmark.
   Result result_;
+  bool was_stopped_ = false;
   std::atomic<bool> has_ended_ = true;
   std::jthread run_;  // The thread is declared last, because it uses the other members.
 };

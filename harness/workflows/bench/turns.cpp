@@ -14,30 +14,14 @@ namespace {
 constexpr double kTurnSeconds = 0.01;
 constexpr double kMinStepSeconds = 1e-12;  // A step time of zero would give no ratio.
 
-// The request names the harness's core, which is probably free since the harness just woke on it.
-std::string timing_request(int64_t steps, int64_t untimed = 0) {
-  return fmt::format("time {} {} {}", steps, untimed, sched_getcpu());
-}
-
-// Runs the warm-up steps, and returns the seconds of each step that compiled something.
-std::optional<Numbers> warm_up(const StepPlan& plan, BenchmarkServer& server) {
-  std::optional<BenchmarkServer::Answer> answer = server.ask(timing_request(0));
-  if (!answer) return std::nullopt;
-  Numbers compiling;
-  double compiles = (*answer)["compiles"];
-  for (int step = 0; step < plan.warm_up_steps; ++step) {
-    if (answer = server.ask(timing_request(1)); !answer) return std::nullopt;
-    if ((*answer)["compiles"] > compiles) compiling.push_back((*answer)["seconds"]);
-    compiles = (*answer)["compiles"];
-  }
-  return server.ask("mark") ? std::optional(compiling) : std::nullopt;
-}
-
 bool take_turn(const std::string& request, int64_t steps, BenchmarkServer& server, Round& round) {
   std::optional<BenchmarkServer::Answer> answer = server.ask(request);
   if (!answer) return false;
-  round.turns.push_back(
-      std::max((*answer)["seconds"] / static_cast<double>(steps), kMinStepSeconds));
+  // Only a training loop reports the time that it spent starting and compiling.
+  const double seconds = (*answer)["seconds"] - (*answer)["seconds_compiling"];
+  round.turns.push_back(std::max(seconds / static_cast<double>(steps), kMinStepSeconds));
+  round.startup_seconds = (*answer)["startup"];
+  round.compile_seconds = (*answer)["compile_seconds"];
   round.compiles = (*answer)["compiles"];
   round.recompiles = (*answer)["recompiles"];
   return true;
@@ -57,13 +41,41 @@ bool finish_round(const Numbers& compiling, BenchmarkServer& server, Round& roun
 
 }  // namespace
 
-int64_t StepPlan::steps_per_turn() const {
-  return std::llround(std::clamp(kTurnSeconds / step_seconds, 1.0, 1e9));
+// The request names the harness's core, which is probably free since the harness just woke on it.
+std::string timing_request(int64_t steps, int64_t untimed) {
+  return fmt::format("time {} {} {}", steps, untimed, sched_getcpu());
 }
+
+std::optional<Numbers> warm_up(const StepPlan& plan, BenchmarkServer& server) {
+  std::optional<BenchmarkServer::Answer> answer = server.ask(timing_request(0));
+  if (!answer) return std::nullopt;
+  Numbers compiling;
+  double compiles = (*answer)["compiles"];
+  for (int step = 0; step < plan.warm_up_steps; ++step) {
+    if (answer = server.ask(timing_request(1)); !answer) return std::nullopt;
+    if ((*answer)["compiles"] > compiles) compiling.push_back((*answer)["seconds"]);
+    compiles = (*answer)["compiles"];
+  }
+  return server.ask("mark") ? std::optional(compiling) : std::nullopt;
+}
+
+int64_t StepPlan::steps_per_turn() const {
+  const int64_t wanted = std::llround(std::clamp(kTurnSeconds / step_seconds, 1.0, 1e9));
+  if (timed != Timed::kSteps) return wanted;
+  return std::clamp<int64_t>(((loop_steps - warm_up_steps) / (2L * kFewestTurns)) - 1, 1, wanted);
+}
+
+// An untimed step refills the CPU caches after the other side's turn. Long steps need none.
+int64_t StepPlan::untimed_steps_per_turn() const { return steps_per_turn() > 1 ? 1 : 0; }
 
 int StepPlan::turns_per_round() const {
   const double turns = round_seconds / std::max(step_seconds, kTurnSeconds);
-  return 2 * static_cast<int>(std::max(2L, std::lround(turns / 2)));
+  int64_t pairs = std::lround(turns / 2);
+  if (timed == Timed::kSteps) {
+    const int64_t steps = steps_per_turn() + untimed_steps_per_turn();
+    pairs = std::min(pairs, (loop_steps - warm_up_steps) / steps / 2);
+  }
+  return std::max(kFewestTurns, 2 * static_cast<int>(pairs));
 }
 
 std::optional<StepPlan> plan_steps(const std::string& benchmark, BenchmarkServer& server) {
@@ -103,7 +115,7 @@ std::optional<Rounds> take_turns(const StepPlan& plan, const std::vector<Benchma
   for (const size_t side : order) {
     const std::optional<Numbers> seconds = warm_up(plan, *servers[side]);
     if (!seconds) return std::nullopt;
-    compiling[side] = *seconds;
+    if (plan.timed == Timed::kMarked) compiling[side] = *seconds;
   }
 
   Rounds rounds(servers.size());
@@ -112,8 +124,7 @@ std::optional<Rounds> take_turns(const StepPlan& plan, const std::vector<Benchma
     // Each side goes first once in every pair of turns.
     std::reverse(order.begin(), order.end());
     if (turn % 2 == 0) std::shuffle(order.begin(), order.end(), random);
-    // An untimed step refills the CPU caches after the other side's turn. Long steps need none.
-    const std::string request = timing_request(steps, steps > 1 ? 1 : 0);
+    const std::string request = timing_request(steps, plan.untimed_steps_per_turn());
     for (const size_t side : order) {
       if (!take_turn(request, steps, *servers[side], rounds[side])) return std::nullopt;
     }
@@ -122,6 +133,12 @@ std::optional<Rounds> take_turns(const StepPlan& plan, const std::vector<Benchma
     if (!finish_round(compiling[side], *servers[side], rounds[side])) return std::nullopt;
   }
   return rounds;
+}
+
+void limit_loop(StepPlan& plan, int64_t steps) {
+  plan.loop_steps = std::min(plan.loop_steps, steps);
+  plan.warm_up_steps =
+      static_cast<int>(std::min<int64_t>(plan.warm_up_steps, plan.loop_steps - kFewestTurns));
 }
 
 std::vector<StepPlan> common_plans(const std::vector<std::vector<StepPlan>>& sides) {
@@ -134,6 +151,8 @@ std::vector<StepPlan> common_plans(const std::vector<std::vector<StepPlan>>& sid
     if (other == sides.back().end()) continue;
     plan.warm_up_steps = std::max(plan.warm_up_steps, other->warm_up_steps);
     plan.step_seconds = std::max(plan.step_seconds, other->step_seconds);
+    plan.round_seconds = std::max(plan.round_seconds, other->round_seconds);
+    if (plan.timed == Timed::kSteps) limit_loop(plan, other->loop_steps);
     common.push_back(plan);
     from = other + 1;
   }

@@ -40,6 +40,7 @@ class Bisection {
     if (check_ends()) {
       const Boundary boundary = search_every_stage();
       prober_.stop_prefetching();
+      confirm_in_a_new_process(order_[boundary.first_bad]);
       list_probes();
       if (boundary.last_good) {
         describe(*boundary.last_good, boundary.first_bad);
@@ -125,6 +126,14 @@ class Bisection {
     search_.trust_one_run();
     std::erase_if(order_, [this](size_t each) { return excludes_source_of(prober_.choice(each)); });
     return true;
+  }
+
+  void confirm_in_a_new_process(size_t first_bad) {
+    if (prober_.confirm_as_bad(first_bad, std::max(search_.passes_to_trust(), kSteadyRuns))) return;
+    result_.notes.push_back(
+        fmt::format("Only forked runs were bad on {}, and no new process was. Search again with "
+                    "--fresh before you rely on this boundary.",
+                    prober_.choice(first_bad).label));
   }
 
   void list_probes() {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <climits>
+
 #include "host/locations.hpp"
 #include "host/source_files.hpp"
 #include "run/sample.hpp"
@@ -55,6 +58,36 @@ Cell Prober::cell_on(size_t candidate) {
                           share(prepared(candidate)));
 }
 
+// Only the candidate that is being run keeps a warm interpreter.
+std::shared_ptr<RepeatedCell> Prober::repeats_of(size_t candidate) {
+  if (!context_.forks_repeats) return nullptr;
+  std::shared_ptr<RepeatedCell>& own = entries_[candidate].repeats;
+  for (const Entry& other : entries_) {
+    if (other.repeats && other.repeats != own) other.repeats->release_interpreter();
+  }
+  // A steady failure or a changed value is decided within kSteadyRuns, and so by new processes.
+  if (!own) {
+    own = std::make_shared<RepeatedCell>(context_.runner->executor(), *context_.status,
+                                         fork_findings_, kSteadyRuns + 1, INT_MAX);
+  }
+  return own;
+}
+
+bool Prober::confirm_as_bad(size_t candidate, int tries) {
+  context_.forks_repeats = false;
+  for (Entry& entry : entries_) entry.repeats.reset();
+  const auto is_confirmation = [this](const Sample& each) {
+    return !each.result.provenance.forked && criterion_.answer(each) == Answer::kBad;
+  };
+  const auto is_fork = [](const Sample& each) { return each.result.provenance.forked; };
+  if (std::ranges::none_of(samples(candidate), is_fork)) return true;
+  for (int left = tries; std::ranges::none_of(samples(candidate), is_confirmation); --left) {
+    if (left == 0) return false;
+    sample(candidate, runs_so_far(candidate));
+  }
+  return true;
+}
+
 const Sample& Prober::sample(size_t candidate, int number) {
   Entry& entry = entries_[candidate];
   add_once(in_order_run_, candidate);
@@ -63,7 +96,7 @@ const Sample& Prober::sample(size_t candidate, int number) {
     std::optional<Activity> running;
     if (entry.samples.empty())
       running.emplace(*context_.status, "running on torch " + cell.torch->label);
-    const Result result = context_.runner->run(cell);
+    const Result result = context_.runner->run(cell, repeats_of(candidate));
     throw_if_interrupted();
     entry.samples.push_back(sample_of(result, results_folder()));
     // A resumed search retries any result that has no outcome, such as a failed install.
@@ -73,8 +106,11 @@ const Sample& Prober::sample(size_t candidate, int number) {
 }
 
 const Sample& Prober::sample_showing(size_t candidate, Answer answer) const {
-  for (const Sample& each : samples(candidate)) {
-    if (criterion_.answer(each) == answer) return each;
+  for (const bool may_be_forked : {false, true}) {
+    for (const Sample& each : samples(candidate)) {
+      if (criterion_.answer(each) == answer && (may_be_forked || !each.result.provenance.forked))
+        return each;
+    }
   }
   return samples(candidate).front();
 }

@@ -21,6 +21,7 @@ struct BisectContext {
   Journal* journal = nullptr;
   Status* status = nullptr;
   bool prefetches = true;
+  bool forks_repeats = false;  // A plain target's runs after the first few may be forked.
 };
 
 class Prober : public ProbeRunner {
@@ -46,10 +47,15 @@ class Prober : public ProbeRunner {
   void judge_by(Criterion criterion) { criterion_ = std::move(criterion); }
   [[nodiscard]] const Criterion& criterion() const { return criterion_; }
 
-  // Returns the candidate's first run that has this answer, or else its first run.
+  // Returns the candidate's first run that has this answer, a new process's if it can, or else its
+  // first run.
   [[nodiscard]] const Sample& sample_showing(size_t candidate, Answer answer) const;
 
   [[nodiscard]] const CandidateOrder& in_order_run() const { return in_order_run_; }
+
+  // If only forks of the candidate were bad, this runs up to `tries` new processes until one is.
+  // Returns whether a new process has been bad. Nothing is forked after it.
+  bool confirm_as_bad(size_t candidate, int tries);
 
   // Cancels the background installs, and starts no more in this bisection.
   void stop_prefetching();
@@ -71,15 +77,18 @@ class Prober : public ProbeRunner {
     std::optional<PreparedEnvironment> prepared;
     std::string key;  // This identifies the candidate in the journal.
     std::deque<Sample> samples;
+    std::shared_ptr<RepeatedCell> repeats;
   };
 
   void load_from_journal(size_t candidate);
+  std::shared_ptr<RepeatedCell> repeats_of(size_t candidate);
 
   BisectContext context_;
   Prefetcher prefetcher_;
   std::deque<Entry> entries_;
   CandidateOrder in_order_run_;
   Criterion criterion_;
+  std::shared_ptr<ForkFindings> fork_findings_ = std::make_shared<ForkFindings>();
   std::function<Cost(size_t)> cost_of_;
 };
 

@@ -53,8 +53,7 @@ Dispatcher::Dispatcher(Executor& executor, const RunSettings& settings, Status& 
           std::clamp(usable_bytes() * kMemoryShareForWarm / kBytesPerWarmInterpreter, 1.0,
                      4.0 * settings.cores))) {}
 
-// Repeats are not forked: forks share a hash seed and an address layout, and either may be what
-// makes a cell flaky.
+// The repeats of a case are not forked, because they are how a doubt about its forks is settled.
 bool Dispatcher::may_fork(const Cell& cell) const {
   return cell.can_fork() && !settings_->fresh && settings_->repeat == 1;
 }
@@ -62,7 +61,7 @@ bool Dispatcher::may_fork(const Cell& cell) const {
 Task Dispatcher::task_for(const Job& job, std::function<void()> work) const {
   // The other nodes run one cell at a time.
   const bool alone =
-      job.cell.nodes > 1 || (job.cell.target->traits.runs_alone && !settings_->plain_cells_overlap);
+      job.cell.nodes > 1 || (job.cell.target->traits.runs_alone && !settings_->jobs_were_given);
   return {.cores = alone ? settings_->cores : job.cell.ranks,
           .gpus = job.cell.gpus != nullptr ? ranks_per_node(job.cell.ranks, job.cell.nodes) : 0,
           .bytes = job.bytes,
@@ -77,7 +76,7 @@ void Dispatcher::add(std::vector<Job> jobs) {
     if (job.cell.target->language == Language::kCpp) {
       by_build[{job.cell.target->source, job.cell.variant->compile_flags}].push_back(
           std::move(job));
-    } else if (may_fork(job.cell)) {
+    } else if (may_fork(job.cell) && !job.repeats) {
       const std::string key = warm_interpreter_key(job.cell, settings_->executor.passed_on);
       by_interpreter[key].push_back(std::move(job));
     } else {
@@ -110,13 +109,25 @@ void Dispatcher::build_for(const Group& group) {
   for (const Job& job : group) add_fresh(job, build);
 }
 
+// Returns null if every run of the job is to be a new process.
+std::shared_ptr<RepeatedCell> Dispatcher::repeats_of(const Job& job) {
+  if (job.repeats || settings_->fresh || settings_->repeat == 1) return job.repeats;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<ForkFindings>& findings = findings_[job.cell.target->name];
+  if (!findings) findings = std::make_shared<ForkFindings>();
+  return std::make_shared<RepeatedCell>(*executor_, *status_, findings, 1, settings_->repeat);
+}
+
 void Dispatcher::add_fresh(const Job& job, const std::shared_ptr<const CppBuild>& build) {
   const auto repeated = std::make_shared<RepeatedJob>(job, *settings_);
+  const std::shared_ptr<RepeatedCell> repeats = repeats_of(job);
   for (int number = 1; number <= settings_->repeat; ++number) {
-    scheduler_.add(task_for(job, [this, repeated, build, number] {
+    scheduler_.add(task_for(job, [this, repeated, repeats, build, number] {
       const std::string name = settings_->repeat > 1 ? fmt::format("run{}", number) : "";
-      Result run = run_every_test(*executor_, repeated->cell(),
-                                  {.build = build.get(), .name = name}, *settings_, *status_);
+      const Cell& cell = repeated->cell();
+      const Attempt attempt = {.build = build.get(), .name = name};
+      Result run = repeats ? repeats->run(cell, attempt, *settings_)
+                           : run_every_test(*executor_, cell, attempt, *settings_, *status_);
       if (build) append(run.provenance.inputs.files, build->headers);
       repeated->add(std::move(run));
     }));
@@ -139,14 +150,22 @@ void Dispatcher::warm_up_for(const std::shared_ptr<Group>& group) {
   } catch (const PreloadFailure&) {  // NOLINT(bugprone-empty-catch): each cell reports it
   }
   const auto unfinished = std::make_shared<std::atomic<size_t>>(group->size());
+  // The ranks of a cell that takes every core leave them idle while they wait for each other.
+  const bool leaves_idle_time =
+      !settings_->jobs_were_given && std::ranges::any_of(*group, [this](const Job& job) {
+        return job.cell.ranks > 1 && job.cell.ranks >= settings_->cores;
+      });
+  std::ranges::stable_sort(*group, std::greater<>(), &Job::seconds);
   for (const Job& job : *group) {
-    scheduler_.add(task_for(job, [this, group, runner, unfinished, &job] {
+    Task task = task_for(job, [this, group, runner, unfinished, &job] {
       job.finished(runner->run(job.cell));
       if (--*unfinished > 0) return;
       const std::scoped_lock lock(mutex_);
       ++warm_slots_;
       start_warm_ups();
-    }));
+    });
+    task.fills_idle_time = leaves_idle_time && job.cell.ranks == 1;
+    scheduler_.add(std::move(task));
   }
 }
 

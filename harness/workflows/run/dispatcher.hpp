@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "run/repeated_cell.hpp"
 #include "run/run_settings.hpp"
 #include "util/scheduler.hpp"
 
@@ -16,6 +17,7 @@ struct Job {
   double seconds = 0;  // The scheduler takes this and `bytes` as estimates.
   double bytes = 0;
   std::function<void(Result)> finished;  // This is called once, from any thread.
+  std::shared_ptr<RepeatedCell> repeats;  // If this is set, the job is one more run of it.
 };
 
 class Dispatcher {
@@ -35,6 +37,7 @@ class Dispatcher {
   [[nodiscard]] Task task_for(const Job& job, std::function<void()> work) const;
   void build_for(const Group& group);
   void add_fresh(const Job& job, const std::shared_ptr<const CppBuild>& build);
+  std::shared_ptr<RepeatedCell> repeats_of(const Job& job);
   void start_warm_ups();
   void warm_up_for(const std::shared_ptr<Group>& group);
 
@@ -45,6 +48,7 @@ class Dispatcher {
   std::mutex mutex_;
   // These groups wait for a warm interpreter. The one with the most estimated seconds is first.
   std::multimap<double, std::shared_ptr<Group>, std::greater<>> waiting_;
+  std::map<std::string, std::shared_ptr<ForkFindings>> findings_;  // The key is a target's name.
   int warm_slots_;  // Warm interpreters are limited, because even idle ones hold their memory.
 };
 

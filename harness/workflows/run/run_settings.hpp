@@ -11,7 +11,9 @@ struct RunSettings {
   JudgeOptions judge_options;
   int cores = 1;
   int gpus = 0;
-  bool plain_cells_overlap = false;  // They may run at once, although they share a folder.
+  // The user chose `cores`. No more ranks than that then run at once, and the cells of a plain target
+  // may overlap, although they share a folder.
+  bool jobs_were_given = false;
   bool fresh = false;                // Every rank is a new process, and none is forked.
   bool reuse = false;
   int repeat = 1;

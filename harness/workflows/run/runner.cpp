@@ -53,6 +53,7 @@ struct Runner::Batch {
   InputHasher hasher;
   Dispatcher dispatcher;
   Reporter* reporter;
+  std::shared_ptr<RepeatedCell> repeats;
   std::map<size_t, Result> results;
 };
 
@@ -75,9 +76,10 @@ Runner::Runner(Executor& executor, EnvironmentProvider& environments, Store& sto
   settings_.executor.logs = store.folder() / "logs" / std::to_string(run_id_);
 }
 
-Result Runner::run(const Cell& cell) {
+Result Runner::run(const Cell& cell, std::shared_ptr<RepeatedCell> repeats) {
   Reporter silent;
   Batch batch(*this, silent);
+  batch.repeats = std::move(repeats);
   queue(batch, *environments_, {{0, cell}});
   batch.dispatcher.scheduler().run();
   return std::move(batch.results.at(0));
@@ -163,6 +165,7 @@ void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByInd
       continue;
     }
     jobs.push_back(job_for(cell, earlier));
+    jobs.back().repeats = batch.repeats;
     jobs.back().finished = [this, &batch, index = cell_index, cell](Result result) {
       batch.hasher.add_fingerprint(cell, result);
       record(batch, index, std::move(result));

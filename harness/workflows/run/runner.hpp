@@ -5,6 +5,7 @@
 #include "envs/environment_provider.hpp"
 #include "host/locations.hpp"
 #include "plan/grid.hpp"
+#include "run/repeated_cell.hpp"
 #include "run/run_settings.hpp"
 #include "store/store.hpp"
 #include "types/reporter.hpp"
@@ -20,8 +21,8 @@ class Runner {
   Runner(Executor& executor, EnvironmentProvider& environments, Store& store, Status& status,
          RunSettings settings);
 
-  // Runs one cell whose torch is already prepared.
-  Result run(const Cell& cell);
+  // Runs one cell whose torch is already prepared, as one more of `repeats` if that is set.
+  Result run(const Cell& cell, std::shared_ptr<RepeatedCell> repeats = nullptr);
 
   // Runs a prepared cell once in new processes, and keeps neither its result nor its logs.
   Result try_once(const Cell& cell);

@@ -1,0 +1,18 @@
+// Says where the slower side of a benchmark spends its extra time.
+#pragma once
+
+#include "types/comparison.hpp"
+#include "types/profile.hpp"
+
+namespace torchrepro {
+
+// This stands among the operators for the rest of a step: Python, loading data and waiting.
+constexpr const char* kOutsideOperators = "(outside any operator)";
+
+// Whether the second side takes longer or compiles more, which a profile may explain.
+bool is_slower(const Comparison& comparison);
+
+SlowdownSources sources_of_slowdown(const Comparison& comparison, const Profile& first,
+                                    const Profile& second);
+
+}  // namespace torchrepro
