@@ -2,7 +2,8 @@
 
 add_executable(runner_benchmark EXCLUDE_FROM_ALL runner_benchmark/main.cpp)
 target_link_libraries(runner_benchmark PRIVATE torchrepro_app)
-target_compile_definitions(runner_benchmark PRIVATE TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}")
+target_compile_definitions(runner_benchmark PRIVATE TORCHREPRO_CTEST="${CMAKE_CTEST_COMMAND}"
+                                                    TORCHREPRO_BUILD="${PROJECT_BINARY_DIR}")
 add_dependencies(runner_benchmark torchrepro)
 
 add_library(other_rules STATIC EXCLUDE_FROM_ALL calibration/other_rules.cpp)

@@ -4,6 +4,7 @@
 //   calibration FOLDER COUNT [TRIAL...]
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -28,7 +29,7 @@ struct Trial {
   std::string name;
   bool is_slower = false;
   bool is_busy = false;
-  bool is_fresh = false;  // The sides are new processes, as when two versions are compared.
+  bool has_two_installs = false;  // Otherwise the sides are two variants on one install.
 };
 
 fs::path work_folder() { return fs::path(config::kRoot) / "tools/calibration/work"; }
@@ -49,17 +50,55 @@ void keep_busy(const std::stop_token& stop) {
   }
 }
 
+std::string newest_torch() { return split(config::kDefaultTorch, ',').back(); }
+
+// Holds two copies of an install. They share no file, and so no page of memory, as two versions do.
+class TwoInstalls {
+ public:
+  TwoInstalls() {
+    Command where{.arguments = {beside_the_harness("torchrepro"), "run", "--no-project", "--torch",
+                                newest_torch(), "--json", "-", "--", "python", "-c", "import torch"}};
+    where.variables["TORCHREPRO_RESULTS"] = folder_.path() / "results";
+    const Json cell = Json::parse(output_of(where, "install torch")).at("cells").at(0);
+    for (const fs::path& copy : {first(), second()})
+      output_of({.arguments = {"cp", "-a", cell.at("env").at("path"), copy}}, "copy torch");
+    sync();  // Writing the copies out would disturb the first comparisons.
+  }
+
+  [[nodiscard]] fs::path first() const { return folder_.path() / "a"; }
+  [[nodiscard]] fs::path second() const { return folder_.path() / "b"; }
+
+ private:
+  TempFolder folder_;
+};
+
+Strings sides_for(const Trial& trial, const std::string& kind) {
+  if (!trial.has_two_installs) {
+    return {work_folder(), "--torch", newest_torch(), "--compare",
+            kind + "," + kind + (trial.is_slower ? "_slower" : "")};
+  }
+  static const TwoInstalls installs;
+  Strings words = {"--no-project", "--torch",
+                   installs.first().string() + "," + installs.second().string()};
+  if (trial.is_slower) append(words, {"--env", "SLOWER_IN=" + installs.second().string()});
+  if (kind == "training") {
+    words.push_back(work_folder() / "train.py");
+  } else {
+    append(words, {work_folder(), "--variant", kind});
+  }
+  return words;
+}
+
 // Runs one comparison and saves it, or reads it back if an earlier calibration has saved it.
 Json comparison(const Trial& trial, int number, const fs::path& folder) {
   const fs::path file = folder / fmt::format("{}-{:03}.json", trial.name, number);
   if (fs::exists(file)) return Json::parse(read_file(file));
 
-  const std::string kind = Strings{"python", "compute", "memory"}[number % 3];
-  Command command{.arguments = {beside_the_harness("torchrepro"), "bench", work_folder(), "--torch",
-                                split(config::kDefaultTorch, ',').back(), "--compare",
-                                kind + "," + kind + (trial.is_slower ? "_slower" : ""), "--budget",
-                                "28", "--json", "-"}};
-  if (trial.is_fresh) command.arguments.emplace_back("--fresh");
+  const Strings kinds = {"python", "compute", "memory", "training"};
+  const std::string& kind = kinds[number % (trial.has_two_installs ? 4 : 3)];
+  Command command{
+      .arguments = {beside_the_harness("torchrepro"), "bench", "--budget", "28", "--json", "-"}};
+  append(command.arguments, sides_for(trial, kind));
   const TempFolder results;
   command.variables["TORCHREPRO_RESULTS"] = results.path();
   std::jthread neighbour;
@@ -119,12 +158,14 @@ Strings column_of(const Trial& trial, const std::vector<Json>& comparisons) {
 }
 
 void calibrate(const Strings& arguments) {
-  const std::vector<Trial> trials = {{.name = "idle"},
-                                     {.name = "slower", .is_slower = true},
-                                     {.name = "busy", .is_busy = true},
-                                     {.name = "fresh-idle", .is_fresh = true},
-                                     {.name = "fresh-slower", .is_slower = true, .is_fresh = true},
-                                     {.name = "fresh-busy", .is_busy = true, .is_fresh = true}};
+  const std::vector<Trial> trials = {
+      {.name = "idle"},
+      {.name = "slower", .is_slower = true},
+      {.name = "busy", .is_busy = true},
+      {.name = "versions-idle", .has_two_installs = true},
+      {.name = "versions-busy", .is_busy = true, .has_two_installs = true},
+      {.name = "versions-slower", .is_slower = true, .has_two_installs = true},
+      {.name = "versions-slower-busy", .is_slower = true, .is_busy = true, .has_two_installs = true}};
   const Strings wanted(arguments.begin() + 2, arguments.end());
   const fs::path folder = fs::path(arguments[0]) / stamp();
   Strings known;

@@ -1,6 +1,6 @@
 // Measures the speed of `torchrepro run`. docs/contributing.md has the method and the figures.
 //
-//   runner_benchmark [matrix] [reuse] [scale] [--torch LIST]
+//   runner_benchmark [matrix] [ctest] [reuse] [repeat] [scale] [disk] [--torch LIST]
 
 #include <fmt/format.h>
 
@@ -45,6 +45,53 @@ class Benchmark {
     fmt::print("torchrepro run over the lower bound: {:.2f}\n", own / lower_bound);
   }
 
+  // The build's own tests always run on the versions that it was configured with.
+  void ctest() const {
+    const Command run = run_command({"--no-project", "--require-checks"}, config::kDefaultTorch);
+    seconds_of(run);  // This builds the C++ cases and fills the kernel caches.
+    const double own = seconds_of(run);
+    const double separate = seconds_of(
+        {.arguments = {TORCHREPRO_CTEST, "-L", "cases", "-j", std::to_string(usable_cores())},
+         .folder = TORCHREPRO_BUILD});
+    fmt::print("{} cells\ntorchrepro run: {:.1f} s\nctest -L cases: {:.1f} s ({:.2f} times)\n",
+               cells().size(), own, separate, separate / own);
+  }
+
+  void repeat() const {
+    for (const char* name : {"forward.py", "train.py"}) {
+      const fs::path script = fs::path(config::kRoot) / "tools/runner_benchmark" / name;
+      const Command own = run_command({"--no-project", script, "--repeat", "20"}, newest_torch());
+      Command fresh = own;
+      fresh.arguments.emplace_back("--fresh");
+      seconds_of(own);
+      const double fresh_seconds = seconds_of(fresh);
+      const double own_seconds = seconds_of(own);
+      fmt::print("{} 20 times: {:.1f} s, and {:.1f} s in new processes ({:.1f} times)\n", name,
+                 own_seconds, fresh_seconds, fresh_seconds / own_seconds);
+    }
+  }
+
+  // uv is told to copy, as pip does, so that its own links into its cache hide nothing.
+  void disk() const {
+    const fs::path cache = folder() / "cache";
+    double before = 0;
+    for (const char* torch : {"pip:2.9.1", "pip:2.10.0"}) {
+      Command install{.arguments = {beside_the_harness("torchrepro"), "env", "install",
+                                    "--no-project", torch}};
+      set_all(install.variables, {{"TORCHREPRO_CACHE", cache}, {"UV_LINK_MODE", "copy"}});
+      seconds_of(install);
+      const auto gigabytes = [&cache](Strings words) {
+        for (const fs::path& each : fs::directory_iterator(cache / "envs")) {
+          if (each.filename().string().starts_with("pip-")) words.push_back(each);
+        }
+        return std::stod(last_lines(output_of({.arguments = words}, "measure the disk"), 1)) / 1e9;
+      };
+      const double now = gigabytes({"du", "-scB1"});
+      fmt::print("{} adds {:.1f} GB; as copies, all so far would take {:.1f} GB\n", torch,
+                 now - std::exchange(before, now), gigabytes({"du", "-scB1", "--count-links"}));
+    }
+  }
+
   void reuse() const {
     Command again = run_command({"--reuse"});
     again.arguments.front() = fs::path(config::kRoot) / "torchrepro";
@@ -70,6 +117,7 @@ class Benchmark {
 
  private:
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+  [[nodiscard]] std::string newest_torch() const { return split(torch_, ',').back(); }
 
   [[nodiscard]] Command run_command(const Strings& arguments, const std::string& torch = "") const {
     Command command{.arguments = {beside_the_harness("torchrepro"), "run", "--torch",
@@ -127,7 +175,7 @@ class Benchmark {
     }
     // The shell records its pid and execs the harness, so that only the harness's memory is read.
     Command command =
-        run_command({cases, "--junit", cases / "junit.xml"}, split(torch_, ',').back());
+        run_command({cases, "--junit", cases / "junit.xml"}, newest_torch());
     command.arguments.insert(command.arguments.begin(),
                              {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", cases / "pid"});
     static const Pattern peak_memory(R"(VmHWM:\s*(\d+))");
@@ -159,14 +207,17 @@ void measure(Strings parts) {
     torch = parts.back();
     parts.resize(parts.size() - 2);
   }
-  const Strings known = {"matrix", "reuse", "scale"};
+  const Strings known = {"matrix", "ctest", "reuse", "repeat", "scale", "disk"};
   for (const std::string& part : parts) {
     if (!contains(known, part)) throw Error("there is no part " + part + suggestion(part, known));
   }
   const Benchmark benchmark(torch);
   for (const std::string& part : parts.empty() ? known : parts) {
     if (part == "matrix") benchmark.matrix();
+    if (part == "ctest") benchmark.ctest();
     if (part == "reuse") benchmark.reuse();
+    if (part == "repeat") benchmark.repeat();
+    if (part == "disk") benchmark.disk();
     if (part == "scale") benchmark.scale();
     std::fflush(stdout);
   }

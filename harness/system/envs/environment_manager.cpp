@@ -6,6 +6,7 @@
 
 #include "envs/installed_packages.hpp"
 #include "envs/probe.hpp"
+#include "envs/shared_files.hpp"
 #include "resolve/companions.hpp"
 #include "resolve/cuda_compatibility.hpp"
 #include "util/contains.hpp"
@@ -51,6 +52,26 @@ std::string id_of_path(const fs::path& path) {
   if (path.extension() != ".whl") return "path-" + fingerprint({path}).substr(0, 8);
   const auto written = fs::last_write_time(path).time_since_epoch().count();
   return "wheel-" + fingerprint({path, std::to_string(written)}).substr(0, 8);
+}
+
+// Returns the site-packages of a venv, and nothing for another kind of folder.
+std::vector<fs::path> sites_of_venv(const fs::path& folder) {
+  std::vector<fs::path> sites;
+  if (!fs::exists(folder / "pyvenv.cfg")) return sites;
+  std::error_code removed;
+  for (const fs::path& python : fs::directory_iterator(folder / "lib", removed)) {
+    if (fs::is_directory(python / "site-packages")) sites.push_back(python / "site-packages");
+  }
+  return sites;
+}
+
+// pip copies every file. uv links them, but only from a cache that is on this disk and still there.
+void share_with_other_venvs(const Cache& cache, const fs::path& venv) {
+  std::vector<fs::path> others;
+  for (const CacheEntry& entry : cache.entries()) {
+    if (entry.complete) append(others, sites_of_venv(cache.install_folder(entry.id)));
+  }
+  for (const fs::path& site : sites_of_venv(venv)) share_identical_files(site, others);
 }
 
 }  // namespace
@@ -186,6 +207,7 @@ Environment EnvironmentManager::install_and_probe(const ResolvedTorch& choice,
                     .index = index_of(choice),
                     .downloads = downloads ? downloads->folder : fs::path()},
                    folder);
+      share_with_other_venvs(cache_, folder);
     } else if (conda_) {
       conda_->install_torch(choice.version, choice.python, choice.companions, folder);
     }

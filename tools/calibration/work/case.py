@@ -1,5 +1,10 @@
-"""A step is 20 equal pieces of work. In a `_slower` variant it is 21, which is 5% more."""
+"""A step is 20 equal pieces of work.
 
+In a `_slower` variant, or in the install that SLOWER_IN names, it is 21, which is 5% more.
+"""
+
+import os
+import sys
 from collections.abc import Callable
 
 import torch
@@ -30,7 +35,7 @@ def memory() -> Piece:
 
 KINDS = {each.__name__: each for each in (python, compute, memory)}
 VARIANT = torchrepro.variant(*KINDS, *(f"{kind}_slower" for kind in KINDS))
-PIECES = 21 if VARIANT.endswith("_slower") else 20
+PIECES = 21 if VARIANT.endswith("_slower") or sys.prefix == os.environ.get("SLOWER_IN") else 20
 
 torch.manual_seed(0)
 piece = KINDS[VARIANT.removesuffix("_slower")]()
