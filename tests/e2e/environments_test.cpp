@@ -74,6 +74,25 @@ TEST_F(Environments, PipSuppliesAVersionThatCondaLacksAndTheInterpreterReportsIt
   }
 }
 
+TEST_F(Environments, PipInstallsShareTheLargeFilesThatAreIdentical) {
+  publish("numpy", "1.0");
+  const std::string library(3'000'000, 'x');
+  const auto install = [&](const std::string& version, const std::string& content) {
+    publish_wheel("torch", version, torch_module(version), "", {}, content);
+    const fs::path venv =
+        run_demo({"--torch", "pip:" + version}).cell("fixed")["env"]["path"].get<std::string>();
+    return fs::directory_iterator(venv / "lib")->path() / "site-packages/torch/_C.so";
+  };
+  const fs::path first = install("2.9.1", library + "a");
+  const fs::path changed = install("2.10.0", library + "b");
+  const fs::path same = install("2.11.0", library + "a");
+  EXPECT_TRUE(fs::equivalent(first, same));
+  EXPECT_EQ(read_file(changed).back(), 'b');
+
+  EXPECT_EQ(torchrepro({"env", "remove", "pip:2.9.1"}).status, 0);
+  EXPECT_TRUE(read_file(same) == library + "a");
+}
+
 TEST_F(Environments, AWheelIsInstalledAndOneThatLiesAboutItsVersionIsRefused) {
   publish("numpy", "1.0");
   const fs::path wheel = publish("torch", "2.10.0");

@@ -1,6 +1,12 @@
 // Tests that a forked rank behaves like a new process, and that a new process is used where it
 // would not.
 
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "config.hpp"
 #include "e2e/fake_torch_case.hpp"
 
 namespace torchrepro {
@@ -156,6 +162,38 @@ if VARIANT == "killer" and torch.importer != os.getpid():
   EXPECT_THAT(ran.err, HasSubstr("a warm interpreter was lost"));
   EXPECT_EQ(ran.cell("killer")["forked"], false);
   EXPECT_EQ(ran.cell("next")["forked"], true);
+}
+
+TEST_F(Forks, TheTestsOfOneCtestShareAnInterpreterThatEndsWithIt) {
+  append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
+  write_python_case("ranks = [1, 2]\n[variants.fixed]",
+                    "import torch\nprint(torch.importer, file=open(HOME / 'importers', 'a'))");
+  write_file(home() / "CTestTestfile.cmake",
+             fmt::format("set(torchrepro [[{}]])\nset(torchrepro_test_root [[{}]])\n"
+                         "include([[{}/packaging/cmake/discover.cmake]])\n"
+                         "torchrepro_discover(FROM [[{}]] DIR demo TORCH ./venv RESULTS results "
+                         "GPUS NONE)\n",
+                         TORCHREPRO_PROGRAM, home().string(), config::kRoot, home().string()));
+  const Captured tests = capture(command_of(TORCHREPRO_CTEST, {"--output-on-failure"}));
+  ASSERT_TRUE(tests.status.ok()) << tests.output;
+  const Strings importers = lines_of(read_file(home() / "importers"));
+  ASSERT_EQ(importers.size(), 3U);
+  EXPECT_THAT(importers, testing::Each(importers.front()));
+  EXPECT_TRUE(wait_until([&] { return !fs::exists("/proc/" + importers.front()); }));
+}
+
+TEST_F(Forks, ASharedInterpreterIsNotUsedAfterAChangeOfTorchOrOfAVariable) {
+  append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
+  write_python_case("[variants.fixed]", "import torch\ntorchrepro.record('id', torch.importer)");
+  set_variable("TORCHREPRO_SHARE_WITH", std::to_string(getpid()));
+  const nlohmann::json first = record_of(run(), "fixed");
+  EXPECT_EQ(record_of(run(), "fixed"), first);
+  EXPECT_NE(record_of(run({"--env", "MODE=x"}), "fixed"), first);
+
+  ASSERT_EQ(kill(first.get<int>(), SIGKILL), 0);
+  const nlohmann::json second = record_of(run(), "fixed");
+  append_to_file(torch() / "__init__.py", "# This is an edit.\n");
+  EXPECT_NE(record_of(run(), "fixed"), second);
 }
 
 TEST_F(Forks, EachRepeatHasItsOwnHashSeed) {

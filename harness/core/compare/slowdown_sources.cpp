@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stats/interval.hpp"
+
 namespace torchrepro {
 namespace {
 
@@ -50,6 +52,26 @@ bool is_slower(const Comparison& comparison) {
   return std::ranges::any_of(comparison.readings, [](const Reading& reading) {
     return reading.change == Change::kUp && reading.measure->unit != Unit::kBytes;
   });
+}
+
+Profile typical_profile(const std::vector<Profile>& profiles) {
+  Profile typical = profiles.back();
+  std::map<std::string, Numbers> seconds;
+  std::map<std::string, double> calls;
+  for (const Profile& profile : profiles) {
+    if (typical.problem.empty()) typical.problem = profile.problem;
+    for (const auto& [name, cost] : with_the_rest(profile)) {
+      seconds[name].push_back(cost.seconds);
+      calls[name] += cost.calls / static_cast<double>(profiles.size());
+    }
+  }
+  typical.seconds = 0;
+  for (auto& [name, each] : seconds) {
+    each.resize(profiles.size());
+    typical.seconds += median(each);
+    if (name != kOutsideOperators) typical.operators[name] = {median(each), calls[name]};
+  }
+  return typical;
 }
 
 SlowdownSources sources_of_slowdown(const Comparison& comparison, const Profile& first,

@@ -118,7 +118,9 @@ TEST(Comparison, TheWorstResultDecidesTheExitStatus) {
   };
   const BenchmarkRun open = benchmark_run(Change::kInconclusive, Change::kSame);
   EXPECT_EQ(exit_status({open}), 4);
-  EXPECT_EQ(exit_status({open, benchmark_run(Change::kDown, Change::kInconclusive)}), 0);
+  EXPECT_EQ(exit_status({open, benchmark_run(Change::kSame, Change::kSame)}), 4);
+  EXPECT_EQ(exit_status({benchmark_run(Change::kSame, Change::kInconclusive)}), 4);
+  EXPECT_EQ(exit_status({benchmark_run(Change::kDown, Change::kSame)}), 0);
   EXPECT_EQ(exit_status({benchmark_run(Change::kSame, Change::kUp)}), 1);
   EXPECT_EQ(exit_status({open, stopped(Verdict::kRegressed)}), 1);
   EXPECT_EQ(exit_status({benchmark_run(Change::kUp, Change::kSame), stopped(Verdict::kError)}), 3);

@@ -49,26 +49,38 @@ Profile profile_of(const std::vector<Json>& ranks, int64_t steps) {
   return profile;
 }
 
+struct Slices {
+  int64_t count = 1;
+  int64_t steps = 1;  // Each slice has this many.
+};
+
 // A stall in a few steps shows only over a whole round. Otherwise fewer steps will do, which
 // matters because the profiler is slow to add up its calls.
-int64_t steps_to_profile(const StepPlan& plan, const Comparison& comparison) {
-  constexpr double kSeconds = 0.1;
+Slices slices_to_profile(const StepPlan& plan, const Comparison& comparison) {
+  constexpr double kSeconds = 0.2;
   const int64_t round = plan.turns_per_round() * plan.steps_per_turn();
-  if (comparison.readings.front().change != Change::kUp) return round;
+  if (comparison.readings.front().change != Change::kUp) return {.steps = round};
   const auto enough = static_cast<int64_t>(std::clamp(kSeconds / plan.step_seconds, 4.0, 200.0));
-  return std::min(round, enough);
+  const int64_t steps = std::min(round, enough);
+  const int64_t count = std::min<int64_t>(steps, 7);
+  return {.count = count, .steps = steps / count};
 }
 
-std::optional<Profiles> profile_steps(Sides& sides, const StepPlan& plan, int64_t steps) {
+std::optional<Profiles> profile_steps(Sides& sides, const StepPlan& plan, const Slices& slices) {
   if (!sides.advance_to(plan.benchmark)) return std::nullopt;
-  Profiles profiles;
-  for (BenchmarkServer* server : sides.servers()) {
+  const std::vector<BenchmarkServer*> servers = sides.servers();
+  for (BenchmarkServer* server : servers) {
     if (!warm_up(plan, *server)) return std::nullopt;
-    const auto answers = server->ask_each(fmt::format("profile {}", steps));
-    if (!answers) return std::nullopt;
-    profiles.push_back(profile_of(*answers, steps));
   }
-  return profiles;
+  std::vector<std::vector<Profile>> taken(servers.size());
+  for (int64_t slice = 0; slice < slices.count; ++slice) {
+    for (size_t side = 0; side < servers.size(); ++side) {
+      const auto answers = servers[side]->ask_each(fmt::format("profile {}", slices.steps));
+      if (!answers) return std::nullopt;
+      taken[side].push_back(profile_of(*answers, slices.steps));
+    }
+  }
+  return Profiles{typical_profile(taken.front()), typical_profile(taken.back())};
 }
 
 std::optional<Profiles> profile_processes(Sides& sides, const Comparison& comparison) {
@@ -99,7 +111,7 @@ std::vector<SlowdownSources> profile_slowdowns(Sides& sides, const std::vector<S
       sides.begin_round(variables);
       sides.run_together([&] {
         for (auto& [i, profiles] : slower)
-          profiles = profile_steps(sides, plans[i], steps_to_profile(plans[i], comparisons[i]));
+          profiles = profile_steps(sides, plans[i], slices_to_profile(plans[i], comparisons[i]));
         return "";
       });
     }

@@ -1,0 +1,109 @@
+// Tests `bench` on scripts that mark no benchmark. The scripts replace the clock that times a step
+// with one that only their own steps advance.
+
+#include "e2e/fake_torch.hpp"
+
+namespace torchrepro {
+namespace {
+
+constexpr const char* kTrainingScript = R"py(
+import time, torch
+now = 0.0
+time.perf_counter = lambda: now
+def spend(seconds):
+    global now
+    now += seconds
+is_new = not torch.__version__.startswith("2.10")
+weight = torch.ones(4, requires_grad=True)
+optimizer = torch.optim.SGD([weight], lr=0.01)
+)py";
+
+class RealUnmarkedBench : public Sandbox {
+ protected:
+  Outputs bench(const std::string& loop, const std::string& torch = kTorch, Strings more = {}) {
+    write_file(home() / "train.py", kTrainingScript + loop);
+    more.insert(more.begin(), {"bench", "train.py", "--torch", torch});
+    if (torch == kTorch) more.insert(more.end(), {"--budget", "1"});
+    return call_with_json(more);
+  }
+};
+
+TEST_F(RealUnmarkedBench, FindsASlowerLoopThatNeverEndsAndSaysWhere) {
+  const Outputs outputs = bench(R"py(
+spend(1000 if is_new else 1)
+def forward(x):
+    if is_new:
+        torch._dynamo.graph_break()
+    return x.sum()
+forward = torch.compile(forward, backend="eager")
+while True:
+    if is_new:
+        torch.rand(500_000).sort()
+    spend(1.5 if is_new else 1)
+    forward(weight).backward()
+    optimizer.step()
+)py",
+                                std::string("2.10.0,") + kTorch, {"--tolerance", "30"});
+  ASSERT_EQ(outputs.status, 1) << outputs;
+  const nlohmann::json& found = document["comparisons"][0];
+  EXPECT_EQ(found["timed"], "steps");
+  EXPECT_EQ(found["verdict"], "slower");
+  EXPECT_NEAR(found["ratio"].get<double>(), 1.5, 1e-9);
+  EXPECT_TRUE(found["measures"]["startup_time"]["verdict"].is_null());
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("aten::sort"), HasSubstr("compile_time"),
+                                 HasSubstr("A new graph break at train.py:15"),
+                                 HasSubstr("never ran to its end")));
+}
+
+TEST_F(RealUnmarkedBench, AStepHasEveryOptimiserAndEveryAccumulatedBatch) {
+  const Outputs outputs = bench(R"py(
+critic = torch.optim.Adam([torch.ones(1, requires_grad=True)])
+for batch in range(60):
+    spend(1)
+    weight.sum().backward()
+    if batch % 3 == 2:
+        optimizer.step()
+        spend(0.5)
+        critic.step()
+)py");
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_NEAR(document["measurements"][0]["measures"]["time"]["value"].get<double>(), 3.5, 1e-9);
+}
+
+TEST_F(RealUnmarkedBench, AMarkAfterTheLoopIsWhatIsTimedUnlessStepsAreAskedFor) {
+  const std::string loop = R"py(
+import torchrepro
+for _ in range(20):
+    spend(1)
+    optimizer.step()
+torchrepro.bench("inference", lambda: spend(2))
+)py";
+  ASSERT_EQ(bench(loop).status, 0);
+  EXPECT_EQ(document["measurements"][0]["name"], "inference");
+  ASSERT_EQ(bench(loop, kTorch, {"--time", "steps"}).status, 0);
+  EXPECT_EQ(document["measurements"][0]["name"], "training step");
+}
+
+TEST_F(RealUnmarkedBench, AShortLoopThatFailsAtItsEndIsNotTimed) {
+  const Outputs outputs = bench("for _ in range(20):\n    optimizer.step()\nassert False, 'loss'");
+  EXPECT_EQ(outputs.status, 1) << outputs;
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("not measured"), HasSubstr("AssertionError: loss")));
+}
+
+using UnmarkedBench = FakeTorch;
+
+TEST_F(UnmarkedBench, AScriptWithNoLoopIsTimedWholeAndIsToldSo) {
+  make_venv("venv", "2.9.1");
+  write_file(home() / "infer.py", "import torch");
+  Strings arguments = {"bench", "infer.py", "--torch", "./venv", "--budget", "1"};
+  const Outputs outputs = call_with_json(arguments);
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_EQ(document["measurements"][0]["timed"], "process");
+  EXPECT_THAT(outputs.out, HasSubstr("the whole process was timed"));
+
+  arguments.insert(arguments.end(), {"--time", "marked"});
+  EXPECT_EQ(torchrepro(arguments).status, 2);
+}
+
+}  // namespace
+}  // namespace torchrepro
