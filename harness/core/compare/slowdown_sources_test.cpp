@@ -1,6 +1,7 @@
 #include "compare/slowdown_sources.hpp"
 
 #include "fakes/test_support.hpp"
+#include "util/text.hpp"
 
 namespace torchrepro {
 namespace {
