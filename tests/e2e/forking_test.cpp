@@ -2,9 +2,8 @@
 // would not.
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <csignal>
+#include <set>
 
 #include "config.hpp"
 #include "e2e/fake_torch_case.hpp"
@@ -184,16 +183,18 @@ TEST_F(Forks, TheTestsOfOneCtestShareAnInterpreterThatEndsWithIt) {
 
 TEST_F(Forks, ASharedInterpreterIsNotUsedAfterAChangeOfTorchOrOfAVariable) {
   append_to_file(torch() / "__init__.py", "import os\nimporter = os.getpid()\n");
-  write_python_case("[variants.fixed]", "import torch\ntorchrepro.record('id', torch.importer)");
-  set_variable("TORCHREPRO_SHARE_WITH", std::to_string(getpid()));
-  const nlohmann::json first = record_of(run(), "fixed");
-  EXPECT_EQ(record_of(run(), "fixed"), first);
-  EXPECT_NE(record_of(run({"--env", "MODE=x"}), "fixed"), first);
-
-  ASSERT_EQ(kill(first.get<int>(), SIGKILL), 0);
-  const nlohmann::json second = record_of(run(), "fixed");
-  append_to_file(torch() / "__init__.py", "# This is an edit.\n");
-  EXPECT_NE(record_of(run(), "fixed"), second);
+  write_python_case("[variants.fixed]",
+                    "import torch\nprint(torch.importer, file=open(HOME / 'importers', 'a'))");
+  const Captured runs = capture(wrapped_in({"sh", "-ec", R"sh(export TORCHREPRO_SHARE_WITH=$$
+"$@"; "$@"; "$@" --env MODE=x
+kill -9 "$(head -n 1 importers)"; "$@"
+echo '# This is an edit.' >>"$0"; "$@")sh", torch() / "__init__.py"},
+                                           command({"run", "demo", "--torch", "./venv"})));
+  ASSERT_TRUE(runs.status.ok()) << runs.describe_failure();
+  const Strings importers = lines_of(read_file(home() / "importers"));
+  ASSERT_EQ(importers.size(), 5U);
+  EXPECT_EQ(importers[0], importers[1]);
+  EXPECT_EQ(std::set(importers.begin(), importers.end()).size(), 4U);
 }
 
 TEST_F(Forks, EachRepeatHasItsOwnHashSeed) {

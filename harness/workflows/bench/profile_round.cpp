@@ -25,7 +25,7 @@ void add_events(const Json& found, std::map<std::string, CompilerEvents>& events
   }
 }
 
-Profile profile_of(const std::vector<Json>& ranks, int64_t steps) {
+Profile profile_of(const std::vector<Json>& ranks, int64_t slice, int64_t steps) {
   const auto per_step = [steps](const Json& total) {
     return total.get<double>() / static_cast<double>(steps);
   };
@@ -34,9 +34,9 @@ Profile profile_of(const std::vector<Json>& ranks, int64_t steps) {
   for (const Json& rank : ranks) {
     if (!rank.contains("problem")) continue;  // A C++ rank has no profile.
     if (profile.problem.empty()) profile.problem = redacted(rank.at("problem").get<std::string>());
-    profile.seconds = std::max(profile.seconds, per_step(rank.at("seconds")));
+    profile.seconds = std::max(profile.seconds, per_step(rank.at("slice_seconds").at(slice)));
     has_operators = has_operators || rank.contains("operators");
-    const Json operators = rank.value("operators", Json::object());
+    const Json operators = rank.contains("operators") ? rank.at("operators").at(slice) : Json::object();
     for (const auto& [name, each] : operators.items()) {
       OperatorCost& cost = profile.operators[name];
       if (per_step(each.at("seconds")) >= cost.seconds)
@@ -72,15 +72,21 @@ std::optional<Profiles> profile_steps(Sides& sides, const StepPlan& plan, const 
   for (BenchmarkServer* server : servers) {
     if (!warm_up(plan, *server)) return std::nullopt;
   }
-  std::vector<std::vector<Profile>> taken(servers.size());
-  for (int64_t slice = 0; slice < slices.count; ++slice) {
-    for (size_t side = 0; side < servers.size(); ++side) {
-      const auto answers = servers[side]->ask_each(fmt::format("profile {}", slices.steps));
-      if (!answers) return std::nullopt;
-      taken[side].push_back(profile_of(*answers, slices.steps));
+  for (int64_t slice = 1; slice < slices.count; ++slice) {
+    for (BenchmarkServer* server : servers) {
+      if (!server->ask(fmt::format("profile {} more", slices.steps))) return std::nullopt;
     }
   }
-  return Profiles{typical_profile(taken.front()), typical_profile(taken.back())};
+  Profiles profiles;
+  for (BenchmarkServer* server : servers) {
+    const auto answers = server->ask_each(fmt::format("profile {} last", slices.steps));
+    if (!answers) return std::nullopt;
+    std::vector<Profile> each(slices.count);
+    for (int64_t slice = 0; slice < slices.count; ++slice)
+      each[slice] = profile_of(*answers, slice, slices.steps);
+    profiles.push_back(typical_profile(each));
+  }
+  return profiles;
 }
 
 std::optional<Profiles> profile_processes(Sides& sides, const Comparison& comparison) {
@@ -91,7 +97,7 @@ std::optional<Profiles> profile_processes(Sides& sides, const Comparison& compar
   }
   const auto reports = run_whole_processes(sides, {{"TORCHREPRO_PROFILE", "1"}});
   if (!reports) return std::nullopt;
-  return Profiles{profile_of(reports->front(), 1), profile_of(reports->back(), 1)};
+  return Profiles{profile_of(reports->front(), 0, 1), profile_of(reports->back(), 0, 1)};
 }
 
 }  // namespace
