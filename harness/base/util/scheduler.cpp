@@ -61,11 +61,24 @@ std::optional<Task> Scheduler::take_filler() {
   return taken;
 }
 
+// The shortest task is taken, because ranks wait for each other mostly while they start and end.
+std::optional<Task> Scheduler::take_wide_filler() {
+  const auto wide = waiting_.find({cores_, 0});
+  if (cores_ == 1 || is_idle_time_filled_ || wide == waiting_.end() || wide->second.empty())
+    return std::nullopt;
+  const auto shortest = std::prev(wide->second.end());
+  if (!shortest->second.may_share_cores || !has_memory_for(shortest->second)) return std::nullopt;
+  Task task = std::move(wide->second.extract(shortest).mapped());
+  task.cores = 0;
+  task.fills_idle_time = true;
+  return task;
+}
+
 std::optional<Task> Scheduler::take_next() {
   if (first_thrown_) return std::nullopt;
   if (std::optional<Task> filler = take_filler()) return filler;
   Queue* queue = next_queue();
-  if (queue == nullptr) return std::nullopt;
+  if (queue == nullptr) return take_wide_filler();
   return std::move(queue->extract(queue->begin()).mapped());
 }
 

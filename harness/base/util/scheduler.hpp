@@ -21,6 +21,8 @@ struct Task {
   // Whether the task may run beside tasks that hold every core, and use the time that they leave
   // idle.
   bool fills_idle_time = false;
+  // A task that takes every core may then fill idle time too, once no other such task is left.
+  bool may_share_cores = false;
   std::function<void()> work;
 };
 
@@ -48,6 +50,7 @@ class Scheduler {
   [[nodiscard]] bool has_memory_for(const Task& task) const;
   Queue* next_queue();
   std::optional<Task> take_filler();
+  std::optional<Task> take_wide_filler();
   std::optional<Task> take_next();
   void start(Task task);
 

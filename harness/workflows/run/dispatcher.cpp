@@ -165,6 +165,7 @@ void Dispatcher::warm_up_for(const std::shared_ptr<Group>& group) {
       start_warm_ups();
     });
     task.fills_idle_time = leaves_idle_time && job.cell.ranks == 1;
+    task.may_share_cores = leaves_idle_time;
     scheduler_.add(std::move(task));
   }
 }
