@@ -106,6 +106,24 @@ int64_t Store::add(int64_t run, const Result& result) {
        result_to_json(result)});
 }
 
+void Store::add_all(int64_t run, std::vector<Result>& results) {
+  if (results.empty()) return;
+  std::vector<int64_t> ids;
+  ids.reserve(results.size());
+  database_.query("BEGIN IMMEDIATE");
+  try {
+    for (const Result& result : results) ids.push_back(add(run, result));
+    database_.query("COMMIT");
+  } catch (const Error&) {
+    try {
+      database_.query("ROLLBACK");
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full disk has rolled it back
+    }
+    throw;
+  }
+  for (size_t i = 0; i < ids.size(); ++i) results[i].id = ids[i];
+}
+
 int64_t Store::revise(int64_t run, const Result& result) {
   const std::string id = std::to_string(result.id);
   const bool was_replaced =

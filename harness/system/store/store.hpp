@@ -41,6 +41,9 @@ class Store {
   // Writes the result to disk, and returns the cell's id.
   int64_t add(int64_t run, const Result& result);
 
+  // Stores all of the results or none, with one wait for the disk, and sets their ids.
+  void add_all(int64_t run, std::vector<Result>& results);
+
   // Replaces one of the run's results, and returns its id. An earlier run's result that this run
   // reused stays as it is, and the run gets a new cell in its place.
   int64_t revise(int64_t run, const Result& result);

@@ -150,10 +150,15 @@ void Runner::prepare_and_queue(Batch& batch, EnvironmentProvider& provider,
 
 void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByIndex& cells) {
   std::vector<Job> jobs;
+  CellsByIndex skipped;
   for (const auto& [cell_index, planned] : cells) {
     const Cell cell = with_dependencies(planned, provider);
     if (!cell.runs()) {
-      record(batch, cell_index, judge(cell, {}));
+      if (cell.error.empty()) {
+        skipped[cell_index] = cell;
+      } else {
+        record(batch, cell_index, judge(cell, {}));
+      }
       continue;
     }
     batch.hasher.hash_sources_of(cell);
@@ -171,6 +176,7 @@ void Runner::queue(Batch& batch, EnvironmentProvider& provider, const CellsByInd
       record(batch, index, std::move(result));
     };
   }
+  record_skipped(batch, skipped);
   batch.dispatcher.add(std::move(jobs));
 }
 
@@ -205,6 +211,19 @@ void Runner::record(Batch& batch, size_t cell_index, Result result) {
   Result& kept = batch.results[cell_index];
   kept = result.provenance.cached ? std::move(result) : save(std::move(result));
   if (!was_interrupted(kept)) batch.reporter->cell_finished(cell_index, kept);
+}
+
+void Runner::record_skipped(Batch& batch, const CellsByIndex& cells) {
+  std::vector<Result> results;
+  for (const auto& [cell_index, cell] : cells) results.push_back(judge(cell, {}));
+  const std::scoped_lock lock(mutex_);
+  try {
+    store_->add_all(run_id_, results);
+  } catch (const Error& problem) {
+    if (std::exchange(all_stored_, false)) status_->note(problem.what());
+  }
+  for (size_t i = 0; const auto& [cell_index, cell] : cells)
+    batch.reporter->cell_finished(cell_index, batch.results[cell_index] = std::move(results[i++]));
 }
 
 void Runner::record_reuse(const std::vector<Result>& results) {

@@ -59,6 +59,7 @@ class Runner {
   Cell with_dependencies(const Cell& cell, EnvironmentProvider& provider);
   std::optional<Result> newest_of(const Cell& cell);
   void record(Batch& batch, size_t cell_index, Result result);
+  void record_skipped(Batch& batch, const CellsByIndex& cells);
   void record_reuse(const std::vector<Result>& results);
 
   Executor* executor_;
