@@ -88,9 +88,8 @@ with open(torch.__version__, "a") as runs:
     runs.write("f" if torch.importer != os.getpid() else "n")
     assert torch.__version__ == "2.9.1" or runs.tell() % 7
 )py");
-  const Outputs found =
-      call_with_json({"bisect", "flaky.py", "--torch", "./venv,./later", "--good", "./venv",
-                      "--bad", "./later", "--repeat", "30"});
+  const Outputs found = call_with_json({"bisect", "flaky.py", "--torch", "./venv,./later", "--good",
+                                        "./venv", "--bad", "./later", "--repeat", "30"});
   ASSERT_EQ(found.status, 0) << found;
   EXPECT_EQ(document["first_bad"], "2.10.0");
   EXPECT_THAT(read_file(home() / "2.9.1"), AllOf(testing::StartsWith("nnnn"), HasSubstr("fff")));

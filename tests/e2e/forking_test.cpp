@@ -188,7 +188,8 @@ TEST_F(Forks, ASharedInterpreterIsNotUsedAfterAChangeOfTorchOrOfAVariable) {
   const Captured runs = capture(wrapped_in({"sh", "-ec", R"sh(export TORCHREPRO_SHARE_WITH=$$
 "$@"; "$@"; "$@" --env MODE=x
 kill -9 "$(head -n 1 importers)"; "$@"
-echo '# This is an edit.' >>"$0"; "$@")sh", torch() / "__init__.py"},
+echo '# This is an edit.' >>"$0"; "$@")sh",
+                                            torch() / "__init__.py"},
                                            command({"run", "demo", "--torch", "./venv"})));
   ASSERT_TRUE(runs.status.ok()) << runs.describe_failure();
   const Strings importers = lines_of(read_file(home() / "importers"));

@@ -57,7 +57,8 @@ class TwoInstalls {
  public:
   TwoInstalls() {
     Command where{.arguments = {beside_the_harness("torchrepro"), "run", "--no-project", "--torch",
-                                newest_torch(), "--json", "-", "--", "python", "-c", "import torch"}};
+                                newest_torch(), "--json", "-", "--", "python", "-c",
+                                "import torch"}};
     where.variables["TORCHREPRO_RESULTS"] = folder_.path() / "results";
     const Json cell = Json::parse(output_of(where, "install torch")).at("cells").at(0);
     for (const fs::path& copy : {first(), second()})
@@ -165,7 +166,10 @@ void calibrate(const Strings& arguments) {
       {.name = "versions-idle", .has_two_installs = true},
       {.name = "versions-busy", .is_busy = true, .has_two_installs = true},
       {.name = "versions-slower", .is_slower = true, .has_two_installs = true},
-      {.name = "versions-slower-busy", .is_slower = true, .is_busy = true, .has_two_installs = true}};
+      {.name = "versions-slower-busy",
+       .is_slower = true,
+       .is_busy = true,
+       .has_two_installs = true}};
   const Strings wanted(arguments.begin() + 2, arguments.end());
   const fs::path folder = fs::path(arguments[0]) / stamp();
   Strings known;

@@ -76,8 +76,8 @@ class Benchmark {
     const fs::path cache = folder() / "cache";
     double before = 0;
     for (const char* torch : {"pip:2.9.1", "pip:2.10.0"}) {
-      Command install{.arguments = {beside_the_harness("torchrepro"), "env", "install",
-                                    "--no-project", torch}};
+      Command install{
+          .arguments = {beside_the_harness("torchrepro"), "env", "install", "--no-project", torch}};
       set_all(install.variables, {{"TORCHREPRO_CACHE", cache}, {"UV_LINK_MODE", "copy"}});
       seconds_of(install);
       const auto gigabytes = [&cache](Strings words) {
@@ -174,8 +174,7 @@ class Benchmark {
       write_file(cases / fmt::format("case{}/case.py", i), "import torch\n");
     }
     // The shell records its pid and execs the harness, so that only the harness's memory is read.
-    Command command =
-        run_command({cases, "--junit", cases / "junit.xml"}, newest_torch());
+    Command command = run_command({cases, "--junit", cases / "junit.xml"}, newest_torch());
     command.arguments.insert(command.arguments.begin(),
                              {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", cases / "pid"});
     static const Pattern peak_memory(R"(VmHWM:\s*(\d+))");

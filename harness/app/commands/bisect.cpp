@@ -24,8 +24,8 @@ namespace {
 std::string measure_of(const BisectOptions& options) {
   Strings known = {"auto", "any", "none"};
   for (const Measure& each : measures()) {
- if (each.is_judged) known.emplace_back(each.name);
-}
+    if (each.is_judged) known.emplace_back(each.name);
+  }
   if (!contains(known, options.measure)) {
     throw UsageError(fmt::format(R"(--measure: there is no measure "{}"{})", options.measure,
                                  suggestion(options.measure, known)));
@@ -202,7 +202,7 @@ int run_bisect(const Project& project, BisectOptions options) {
                               .journal = &journal,
                               .status = &progress,
                               .prefetches = !options.no_prefetch,
-.forks_repeats = !options.fresh};
+                              .forks_repeats = !options.fresh};
   BisectResult result;
   try {
     result = bisect_target(context, settings);

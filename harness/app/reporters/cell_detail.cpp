@@ -119,8 +119,11 @@ std::string render_detail(const Result& result) {
     facts.push_back({"tests", count_outcomes(result.reported.tests)});
   if (result.counts.runs > 1)
     facts.push_back(
-        {"repeats", fmt::format("{} of {} failed{}", result.counts.failed_runs, result.counts.runs,
-  result.counts.forked_runs > 0 ? fmt::format("; {} of the runs were forked", result.counts.forked_runs) : "")});
+        {"repeats",
+         fmt::format("{} of {} failed{}", result.counts.failed_runs, result.counts.runs,
+                     result.counts.forked_runs > 0
+                         ? fmt::format("; {} of the runs were forked", result.counts.forked_runs)
+                         : "")});
   if (result.provenance.forked)
     facts.push_back({"started", result.provenance.confirmed
                                     ? "forked, and confirmed in a new process"

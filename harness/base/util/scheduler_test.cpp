@@ -58,7 +58,8 @@ TEST(Scheduler, TwoTasksThatTakeEveryCoreMayShareThem) {
   Scheduler scheduler(2);
   std::latch together(2);  // The latch would never open if the tasks ran in turn.
   for (int i = 0; i < 2; ++i)
-    scheduler.add({.cores = 2, .may_share_cores = true, .work = [&] { together.arrive_and_wait(); }});
+    scheduler.add(
+        {.cores = 2, .may_share_cores = true, .work = [&] { together.arrive_and_wait(); }});
   scheduler.run();
 }
 

@@ -158,7 +158,7 @@ Result decode(const Json& json) {
                 .peak_bytes = json.value("peak_bytes", 0.0)},
       .counts = {.runs = json.value("runs", json.at("outcome").is_null() ? 0 : 1),
                  .failed_runs = json.value("failed_runs", json.at("failure").is_null() ? 0 : 1),
- .forked_runs = json.value("forked_runs", 0)},
+                 .forked_runs = json.value("forked_runs", 0)},
       .provenance = {.job = text_at(json, "job"),
                      .hosts = json.value("hosts", Strings()),
                      .forked = json.value("forked", false),

@@ -13,9 +13,9 @@ constexpr int kExitInconclusive = 4;
 struct BenchmarkRun {
   std::vector<Result> sides;  // This has the result of each side's last run.
   std::vector<Samples> samples;
-  std::vector<Comparison> comparisons;  // Each benchmark has one, but only if every run passed.
-  std::optional<size_t> failed_side;    // This is the side whose run did not pass.
-  int64_t failed_cell_id = 0;           // This is that run's number in the store.
+  std::vector<Comparison> comparisons;     // Each benchmark has one, but only if every run passed.
+  std::optional<size_t> failed_side;       // This is the side whose run did not pass.
+  int64_t failed_cell_id = 0;              // This is that run's number in the store.
   std::vector<SlowdownSources> slowdowns;  // Only a benchmark that is slower has one.
   Strings notes;
   double seconds = 0;

@@ -16,7 +16,7 @@ struct Measure {
   bool (*applies)(const Round&);
   double tolerance = 0;           // This is the minimum relative tolerance.
   double absolute_tolerance = 0;  // A difference below this is tolerated too.
-  double offset = 0;  // This is added to each side of a ratio, since either may be zero.
+  double offset = 0;      // This is added to each side of a ratio, since either may be zero.
   bool is_judged = true;  // Otherwise its values are only shown.
 
   // Returns log(1 + the tolerated fraction) for a rise from `value`, which must include `offset`.

@@ -45,10 +45,9 @@ std::optional<SharedAddress> find_shared_interpreter(const Cell& cell, Variables
   const bool may_preload_users_code = variables["PYTHONPATH"] != fixtures_folder() / "python";
   if (owner.empty() || may_preload_users_code || cell.environment().stamp.empty())
     return std::nullopt;
-  SharedAddress shared{
-      .owner = Descriptor(
-          static_cast<int>(syscall(kPidfdOpen, std::strtol(owner.c_str(), nullptr, 10), 0))),
-      .socket = Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0))};
+  SharedAddress shared{.owner = Descriptor(static_cast<int>(
+                           syscall(kPidfdOpen, std::strtol(owner.c_str(), nullptr, 10), 0))),
+                       .socket = Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0))};
   if (shared.owner.get() < 0) return std::nullopt;
 
   // An abstract address leaves no file behind, and only one process can bind it.
@@ -58,9 +57,9 @@ std::optional<SharedAddress> find_shared_interpreter(const Cell& cell, Variables
   const auto* const where = reinterpret_cast<const sockaddr*>(&address);
   const int own = shared.socket.get();
   shared.is_first = bind(own, where, sizeof address) == 0;
-  const bool is_usable = shared.is_first
-                             ? listen(own, SOMAXCONN) == 0
-                             : connect(own, where, sizeof address) == 0 && is_own_users(shared.socket);
+  const bool is_usable =
+      shared.is_first ? listen(own, SOMAXCONN) == 0
+                      : connect(own, where, sizeof address) == 0 && is_own_users(shared.socket);
   if (!is_usable) return std::nullopt;
   return shared;
 }

@@ -49,7 +49,7 @@ class Walk {
       return;
     }
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(
- fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), closedir);
+        fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), closedir);
     const size_t length = path_.size();
     while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
       if (is_skipped(entry->d_name)) continue;

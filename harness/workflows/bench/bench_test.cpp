@@ -110,8 +110,10 @@ TEST(Comparison, AStallInOneStepOfEightShowsInTheMean) {
 
 TEST(Comparison, TheWorstResultDecidesTheExitStatus) {
   const auto benchmark_run = [](Change time, Change memory) {
-    return BenchmarkRun{.sides = std::vector<Result>(2),
-                        .comparisons = {{.readings = {{.estimate = Estimate(), .change = time}, {.estimate = Estimate(), .change = memory}}}}};
+    return BenchmarkRun{
+        .sides = std::vector<Result>(2),
+        .comparisons = {{.readings = {{.estimate = Estimate(), .change = time},
+                                      {.estimate = Estimate(), .change = memory}}}}};
   };
   const auto stopped = [](Verdict verdict) {
     return BenchmarkRun{.sides = {{.judgement = {.verdict = verdict}}}, .failed_side = 0};

@@ -36,7 +36,8 @@ Profile profile_of(const std::vector<Json>& ranks, int64_t slice, int64_t steps)
     if (profile.problem.empty()) profile.problem = redacted(rank.at("problem").get<std::string>());
     profile.seconds = std::max(profile.seconds, per_step(rank.at("slice_seconds").at(slice)));
     has_operators = has_operators || rank.contains("operators");
-    const Json operators = rank.contains("operators") ? rank.at("operators").at(slice) : Json::object();
+    const Json operators =
+        rank.contains("operators") ? rank.at("operators").at(slice) : Json::object();
     for (const auto& [name, each] : operators.items()) {
       OperatorCost& cost = profile.operators[name];
       if (per_step(each.at("seconds")) >= cost.seconds)

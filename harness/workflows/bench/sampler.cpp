@@ -153,14 +153,18 @@ class Sampler {
     for (size_t side = 0; side < found.size(); ++side) {
       for (const StepPlan& plan : found[side]) {
         if (contains(common, plan.benchmark)) continue;
-        add_once(notes, fmt::format(R"("{}" is left out: both sides must run it, in the same order.)",
-                                    plan.benchmark));
+        add_once(notes,
+                 fmt::format(R"("{}" is left out: both sides must run it, in the same order.)",
+                             plan.benchmark));
       }
       if (sides_[side].was_stopped())
-        add_once(notes, std::string("The program never ran to its end, so its later checks were not made."));
+        add_once(
+            notes,
+            std::string("The program never ran to its end, so its later checks were not made."));
     }
     if (plans_.empty() && timed_ == Timed::kSteps)
-      notes.push_back(fmt::format("--time steps needs {} updates of an optimiser.", kFewestTurns + 1));
+      notes.push_back(
+          fmt::format("--time steps needs {} updates of an optimiser.", kFewestTurns + 1));
   }
 
   void note_what_was_timed() {
@@ -184,9 +188,9 @@ class Sampler {
   std::string take_turns_at_each() {
     for (size_t i = 0; i < plans_.size(); ++i) {
       StepPlan& plan = plans_[i];
-      const std::optional<Rounds> rounds =
-          sides_.advance_to(plan.benchmark) ? take_turns(plan, sides_.servers(), sides_.random())
-                                            : std::nullopt;
+      const std::optional<Rounds> rounds = sides_.advance_to(plan.benchmark)
+                                               ? take_turns(plan, sides_.servers(), sides_.random())
+                                               : std::nullopt;
       if (plan.timed == Timed::kSteps) return add_round_of_loop(plan, rounds);
       if (!rounds) return unfinished_benchmark_error(plan.benchmark);
       add_round(i, *rounds);
@@ -194,7 +198,8 @@ class Sampler {
     return "";
   }
 
-  // A loop may end sooner than it did before, as with early stopping. Later rounds are then shorter.
+  // A loop may end sooner than it did before, as with early stopping. Later rounds are then
+  // shorter.
   std::string add_round_of_loop(StepPlan& plan, const std::optional<Rounds>& rounds) {
     if (!rounds && plan.loop_steps <= kFewestTurns) {
       return "the training loop took fewer steps than in its first run; if it resumes from what an "

@@ -8,7 +8,8 @@ namespace torchrepro {
 
 std::optional<StepPlan> plan_training_loop(const std::string& benchmark, BenchmarkServer& server,
                                            std::optional<double> round_seconds) {
-  constexpr double kLeastSeconds = 3;  // A program that ends within this time gets to make its checks.
+  constexpr double kLeastSeconds =
+      3;  // A program that ends within this time gets to make its checks.
   constexpr int kMostSteps = 100'000;
   constexpr int kMostCompilingSteps = 64;
   std::optional<BenchmarkServer::Answer> answer = server.ask(timing_request(0));

@@ -11,7 +11,8 @@ constexpr const char* kWholeProcess = "whole process";
 
 // Runs each side alone, in a random order, with these variables. Returns what each side's Pythons
 // reported, or nothing if a side did not pass.
-std::optional<std::vector<std::vector<Json>>> run_whole_processes(Sides& sides, Variables variables);
+std::optional<std::vector<std::vector<Json>>> run_whole_processes(Sides& sides,
+                                                                  Variables variables);
 
 // Measures one round, and returns a Round for each side, or nothing if a side did not pass.
 std::optional<Rounds> time_whole_processes(Sides& sides);

@@ -16,7 +16,7 @@ struct Job {
   Cell cell;           // It must be a cell that runs, and not a skipped one.
   double seconds = 0;  // The scheduler takes this and `bytes` as estimates.
   double bytes = 0;
-  std::function<void(Result)> finished;  // This is called once, from any thread.
+  std::function<void(Result)> finished;   // This is called once, from any thread.
   std::shared_ptr<RepeatedCell> repeats;  // If this is set, the job is one more run of it.
 };
 

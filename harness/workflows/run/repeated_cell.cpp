@@ -124,7 +124,8 @@ std::optional<Result> RepeatedCell::run_first_fork(const Cell& cell, Attempt att
   if (!first) return std::nullopt;
   const std::string finding = valid_utf8(read_tail(examination, 4096));
   if (finding != "\n")
-    stop_forking(cell, finding.empty() ? "a fork ended before its code was examined" : trim(finding));
+    stop_forking(cell,
+                 finding.empty() ? "a fork ended before its code was examined" : trim(finding));
   if (is_as_in_a_new_process(*first)) return first;
 
   // Either forking changes the result, or the target is flaky. Only then can another fork agree.

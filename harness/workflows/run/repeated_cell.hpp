@@ -1,5 +1,6 @@
-// Runs one cell of a plain target many times. Some runs are new processes, and the others are forked
-// for as long as forks are seen to end as new processes do. docs/guide/running.md has the rules.
+// Runs one cell of a plain target many times. Some runs are new processes, and the others are
+// forked for as long as forks are seen to end as new processes do. docs/guide/running.md has the
+// rules.
 #pragma once
 
 #include <atomic>
