@@ -75,7 +75,12 @@ class TwoInstalls {
 
 Strings sides_for(const Trial& trial, const std::string& kind) {
   if (!trial.has_two_installs) {
-    return {work_folder(), "--torch", newest_torch(), "--compare",
+    return {work_folder(),
+            "--budget",
+            "28",
+            "--torch",
+            newest_torch(),
+            "--compare",
             kind + "," + kind + (trial.is_slower ? "_slower" : "")};
   }
   static const TwoInstalls installs;
@@ -95,10 +100,10 @@ Json comparison(const Trial& trial, int number, const fs::path& folder) {
   const fs::path file = folder / fmt::format("{}-{:03}.json", trial.name, number);
   if (fs::exists(file)) return Json::parse(read_file(file));
 
-  const Strings kinds = {"python", "compute", "memory", "training"};
-  const std::string& kind = kinds[number % (trial.has_two_installs ? 4 : 3)];
-  Command command{
-      .arguments = {beside_the_harness("torchrepro"), "bench", "--budget", "28", "--json", "-"}};
+  const bool is_training = trial.has_two_installs && number % 5 == 4;
+  const std::string kind =
+      is_training ? "training" : Strings{"python", "compute", "memory"}[number % 3];
+  Command command{.arguments = {beside_the_harness("torchrepro"), "bench", "--json", "-"}};
   append(command.arguments, sides_for(trial, kind));
   const TempFolder results;
   command.variables["TORCHREPRO_RESULTS"] = results.path();
@@ -123,13 +128,15 @@ Numbers times_of(const Json& side) {
   return times;
 }
 
-// A slowdown counts only if it is found in the step time within 30 seconds. On equal work, a change
-// in any measure counts as a false alarm.
+// A slowdown counts only if it is found in the step time, and between variants within 30 seconds.
+// On equal work, a change in any measure counts as a false alarm.
 bool bench_reports_change(const Trial& trial, const Json& json) {
-  if (trial.is_slower) return json.at("verdict") == "slower" && json.at("wall_seconds") <= 30;
+  const bool is_in_time = trial.has_two_installs || json.at("wall_seconds") <= 30;
+  if (trial.is_slower) return json.at("verdict") == "slower" && is_in_time;
   const Json& all = json.at("measures");
   return std::any_of(all.begin(), all.end(), [](const Json& measure) {
-    return measure.at("verdict") != "same" && measure.at("verdict") != "inconclusive";
+    const Json& verdict = measure.at("verdict");
+    return !verdict.is_null() && verdict != "same" && verdict != "inconclusive";
   });
 }
 

@@ -11,6 +11,7 @@ from torch import nn
 
 BATCHES = 21 if sys.prefix == os.environ.get("SLOWER_IN") else 20
 
+torch.set_num_threads(1)  # A case has one thread too.
 torch.manual_seed(0)
 model = nn.Sequential(nn.Linear(64, 128), nn.GELU(), nn.LayerNorm(128), nn.Linear(128, 10))
 optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
