@@ -39,6 +39,7 @@ TEST_F(ForkedRepeats, TheFirstRunAndEveryTwentiethAreNewProcesses) {
   EXPECT_EQ(runs(), "n" + std::string(19, 'f') + "nffff");
   EXPECT_EQ(run.cells[0]["runs"], 25);
   EXPECT_EQ(run.cells[0]["forked_runs"], 23);
+  EXPECT_THAT(run.err, HasSubstr("20 runs try only 2 hash seeds"));
 
   EXPECT_EQ(repeat("", {"--repeat", "6", "--fresh"}).status, 0);
   EXPECT_EQ(runs(), "nnnnnn");
@@ -47,7 +48,7 @@ TEST_F(ForkedRepeats, TheFirstRunAndEveryTwentiethAreNewProcesses) {
 TEST_F(ForkedRepeats, WhatHappensOnlyInForksDecidesNothing) {
   Outputs run = repeat("assert not is_fork");
   EXPECT_EQ(run.cells[0]["verdict"], "passed") << run;
-  EXPECT_THAT(run.err, HasSubstr("its forks end otherwise than a new process does"));
+  EXPECT_THAT(run.err, HasSubstr("two forks ended otherwise than the new process"));
 
   run = repeat("assert is_fork");
   EXPECT_EQ(run.cells[0]["verdict"], "regressed") << run;
@@ -66,6 +67,13 @@ TEST_F(ForkedRepeats, CodeThatWalksASetGetsANewHashSeedEachTime) {
   const Outputs run = repeat("import names\nnames.first()");
   EXPECT_EQ(runs(), "nfnnnnnnnn");
   EXPECT_THAT(run.err, HasSubstr("names.py:2 uses a set or a hash"));
+
+  for (const char* source :
+       {"a = {'x': 1, 'y': 2}.keys()\nlist(a & a)", "sorted([[], []], key=id)",
+        "import ast\nloaded = {'names': ast.literal_eval('{\"a\", \"b\"}')}"}) {
+    EXPECT_EQ(repeat(source).status, 0);
+    EXPECT_EQ(runs(), "nfnnnnnnnn") << source;
+  }
 
   EXPECT_EQ(repeat("import names\nassert 'a' in {'a', 'b'}").status, 0);
   EXPECT_EQ(runs(), "nfffffffff");

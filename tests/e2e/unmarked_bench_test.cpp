@@ -57,6 +57,10 @@ while True:
 
 TEST_F(RealUnmarkedBench, AStepHasEveryOptimiserAndEveryAccumulatedBatch) {
   const Outputs outputs = bench(R"py(
+class Clipped(torch.optim.SGD):
+    def step(self):
+        super().step()
+optimizer = Clipped([weight])
 critic = torch.optim.Adam([torch.ones(1, requires_grad=True)])
 for batch in range(60):
     spend(1)
@@ -88,6 +92,40 @@ TEST_F(RealUnmarkedBench, AShortLoopThatFailsAtItsEndIsNotTimed) {
   const Outputs outputs = bench("for _ in range(20):\n    optimizer.step()\nassert False, 'loss'");
   EXPECT_EQ(outputs.status, 1) << outputs;
   EXPECT_THAT(outputs.out, AllOf(HasSubstr("not measured"), HasSubstr("AssertionError: loss")));
+}
+
+TEST_F(RealUnmarkedBench, ARoundReachesTheEvaluationThatTheFirstRunMet) {
+  const Outputs outputs = bench(R"py(
+for step in range(1, 10_000):
+    spend(0.01 + (step % 100 == 0))
+    optimizer.step()
+)py");
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  const nlohmann::json& measures = document["measurements"][0]["measures"];
+  EXPECT_NEAR(measures["time"]["value"].get<double>(), 0.01, 1e-9);
+  EXPECT_GT(measures["mean_time"]["value"].get<double>(), 0.015);
+}
+
+TEST_F(RealUnmarkedBench, ALoopThatWaitsForItsWorkersTakesLongTurns) {
+  const Outputs outputs = bench(R"py(
+for batch in torch.utils.data.DataLoader(range(1000), num_workers=2):
+    spend(0.1)
+    optimizer.step()
+)py");
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_EQ(document["measurements"][0]["steps"], 16);
+}
+
+TEST_F(RealUnmarkedBench, AScriptThatResumesAtItsEndIsNotComparedAsAnEmptyProcess) {
+  const Outputs outputs = bench(R"py(
+import os
+for _ in range(0 if os.path.exists("done") else 10):
+    optimizer.step()
+open("done", "w").close()
+)py",
+                                std::string("2.10.0,") + kTorch);
+  EXPECT_EQ(outputs.status, 3);
+  EXPECT_THAT(outputs.out, HasSubstr("if it resumes from what an earlier run saved"));
 }
 
 using UnmarkedBench = FakeTorch;

@@ -21,6 +21,9 @@ namespace {
 
 constexpr double kDefaultBudgetSeconds = 60;
 constexpr size_t kDefaultMinRounds = 10;
+constexpr const char* kIfItResumes =
+    "; if it resumes from what an earlier run saved, turn that off, and otherwise try --time "
+    "process";
 
 // The warm interpreter is restarted in case its address layout or hash seed favours one side.
 bool should_restart_interpreter(size_t rounds_so_far) {
@@ -131,6 +134,11 @@ class Sampler {
     }
     if (sides_.failed_side()) return false;
     plans_ = common_plans(found);
+    const auto has_a_loop = [](const std::vector<StepPlan>& side) {
+      return !side.empty() && side.front().timed == Timed::kSteps;
+    };
+    if (plans_.empty() && std::ranges::any_of(found, has_a_loop))
+      throw Error(std::string("only one side ran a training loop") + kIfItResumes);
     const auto has_marks = [](const Result& side) { return !side.reported.benchmarks.empty(); };
     if (plans_.empty() && !timed_ && is_wanted(kWholeProcess) &&
         std::ranges::none_of(sides_.results(), has_marks)) {
@@ -202,8 +210,7 @@ class Sampler {
   // shorter.
   std::string add_round_of_loop(StepPlan& plan, const std::optional<Rounds>& rounds) {
     if (!rounds && plan.loop_steps <= kFewestTurns) {
-      return "the training loop took fewer steps than in its first run; if it resumes from what an "
-             "earlier run saved, turn that off, and otherwise try --time process";
+      return std::string("the training loop took fewer steps than in its first run") + kIfItResumes;
     }
     if (!rounds) {
       const int64_t used = plan.turns_per_round() * plan.steps_per_turn();

@@ -62,17 +62,31 @@ std::optional<Numbers> warm_up(const StepPlan& plan, BenchmarkServer& server) {
 int64_t StepPlan::steps_per_turn() const {
   const int64_t wanted = std::llround(std::clamp(kTurnSeconds / step_seconds, 1.0, 1e9));
   if (timed != Timed::kSteps) return wanted;
+  if (workers > 0) {
+    const int64_t room =
+        (loop_steps - warm_up_steps) / kFewestTurns * kStepsForAWorker / (kStepsForAWorker + 1);
+    return std::max<int64_t>(1,
+                             std::min(room, std::max(wanted, int64_t{kStepsForAWorker} * workers)));
+  }
   return std::clamp<int64_t>(((loop_steps - warm_up_steps) / (2L * kFewestTurns)) - 1, 1, wanted);
 }
 
 // An untimed step refills the CPU caches after the other side's turn. Long steps need none.
-int64_t StepPlan::untimed_steps_per_turn() const { return steps_per_turn() > 1 ? 1 : 0; }
+// With workers, the untimed steps use up what those fetched meanwhile.
+int64_t StepPlan::untimed_steps_per_turn() const {
+  if (has_pauses) return 0;  // A pause might fall on the untimed step in every round.
+  if (workers > 0) return std::min<int64_t>(workers, steps_per_turn() / kStepsForAWorker);
+  return steps_per_turn() > 1 ? 1 : 0;
+}
 
 int StepPlan::turns_per_round() const {
   const double turns = round_seconds / std::max(step_seconds, kTurnSeconds);
   int64_t pairs = std::lround(turns / 2);
   if (timed == Timed::kSteps) {
     const int64_t steps = steps_per_turn() + untimed_steps_per_turn();
+    if (workers > 0)
+      pairs = std::lround(round_seconds / step_seconds / static_cast<double>(steps) / 2);
+    if (has_pauses) pairs = loop_steps;
     pairs = std::min(pairs, (loop_steps - warm_up_steps) / steps / 2);
   }
   return std::max(kFewestTurns, 2 * static_cast<int>(pairs));
@@ -152,6 +166,8 @@ std::vector<StepPlan> common_plans(const std::vector<std::vector<StepPlan>>& sid
     plan.warm_up_steps = std::max(plan.warm_up_steps, other->warm_up_steps);
     plan.step_seconds = std::max(plan.step_seconds, other->step_seconds);
     plan.round_seconds = std::max(plan.round_seconds, other->round_seconds);
+    plan.workers = std::max(plan.workers, other->workers);
+    plan.has_pauses = plan.has_pauses || other->has_pauses;
     if (plan.timed == Timed::kSteps) limit_loop(plan, other->loop_steps);
     common.push_back(plan);
     from = other + 1;

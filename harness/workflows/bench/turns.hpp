@@ -19,6 +19,9 @@ struct StepPlan {
   double round_seconds = 0.3;
   Timed timed = Timed::kMarked;
   int64_t loop_steps = 0;  // A training loop is known to have this many steps after its first.
+  int workers =
+      0;  // The loop waits, and has this many processes or threads that may load its data.
+  bool has_pauses = false;  // A few steps take much longer, so a round has all that were seen.
 
   [[nodiscard]] int64_t steps_per_turn() const;
   [[nodiscard]] int64_t untimed_steps_per_turn() const;
@@ -26,6 +29,8 @@ struct StepPlan {
 };
 
 constexpr int kFewestTurns = 4;
+constexpr int kStepsForAWorker =
+    8;  // A turn has this many for each worker that the loop waits for.
 
 // Returns the request to time this many steps.
 std::string timing_request(int64_t steps, int64_t untimed = 0);

@@ -62,6 +62,13 @@ Result RepeatedCell::run(const Cell& cell, Attempt attempt, const RunSettings& s
   attempt.warm = nullptr;
   if (!result) result = run_new(cell, attempt, settings);
 
+  if (way == Way::kFork && result->provenance.forked && !findings_->is_announced.exchange(true)) {
+    status_->note(
+        fmt::format("the repeats of {} are forked, so {} runs try only 2 hash seeds; --fresh gives "
+                    "each its own",
+                    shortened(cell.target->name, 60), kForksForAnInterpreter + 1));
+  }
+
   lock.lock();
   count(*result);
   if (way == Way::kNewWithWarmUp || way == Way::kFirstFork) is_preparing_ = false;
@@ -132,7 +139,7 @@ std::optional<Result> RepeatedCell::run_first_fork(const Cell& cell, Attempt att
   attempt.name += "-again";
   std::optional<Result> second = run_fork(cell, attempt, settings);
   if (!second || !is_as_in_a_new_process(*second)) {
-    stop_forking(cell, "its forks end otherwise than a new process does");
+    stop_forking(cell, "two forks ended otherwise than the new process, perhaps by chance");
     return std::nullopt;
   }
   const std::scoped_lock lock(mutex_);

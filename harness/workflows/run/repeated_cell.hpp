@@ -14,6 +14,7 @@ namespace torchrepro {
 // What the runs of a target have shown about its forks. All of its cells share this.
 struct ForkFindings {
   std::atomic<bool> is_off = false;
+  std::atomic<bool> is_announced = false;
   std::atomic<bool> runs_vary = false;   // Two runs of one cell have ended differently.
   std::atomic<bool> forks_vary = false;  // So have two forks of one interpreter.
 
