@@ -67,6 +67,13 @@ std::string render_other_failures(const Failure& failure) {
   return text.empty() ? "" : "\nOther failures:\n" + text;
 }
 
+std::string describe_repeats(const RunCounts& counts) {
+  std::string text = fmt::format("{} of {} failed", counts.failed_runs, counts.runs);
+  if (counts.forked_runs > 0)
+    text += fmt::format("; {} of the runs were forked", counts.forked_runs);
+  return text;
+}
+
 }  // namespace
 
 std::string render_failure(const Failure& failure) {
@@ -117,13 +124,7 @@ std::string render_detail(const Result& result) {
   }
   if (!result.reported.tests.empty())
     facts.push_back({"tests", count_outcomes(result.reported.tests)});
-  if (result.counts.runs > 1)
-    facts.push_back(
-        {"repeats",
-         fmt::format("{} of {} failed{}", result.counts.failed_runs, result.counts.runs,
-                     result.counts.forked_runs > 0
-                         ? fmt::format("; {} of the runs were forked", result.counts.forked_runs)
-                         : "")});
+  if (result.counts.runs > 1) facts.push_back({"repeats", describe_repeats(result.counts)});
   if (result.provenance.forked)
     facts.push_back({"started", result.provenance.confirmed
                                     ? "forked, and confirmed in a new process"

@@ -69,7 +69,8 @@ Profile typical_profile(const std::vector<Profile>& profiles) {
   for (auto& [name, each] : seconds) {
     each.resize(profiles.size());
     typical.seconds += median(each);
-    if (name != kOutsideOperators) typical.operators[name] = {median(each), calls[name]};
+    if (name != kOutsideOperators)
+      typical.operators[name] = {.seconds = median(each), .calls = calls[name]};
   }
   return typical;
 }

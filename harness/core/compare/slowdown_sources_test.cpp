@@ -22,9 +22,13 @@ Strings names_in(const SlowdownSources& sources) {
 }
 
 TEST(SlowdownSources, AreOrderedByGrowthAndNotBySize) {
-  const Profile first{.seconds = 110, .operators = {{"mm", {100, 1}}, {"gone", {5, 1}}}};
+  const Profile first{
+      .seconds = 110,
+      .operators = {{"mm", {.seconds = 100, .calls = 1}}, {"gone", {.seconds = 5, .calls = 1}}}};
   const Profile second{.seconds = 140,
-                       .operators = {{"mm", {100.1, 1}}, {"new", {20, 4}}, {"copy", {3, 1}}}};
+                       .operators = {{"mm", {.seconds = 100.1, .calls = 1}},
+                                     {"new", {.seconds = 20, .calls = 4}},
+                                     {"copy", {.seconds = 3, .calls = 1}}}};
   EXPECT_EQ(names_in(sources_of_slowdown(with_a_rise_in("time"), first, second)),
             (Strings{"new", kOutsideOperators, "copy"}));
   EXPECT_THAT(sources_of_slowdown(with_a_rise_in("compile_time"), first, second).operators,
@@ -33,10 +37,13 @@ TEST(SlowdownSources, AreOrderedByGrowthAndNotBySize) {
 }
 
 TEST(SlowdownSources, HaveOnlyTheCompilersEventsThatAreNew) {
-  const Profile first{.graph_breaks = {{"a.py:1", {1, "old words"}}},
-                      .recompiles = {{"a.py:5", {2, "size"}}, {"a.py:9", {2, "size"}}}};
-  const Profile second{.graph_breaks = {{"a.py:1", {1, "new words"}}, {"a.py:2", {1, "item"}}},
-                       .recompiles = {{"a.py:5", {2, "size"}}, {"a.py:9", {7, "size"}}}};
+  const Profile first{.graph_breaks = {{"a.py:1", {.count = 1, .reason = "old words"}}},
+                      .recompiles = {{"a.py:5", {.count = 2, .reason = "size"}},
+                                     {"a.py:9", {.count = 2, .reason = "size"}}}};
+  const Profile second{.graph_breaks = {{"a.py:1", {.count = 1, .reason = "new words"}},
+                                        {"a.py:2", {.count = 1, .reason = "item"}}},
+                       .recompiles = {{"a.py:5", {.count = 2, .reason = "size"}},
+                                      {"a.py:9", {.count = 7, .reason = "size"}}}};
   const SlowdownSources sources = sources_of_slowdown(with_a_rise_in("recompiles"), first, second);
   ASSERT_EQ(sources.graph_breaks.size(), 1U);
   EXPECT_EQ(sources.graph_breaks[0].place, "a.py:2");
@@ -46,9 +53,13 @@ TEST(SlowdownSources, HaveOnlyTheCompilersEventsThatAreNew) {
 }
 
 TEST(SlowdownSources, AnOperatorThatWasInterruptedOnceIsNotBlamed) {
-  const Profile first{.seconds = 2, .operators = {{"mm", {1, 1}}}};
-  const Profile usual{.seconds = 3, .operators = {{"mm", {1, 1}}, {"new", {1, 1}}}};
-  const Profile disturbed{.seconds = 90, .operators = {{"mm", {50, 1}}, {"new", {1, 1}}}};
+  const Profile first{.seconds = 2, .operators = {{"mm", {.seconds = 1, .calls = 1}}}};
+  const Profile usual{
+      .seconds = 3,
+      .operators = {{"mm", {.seconds = 1, .calls = 1}}, {"new", {.seconds = 1, .calls = 1}}}};
+  const Profile disturbed{
+      .seconds = 90,
+      .operators = {{"mm", {.seconds = 50, .calls = 1}}, {"new", {.seconds = 1, .calls = 1}}}};
   EXPECT_EQ(names_in(sources_of_slowdown(with_a_rise_in("time"), first,
                                          typical_profile({usual, usual, disturbed}))),
             Strings{"new"});

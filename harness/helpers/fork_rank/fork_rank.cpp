@@ -59,10 +59,11 @@ void fork_and_supervise(const char* program, int socket, int streams) {
 // Returns 0 in the rank. In the caller it returns the supervisor's id, or -1. With two streams,
 // standard output and standard error have a pipe each. The caller must have a single thread.
 extern "C" int torchrepro_fork_rank(const char* supervisor, int socket, int streams) {
-  // NOLINTBEGIN(*vfork*, *Vfork*): Linux lets the child do more than exec, while its parent waits.
+  // Linux lets the child do more than exec, while its parent waits.
+  // NOLINTBEGIN(*vfork*, *Vfork*, bugprone-unsafe-functions)
   const pid_t middle = vfork();
   if (middle != 0) return middle;
   fork_and_supervise(supervisor, socket, streams);
   return 0;  // Only the rank gets here, and it has its own copy of the stack.
-  // NOLINTEND(*vfork*, *Vfork*)
+  // NOLINTEND(*vfork*, *Vfork*, bugprone-unsafe-functions)
 }
