@@ -94,6 +94,65 @@ TEST_F(RealUnmarkedBench, AShortLoopThatFailsAtItsEndIsNotTimed) {
   EXPECT_THAT(outputs.out, AllOf(HasSubstr("not measured"), HasSubstr("AssertionError: loss")));
 }
 
+TEST_F(RealUnmarkedBench, ALoopThatGoesOnAfterAFailureIsNotTimed) {
+  const std::string loop = "while True:\n    spend(1)\n    optimizer.step()\n";
+  Outputs outputs = bench(R"py(
+import threading
+def validate():
+    assert False, "the loss is not finite"
+thread = threading.Thread(target=validate)
+thread.start()
+thread.join()
+)py" + loop);
+  EXPECT_EQ(outputs.status, 1) << outputs;
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("not measured"), HasSubstr("the loss is not finite")));
+
+  outputs = bench(R"py(
+import contextlib, torchrepro
+with contextlib.suppress(Exception):
+    torchrepro.check_close("first weights", weight, weight + 1)
+)py" + loop);
+  EXPECT_EQ(outputs.status, 1) << outputs;
+  EXPECT_THAT(outputs.out, AllOf(HasSubstr("not measured"), HasSubstr("first weights")));
+}
+
+TEST_F(RealUnmarkedBench, AStoppedLoopRunsNoHandlerAndItsLostThreadIsNoted) {
+  const Outputs outputs = bench(R"py(
+import atexit, signal, threading
+def save(*_):
+    open("half-trained.pt", "w").close()
+atexit.register(save)
+signal.signal(signal.SIGTERM, save)
+thread = threading.Thread(target=lambda: 1 / 0)
+thread.start()
+thread.join()
+while True:
+    spend(1)
+    optimizer.step()
+)py");
+  EXPECT_EQ(outputs.status, 0) << outputs;
+  EXPECT_THAT(outputs.out, HasSubstr("ZeroDivisionError ended a thread"));
+  EXPECT_FALSE(fs::exists(home() / "half-trained.pt"));
+}
+
+TEST_F(RealUnmarkedBench, NamesAFunctionThatIsRecompiledMoreOften) {
+  const Outputs outputs = bench(R"py(
+@torch.compile(backend="eager", dynamic=False)
+def forward(x):
+    return x.sum()
+for step in range(30):
+    spend(1)
+    forward(torch.ones(2 + (step % 3 if is_new else 0)))
+    optimizer.step()
+)py",
+                                std::string("2.10.0,") + kTorch, {"--tolerance", "30"});
+  ASSERT_EQ(outputs.status, 1) << outputs;
+  EXPECT_EQ(document["comparisons"][0]["measures"]["recompiles"]["verdict"], "more");
+  EXPECT_THAT(outputs.out,
+              AllOf(testing::ContainsRegex("Recompilations at .*train.py:.* rose from 0 to 2"),
+                    HasSubstr("size mismatch")));
+}
+
 TEST_F(RealUnmarkedBench, ARoundReachesTheEvaluationThatTheFirstRunMet) {
   const Outputs outputs = bench(R"py(
 for step in range(1, 10_000):

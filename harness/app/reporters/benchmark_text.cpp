@@ -97,6 +97,23 @@ std::string render_table(const BenchmarkRun& benchmark_run, Style style) {
   return align(rows);
 }
 
+std::string why_there_is_no_verdict(const BenchmarkRun& benchmark_run) {
+  if (benchmark_run.rounds() < kMinSamples) {
+    return fmt::format(
+        "  At least {} rounds are needed to compute an interval and to add to the history. Leave "
+        "out --budget, or raise it to about {:.0f}.\n",
+        kMinSamples,
+        std::ceil(benchmark_run.seconds * 10 / static_cast<double>(benchmark_run.rounds() + 1)));
+  }
+  if (benchmark_run.sides.size() == 1 || is_decided(benchmark_run.comparisons)) return "";
+  return fmt::format(
+      "  The time ran out before a verdict. {}Raise --budget or --tolerance, or reduce the "
+      "machine's load.\n",
+      may_be_worse(benchmark_run.comparisons)
+          ? ""
+          : "Nothing is worse by more than its tolerance; only an improvement is in doubt. ");
+}
+
 std::string render_operators(const SlowdownSources& sources, const Strings& labels) {
   if (!sources.problem.empty())
     return "  The operators could not be profiled: " + printable(sources.problem) + "\n";
@@ -149,18 +166,7 @@ std::string render_benchmark_run(const BenchmarkRun& benchmark_run, Style style)
   } else {
     text += fmt::format(" ({}, {:.0f} s)\n{}", count_of(benchmark_run.rounds(), "round"),
                         benchmark_run.seconds, render_table(benchmark_run, style));
-    if (benchmark_run.rounds() < kMinSamples ||
-        (labels.size() > 1 && !is_decided(benchmark_run.comparisons))) {
-      text += benchmark_run.rounds() < kMinSamples
-                  ? fmt::format(
-                        "  At least {} rounds are needed to compute an interval and to add to the "
-                        "history. Leave out --budget, or raise it to about {:.0f}.\n",
-                        kMinSamples,
-                        std::ceil(benchmark_run.seconds * 10 /
-                                  static_cast<double>(benchmark_run.rounds() + 1)))
-                  : "  The time ran out before a verdict. Raise --budget or --tolerance, or reduce "
-                    "the machine's load.\n";
-    }
+    text += why_there_is_no_verdict(benchmark_run);
   }
   for (const SlowdownSources& sources : benchmark_run.slowdowns)
     text += render_slowdown(sources, labels);

@@ -114,4 +114,13 @@ bool is_decided(const std::vector<Comparison>& comparisons) {
   });
 }
 
+bool may_be_worse(const std::vector<Comparison>& comparisons) {
+  const auto reaches_above = [](const Reading& reading) {
+    return reading.estimate && reading.estimate->high > reading.tolerance;
+  };
+  return std::ranges::any_of(comparisons, [&](const Comparison& each) {
+    return std::ranges::any_of(each.readings, reaches_above);
+  });
+}
+
 }  // namespace torchrepro

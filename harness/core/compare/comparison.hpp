@@ -19,4 +19,7 @@ std::vector<Comparison> compare(const std::vector<Samples>& benchmarks,
 // Whether everything is decided, so that no more rounds are needed.
 bool is_decided(const std::vector<Comparison>& comparisons);
 
+// Whether the interval of any measure reaches above its tolerance.
+bool may_be_worse(const std::vector<Comparison>& comparisons);
+
 }  // namespace torchrepro

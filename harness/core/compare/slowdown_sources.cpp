@@ -85,9 +85,10 @@ SlowdownSources sources_of_slowdown(const Comparison& comparison, const Profile&
     const std::string_view name = reading.measure->name;
     return reading.change == Change::kUp && (name == "time" || name == "mean_time");
   });
-  if (!step_is_slower) return sources;
-  sources.problem = first.problem.empty() ? second.problem : first.problem;
-  if (sources.problem.empty()) sources.operators = operators_that_grew(first, second);
+  if (step_is_slower || (sources.graph_breaks.empty() && sources.recompiles.empty()))
+    sources.problem = first.problem.empty() ? second.problem : first.problem;
+  if (step_is_slower && sources.problem.empty())
+    sources.operators = operators_that_grew(first, second);
   return sources;
 }
 

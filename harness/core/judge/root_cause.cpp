@@ -154,7 +154,7 @@ std::vector<Fault> faults_in(const Observation& observation) {
   std::vector<Fault> faults;
   for (int rank = 0; const RankReport& report : observation.ranks) {
     add_faults_of(report, rank, observation.ranks.size() > 1, faults);
-    if (!report.process.exit && !report.channel.reported_failure)
+    if (!report.process.exit && !report.channel.reported_failure && !observation.was_cut_short)
       faults.push_back(hang_fault(report, rank, observation));
     ++rank;
   }

@@ -112,6 +112,7 @@ struct Observation {
   std::optional<std::string> build_failure;  // This has the compiler's diagnostics.
   std::vector<RankReport> ranks;
   std::optional<double> timed_out_after;
+  bool was_cut_short = false;  // The harness needed no more of the run, and killed its ranks.
   double seconds = 0;
   std::vector<Gpu> gpus;
   std::string full_disk;                // This is a folder of the cell's whose disk is full.

@@ -41,7 +41,8 @@ Timeouts timeouts_for(const Cell& cell, const Attempt& attempt, const ExecutorSe
   return {.timeout = settings.timeout.value_or(cell.target->timeout) + attempt.extra_seconds,
           .waits_for_every_check = expects_wrong_result,
           .is_for_each_test = !cell.target->traits.has_manifest,
-          .time_used = attempt.time_used};
+          .time_used = attempt.time_used,
+          .cut_short = attempt.cut_short};
 }
 
 // Records machine problems, such as a full disk, so that they are not blamed on torch.

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct Attempt {
   const KernelFolder* kernels = nullptr;  // If this is null, any free folder is used.
   Variables variables;                    // Each rank gets these as well.
   std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
+  std::stop_token cut_short;          // This ends the run, which is then judged on its work so far.
   std::vector<Gpu> gpus;              // If this is empty, any free GPUs are used.
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdint>
 #include <limits>
 
 #include "judge/root_cause.hpp"
@@ -35,11 +36,14 @@ double grace_period(const RankReport& report, const Timeouts& timeouts) {
   return only_checks_failed && timeouts.waits_for_every_check ? kNever : timeouts.after_fault;
 }
 
-// Waits for the ranks. Returns true if the timeout ended the wait.
-bool wait_for(const RankGroups& groups, double began, const Timeouts& timeouts) {
+enum class Ending : std::uint8_t { kByThemselves, kTimedOut, kCutShort };
+
+Ending wait_for(const RankGroups& groups, double began, const Timeouts& timeouts) {
   double give_up_at = kNever;
   while (true) {
     const double now = monotonic_seconds();
+    // The request is read before the events, so that none of the events before it is missed.
+    const bool is_cut_short = timeouts.cut_short.stop_requested();
     std::vector<const RankReport*> reports;
     std::vector<const Child*> running_here;
     for (RankGroup* group : groups) {
@@ -52,11 +56,12 @@ bool wait_for(const RankGroups& groups, double began, const Timeouts& timeouts) 
       all_ended = all_ended && report->process.exit;
       give_up_at = std::min(give_up_at, now + grace_period(*report, timeouts));
     }
-    if (all_ended || now >= give_up_at) return false;
+    if (all_ended || now >= give_up_at) return Ending::kByThemselves;
+    if (is_cut_short) return Ending::kCutShort;
     const double left =
         timeouts.timeout - (timeouts.time_used ? timeouts.time_used() : now - began);
     if (left < kActivitySeconds) std::ranges::for_each(groups, &RankGroup::sample_activity);
-    if (left <= 0) return true;
+    if (left <= 0) return Ending::kTimedOut;
     Child::pause_for(running_here);
   }
 }
@@ -95,9 +100,11 @@ fs::path output_file(const fs::path& log) { return fs::path(log).replace_extensi
 
 Observation watch_ranks(const RankGroups& groups, double began, const Timeouts& timeouts) {
   Observation observation;
-  if (wait_for(groups, began, timeouts)) observation.timed_out_after = timeouts.timeout;
+  const Ending ending = wait_for(groups, began, timeouts);
+  if (ending == Ending::kTimedOut) observation.timed_out_after = timeouts.timeout;
+  observation.was_cut_short = ending == Ending::kCutShort;
   observation.seconds = monotonic_seconds() - began;
-  stop(groups, timeouts);
+  if (!observation.was_cut_short) stop(groups, timeouts);
   for (RankGroup* group : groups) group->add_final_reports(observation);
   return observation;
 }

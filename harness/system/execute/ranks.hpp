@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <vector>
 
 #include "process/child.hpp"
@@ -21,6 +22,7 @@ struct Timeouts {
   bool waits_for_every_check = false;
   bool is_for_each_test = false;      // The timeout starts again whenever a test begins or ends.
   std::function<double()> time_used;  // If set, this replaces elapsed time in the timeout check.
+  std::stop_token cut_short;          // This kills the ranks at once, without running a handler.
 };
 
 fs::path rank_log(const fs::path& folder, int rank);

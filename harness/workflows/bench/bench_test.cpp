@@ -86,6 +86,17 @@ TEST_F(NoisyMachine, ALargeButNoisyChangeIsNeverTheSame) {
   EXPECT_EQ(count(Change::kSame, 1.3, 0.5), 0);
 }
 
+TEST(Comparison, AnInconclusiveGainIsNotAPossibleLoss) {
+  for (const double ratio : {0.97, 1.03}) {
+    Samples samples = steady({.turns = Numbers(8, 1)}, {.turns = Numbers(8, ratio * 0.99)});
+    for (size_t round = 0; round < 8; round += 2)
+      samples.sides.back()[round].turns = Numbers(8, ratio * 1.02);
+    const std::vector<Comparison> comparisons = compare({samples}, {});
+    EXPECT_FALSE(is_decided(comparisons));
+    EXPECT_EQ(may_be_worse(comparisons), ratio > 1);
+  }
+}
+
 TEST(Comparison, EachMeasureHasItsOwnVerdict) {
   const Round base = {.turns = Numbers(8, 1), .compile_seconds = 2, .compiles = 1, .peak = 300e6};
   const auto with = [&base](double Round::* field, double value) {

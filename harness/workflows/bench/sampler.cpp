@@ -165,6 +165,8 @@ class Sampler {
                  fmt::format(R"("{}" is left out: both sides must run it, in the same order.)",
                              plan.benchmark));
       }
+      for (const std::string& caveat : sides_.results()[side].reported.caveats)
+        add_once(notes, fmt::format("Under {}, {}.", sides_[side].cell().torch->label, caveat));
       if (sides_[side].was_stopped())
         add_once(
             notes,
@@ -180,11 +182,11 @@ class Sampler {
     Strings& notes = result_->notes;
     if (plan.timed == Timed::kSteps) notes.insert(notes.begin(), describe_timed_steps(plan));
     if (plan.timed == Timed::kProcess && !timed_) {
-      notes.push_back(fmt::format(
-          "It has no benchmark and no training loop of {} steps or more, so the whole process was "
-          "timed, with its start-up and compilation. To time one step, mark it with "
-          "torchrepro.bench.",
-          kFewestTurns + 1));
+      notes.push_back(
+          fmt::format("It has no benchmark, and no optimiser of torch.optim made {} updates, so "
+                      "the whole process was timed, with its start-up and compilation. To time one "
+                      "step, mark it with torchrepro.bench.",
+                      kFewestTurns + 1));
     }
   }
 

@@ -22,12 +22,14 @@ void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables vari
   // A whole process is timed without pauses at its marks.
   if (!variables.contains("TORCHREPRO_USAGE")) variables["TORCHREPRO_BENCH"] = server_.address();
   if (keeps_kernels) kernels_.emplace(cell_.environment());
+  cut_short_ = {};
   const Attempt attempt = {.build = build_ ? &*build_ : nullptr,
                            .warm = warm,
                            .name = name_,
                            .kernels = kernels_ ? &*kernels_ : nullptr,
                            .variables = std::move(variables),
                            .time_used = [this] { return server_.time_used(); },
+                           .cut_short = cut_short_.get_token(),
                            .gpus = gpus()};
   server_.reset_time_used();
   reached_.clear();
@@ -68,13 +70,9 @@ Result Side::finish() {
   while (!server_.waits_in_loop() && next()) {
   }
   was_stopped_ = server_.waits_in_loop();
-  if (was_stopped_) run_.request_stop();
+  if (was_stopped_) cut_short_.request_stop();
   if (run_.joinable()) run_.join();
   server_.release();
-  if (was_stopped_) {
-    result_.judgement = {.outcome = Outcome::kPassed, .verdict = Verdict::kPassed};
-    if (cell_.gpus != nullptr) result_.provenance.gpus.model = GpuSet{.devices = gpus()}.models();
-  }
   kernels_.reset();
   // The harness kept some ranks waiting for the others, so this timeout is not a hang in torch.
   if (!wait_problem_.empty() && result_.judgement.outcome == Outcome::kTimedOut) {

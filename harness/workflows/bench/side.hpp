@@ -25,8 +25,8 @@ class Side {
   [[nodiscard]] BenchmarkServer& server() { return server_; }
 
   // Lets the run continue to its end, and returns its result. A training loop that waits for the
-  // harness is killed instead, and counts as passed: it may have days to go, and its handlers might
-  // save a half-trained model.
+  // harness is killed instead, and judged on its work so far: it may have days to go, and its
+  // handlers might save a half-trained model.
   Result finish();
 
   // Whether the last run was killed in its training loop.
@@ -52,6 +52,7 @@ class Side {
   std::string wait_problem_;  // This says that only some ranks reached a benchmark.
   Result result_;
   bool was_stopped_ = false;
+  std::stop_source cut_short_;
   std::atomic<bool> has_ended_ = true;
   std::jthread run_;  // The thread is declared last, because it uses the other members.
 };
