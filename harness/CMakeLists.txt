@@ -47,6 +47,8 @@ add_layer(app PUBLIC torchrepro_workflows CLI11::CLI11 pugixml::pugixml)
 target_include_directories(torchrepro_system PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 add_executable(torchrepro app/main.cpp)
+# RE2's pkg-config file names 64 libraries of Abseil, and each one that is loaded slows every start.
+target_link_options(torchrepro PRIVATE LINKER:--as-needed)
 target_link_libraries(torchrepro PRIVATE torchrepro_app)
 target_precompile_headers(torchrepro REUSE_FROM precompiled_header)
 add_dependencies(torchrepro helper_programs)

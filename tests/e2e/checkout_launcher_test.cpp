@@ -10,9 +10,10 @@ namespace {
 class CheckoutLauncher : public Sandbox {
  protected:
   CheckoutLauncher() {
-    for (const char* file : {"harness/main.cpp", "fixtures/cpp/check.cpp", "packaging/install.cmake",
-                             "ci/setup", "ci/toolchain.cmake", "CMakeLists.txt", "CMakePresets.json",
-                             "build/CMakeCache.txt", "toolchain/build.done"})
+    for (const char* file :
+         {"harness/main.cpp", "fixtures/cpp/check.cpp", "packaging/install.cmake", "ci/setup",
+          "ci/toolchain.cmake", "CMakeLists.txt", "CMakePresets.json", "build/CMakeCache.txt",
+          "toolchain/build.done"})
       write_file(checkout / file, "");
     write_file(checkout / "ci/common.sh", R"sh(
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
@@ -35,7 +36,10 @@ TEST_F(CheckoutLauncher, BuildsOnceAfterEachKindOfChange) {
       [&] { write_file(checkout / "harness/main.cpp", "edited"); },
       [&] { write_file(checkout / "harness/new.cpp", ""); },
       [&] { fs::remove(checkout / "harness/new.cpp"); },
-      [&] { fs::last_write_time(checkout / "CMakeLists.txt", fs::file_time_type::clock::now() - std::chrono::hours(24)); },
+      [&] {
+        fs::last_write_time(checkout / "CMakeLists.txt",
+                            fs::file_time_type::clock::now() - std::chrono::hours(24));
+      },
       [&] { write_file(checkout / "toolchain/build.done", "newer"); },
       [&] {
         fs::rename(checkout, home() / "moved");

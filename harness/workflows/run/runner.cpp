@@ -109,6 +109,8 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexe
   for (const size_t cell_index : cell_indexes)
     columns[grid.cells.at(cell_index).column][cell_index] = grid.cells[cell_index];
 
+  // A few environments are checked all at once, so that no core waits for the last one.
+  const int cores_for_each = std::ssize(columns) < 2L * settings_.cores ? 0 : 1;
   std::vector<std::function<void()>> installs;
   for (const auto& [column, cells] : columns) {
     const ResolvedTorch& choice = grid.choices[column];
@@ -121,8 +123,9 @@ std::vector<Result> Runner::run(const Grid& grid, const CellIndexes& cell_indexe
       installs.emplace_back(work_with(environments_));
     } else {
       thread_providers_.push_back(environments_->for_another_thread());
-      batch.dispatcher.scheduler().add(
-          {.seconds = kUrgent, .work = work_with(thread_providers_.back().get())});
+      batch.dispatcher.scheduler().add({.cores = cores_for_each,
+                                        .seconds = kUrgent,
+                                        .work = work_with(thread_providers_.back().get())});
     }
   }
   // Installs share the network, so they run one at a time, while the cells that are ready run.
