@@ -51,6 +51,7 @@ while True:
   EXPECT_NEAR(found["ratio"].get<double>(), 1.5, 1e-9);
   EXPECT_TRUE(found["measures"]["startup_time"]["verdict"].is_null());
   EXPECT_THAT(outputs.out, AllOf(HasSubstr("aten::sort"), HasSubstr("compile_time"),
+                                 Not(HasSubstr("Torch-Compiled Region:")),
                                  HasSubstr("A new graph break at train.py:15"),
                                  HasSubstr("never ran to its end")));
 }
@@ -163,6 +164,55 @@ for step in range(1, 10_000):
   const nlohmann::json& measures = document["measurements"][0]["measures"];
   EXPECT_NEAR(measures["time"]["value"].get<double>(), 0.01, 1e-9);
   EXPECT_GT(measures["mean_time"]["value"].get<double>(), 0.015);
+}
+
+TEST_F(RealUnmarkedBench, WorkThatRecursOnceInATurnIsNotAlwaysLeftUntimed) {
+  // A turn has one untimed step and two timed ones. Each of the three phases gets the extra work.
+  for (const char* phase : {"0", "1", "2"}) {
+    const Outputs outputs = bench(std::string("phase = ") + phase + R"py(
+for step in range(3000):
+    spend(0.005 + 0.015 * (step % 3 == phase))
+    optimizer.step()
+)py",
+                                  kTorch, {"--round-seconds", "20"});
+    ASSERT_EQ(outputs.status, 0) << outputs;
+    const nlohmann::json& measures = document["measurements"][0]["measures"];
+    EXPECT_NEAR(measures["mean_time"]["value"].get<double>(), 0.01, 0.0015) << phase;
+  }
+}
+
+constexpr const char* kWorkers = R"py(
+import multiprocessing
+context = multiprocessing.get_context("fork")
+def train(barrier):
+    for _ in range(20):
+        spend(1)
+        optimizer.step()
+        barrier.wait()
+def train_in_processes(count):
+    barrier = context.Barrier(count)
+    workers = [context.Process(target=train, args=(barrier,)) for _ in range(count)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+)py";
+
+TEST_F(RealUnmarkedBench, ProcessesThatTrainOnTheirOwnAreTimedWhole) {
+  const std::string at_once = std::string(kWorkers) + "train_in_processes(2)";
+  const std::string in_turn = std::string(kWorkers) +
+                              "spend = lambda _: None\n"
+                              "train_in_processes(1)\ntrain_in_processes(1)";
+  for (const std::string& loops : {at_once, in_turn}) {
+    const Outputs outputs = bench(loops);
+    ASSERT_EQ(outputs.status, 0) << outputs;
+    EXPECT_EQ(document["measurements"][0]["timed"], "process");
+    EXPECT_THAT(outputs.out, HasSubstr("Several processes train on their own, so"));
+  }
+  const Outputs outputs = bench(at_once, kTorch, {"--time", "steps"});
+  ASSERT_EQ(outputs.status, 0) << outputs;
+  EXPECT_EQ(document["measurements"][0]["timed"], "steps");
+  EXPECT_THAT(outputs.out, HasSubstr("only the first to update an optimiser was timed"));
 }
 
 TEST_F(RealUnmarkedBench, ALoopThatWaitsForItsWorkersTakesLongTurns) {

@@ -28,10 +28,30 @@ bool BenchmarkServer::is_readable(const Descriptor& socket) {
   return answer;
 }
 
+// A refused process goes on with its program. Returns whether there was one.
+bool BenchmarkServer::refuse_waiting_processes() {
+  bool has_refused = false;
+  pollfd watched = {.fd = listener_.get(), .events = POLLIN};
+  while (poll(&watched, 1, 0) > 0) {
+    const Descriptor refused(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (refused.get() < 0) throw_errno("accept a rank's connection");
+    has_refused = true;
+  }
+  return has_refused;
+}
+
+void BenchmarkServer::reset() {
+  refuse_waiting_processes();
+  met_another_loop_ = false;
+  time_used_ = 0;
+}
+
 // This has no timeout, because the cell's timeout ends a rank that hangs.
 std::optional<std::string> BenchmarkServer::read_line(const Descriptor& socket) {
   std::string text;
   while (!text.ends_with('\n')) {
+    // The timed loop may be waiting for the other one.
+    if (waits_in_loop() && refuse_waiting_processes()) met_another_loop_ = true;
     if (!is_readable(socket)) continue;
     std::array<char, 4096> block{};
     const ssize_t got = recv(socket.get(), block.data(), block.size(), 0);

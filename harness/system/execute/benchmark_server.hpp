@@ -52,7 +52,12 @@ class BenchmarkServer {
   // answered. The other side's turns therefore count against no timeout, and a hang is blamed on
   // the side that hung. Any thread may call it.
   [[nodiscard]] double time_used() const { return time_used_; }
-  void reset_time_used() { time_used_ = 0; }
+
+  // Forgets the last run, and any of its processes that were still waiting to be accepted.
+  void reset();
+
+  // Whether another process of this run began a training loop beside the one that is timed.
+  [[nodiscard]] bool met_another_loop() const { return met_another_loop_; }
 
  private:
   struct Connection {
@@ -61,6 +66,7 @@ class BenchmarkServer {
   };
 
   bool is_readable(const Descriptor& socket);
+  bool refuse_waiting_processes();
   std::optional<std::string> read_line(const Descriptor& socket);
   void signal_all(int signal_number) const;
 
@@ -72,6 +78,7 @@ class BenchmarkServer {
   std::string name_;
   size_t ranks_ = 0;
   bool is_loop_ = false;
+  bool met_another_loop_ = false;
   std::atomic<double> time_used_ = 0;
 };
 

@@ -24,6 +24,9 @@ constexpr size_t kDefaultMinRounds = 10;
 constexpr const char* kIfItResumes =
     "; if it resumes from what an earlier run saved, turn that off, and otherwise try --time "
     "process";
+constexpr const char* kSeveralLoops =
+    "Several processes train on their own, so the whole process is timed, with its start-up and "
+    "compilation. --time steps times only the first of them.";
 
 // The warm interpreter is restarted in case its address layout or hash seed favours one side.
 bool should_restart_interpreter(size_t rounds_so_far) {
@@ -133,6 +136,14 @@ class Sampler {
       });
     }
     if (sides_.failed_side()) return false;
+    for (size_t i = 0; i < sides_.size(); ++i)
+      has_several_loops_ = has_several_loops_ || sides_[i].has_several_loops();
+    // The loops may do different work, and chance decides which of them is reached first.
+    if (has_several_loops_ && !timed_ && is_wanted(kWholeProcess)) {
+      status_->note(kSeveralLoops);
+      plans_ = {whole};
+      return true;
+    }
     plans_ = common_plans(found);
     const auto has_a_loop = [](const std::vector<StepPlan>& side) {
       return !side.empty() && side.front().timed == Timed::kSteps;
@@ -181,7 +192,12 @@ class Sampler {
     const StepPlan& plan = plans_.front();
     Strings& notes = result_->notes;
     if (plan.timed == Timed::kSteps) notes.insert(notes.begin(), describe_timed_steps(plan));
-    if (plan.timed == Timed::kProcess && !timed_) {
+    if (has_several_loops_) {
+      notes.emplace_back(plan.timed == Timed::kProcess
+                             ? kSeveralLoops
+                             : "Several processes train on their own, and only the first to update "
+                               "an optimiser was timed.");
+    } else if (plan.timed == Timed::kProcess && !timed_) {
       notes.push_back(
           fmt::format("It has no benchmark, and no optimiser of torch.optim made {} updates, so "
                       "the whole process was timed, with its start-up and compilation. To time one "
@@ -234,7 +250,13 @@ class Sampler {
       return rounds.has_value();
     }
     sides_.begin_round(variables());
-    return sides_.run_together([this] { return take_turns_at_each(); });
+    if (sides_.run_together([this] { return take_turns_at_each(); })) return true;
+    if (sides_.size() > 1 && plans_.front().timed == Timed::kSteps) {
+      status_->note(
+          "the first runs passed, but from then on both sides run at once; if they share a port or "
+          "a file, try --time process");
+    }
+    return false;
   }
 
   void take_rounds(double began) {
@@ -278,6 +300,7 @@ class Sampler {
   Sides sides_;
   std::optional<Timed> timed_;  // While this is empty, the program decides.
   std::vector<StepPlan> plans_;
+  bool has_several_loops_ = false;
 };
 
 }  // namespace

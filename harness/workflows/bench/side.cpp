@@ -31,7 +31,8 @@ void Side::start(const WarmInterpreter* warm, bool keeps_kernels, Variables vari
                            .time_used = [this] { return server_.time_used(); },
                            .cut_short = cut_short_.get_token(),
                            .gpus = gpus()};
-  server_.reset_time_used();
+  server_.reset();
+  has_repeated_its_loop_ = false;
   reached_.clear();
   wait_problem_.clear();
   has_ended_ = false;
@@ -52,7 +53,11 @@ std::optional<std::string> Side::next() {
     if (std::optional<std::string> name = server_.receive()) {
       wait_problem_.clear();
       if (!contains(reached_, *name)) return reached_.emplace_back(*name);
-      add_once(repeated_, *name);
+      if (server_.waits_in_loop()) {
+        has_repeated_its_loop_ = true;
+      } else {
+        add_once(repeated_, *name);
+      }
       server_.release();
     }
     if (std::exchange(waiting, server_.describe_waiting()).empty()) since = monotonic_seconds();

@@ -32,6 +32,11 @@ class Side {
   // Whether the last run was killed in its training loop.
   [[nodiscard]] bool was_stopped() const { return was_stopped_; }
 
+  // Whether the last run trained in several processes that are not the ranks of one group.
+  [[nodiscard]] bool has_several_loops() const {
+    return has_repeated_its_loop_ || server_.met_another_loop();
+  }
+
   [[nodiscard]] const Cell& cell() const { return cell_; }
 
   // Returns the names that a run has passed to `bench` more than once.
@@ -52,6 +57,7 @@ class Side {
   std::string wait_problem_;  // This says that only some ranks reached a benchmark.
   Result result_;
   bool was_stopped_ = false;
+  bool has_repeated_its_loop_ = false;
   std::stop_source cut_short_;
   std::atomic<bool> has_ended_ = true;
   std::jthread run_;  // The thread is declared last, because it uses the other members.

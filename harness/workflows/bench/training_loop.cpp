@@ -17,8 +17,8 @@ bool has_long_pauses(const Numbers& steps) {
 
 std::optional<StepPlan> plan_training_loop(const std::string& benchmark, BenchmarkServer& server,
                                            std::optional<double> round_seconds) {
-  constexpr double kLeastSeconds =
-      3;  // A program that ends within this time gets to make its checks.
+  // A program that ends within this time gets to make its checks.
+  constexpr double kLeastSeconds = 3;
   constexpr double kMostSecondsForWorkers = 30;
   constexpr int kMostSteps = 100'000;
   constexpr int kMostCompilingSteps = 64;
@@ -64,7 +64,8 @@ std::string describe_timed_steps(const StepPlan& plan) {
   const int64_t steps =
       plan.turns_per_round() * (plan.steps_per_turn() + plan.untimed_steps_per_turn());
   return fmt::format(
-      "Its steps were found from its optimiser's updates. Each round times steps {} to {}, without "
+      "Its steps were found from its optimiser's updates. Each round samples steps {} to {}, "
+      "without "
       "start-up and compilation, and then stops the program. Later work is not timed; for that, "
       "raise --round-seconds or use --time process.",
       before + 1, before + steps);

@@ -39,6 +39,19 @@ bool finish_round(const Numbers& compiling, BenchmarkServer& server, Round& roun
   return true;
 }
 
+// If all turns were equally long, work that recurs every few steps could always fall on the
+// untimed ones. The total stays that of equal turns.
+std::vector<int64_t> lengths_of_turns(const StepPlan& plan, std::mt19937& random) {
+  std::vector<int64_t> lengths(plan.turns_per_round(), plan.steps_per_turn());
+  if (plan.untimed_steps_per_turn() == 0) return lengths;
+  for (size_t i = 0; i + 2 < lengths.size(); i += 3) {
+    --lengths[i];
+    ++lengths[i + 1];
+  }
+  std::ranges::shuffle(lengths, random);
+  return lengths;
+}
+
 }  // namespace
 
 // The request names the harness's core, which is probably free since the harness just woke on it.
@@ -133,11 +146,10 @@ std::optional<Rounds> take_turns(const StepPlan& plan, const std::vector<Benchma
   }
 
   Rounds rounds(servers.size());
-  const int64_t steps = plan.steps_per_turn();
-  for (int turn = 0; turn < plan.turns_per_round(); ++turn) {
+  for (int turn = 0; const int64_t steps : lengths_of_turns(plan, random)) {
     // Each side goes first once in every pair of turns.
     std::reverse(order.begin(), order.end());
-    if (turn % 2 == 0) std::shuffle(order.begin(), order.end(), random);
+    if (turn++ % 2 == 0) std::shuffle(order.begin(), order.end(), random);
     const std::string request = timing_request(steps, plan.untimed_steps_per_turn());
     for (const size_t side : order) {
       if (!take_turn(request, steps, *servers[side], rounds[side])) return std::nullopt;

@@ -19,8 +19,8 @@ struct StepPlan {
   double round_seconds = 0.3;
   Timed timed = Timed::kMarked;
   int64_t loop_steps = 0;  // A training loop is known to have this many steps after its first.
-  int workers =
-      0;  // The loop waits, and has this many processes or threads that may load its data.
+  // The loop waits, and has this many processes or threads that may load its data.
+  int workers = 0;
   bool has_pauses = false;  // A few steps take much longer, so a round has all that were seen.
 
   [[nodiscard]] int64_t steps_per_turn() const;
@@ -29,8 +29,8 @@ struct StepPlan {
 };
 
 constexpr int kFewestTurns = 4;
-constexpr int kStepsForAWorker =
-    8;  // A turn has this many for each worker that the loop waits for.
+// A turn has this many steps for each worker that the loop waits for.
+constexpr int kStepsForAWorker = 8;
 
 // Returns the request to time this many steps.
 std::string timing_request(int64_t steps, int64_t untimed = 0);

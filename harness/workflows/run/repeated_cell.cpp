@@ -139,7 +139,10 @@ std::optional<Result> RepeatedCell::run_first_fork(const Cell& cell, Attempt att
   attempt.name += "-again";
   std::optional<Result> second = run_fork(cell, attempt, settings);
   if (!second || !is_as_in_a_new_process(*second)) {
-    stop_forking(cell, "two forks ended otherwise than the new process, perhaps by chance");
+    const std::optional<Failure>& failure = first->judgement.failure;
+    stop_forking(cell, fmt::format("two forks ended otherwise than the new process, perhaps by "
+                                   "chance, and are not counted; the first {}",
+                                   failure ? "got " + first_line(failure->summary()) : "passed"));
     return std::nullopt;
   }
   const std::scoped_lock lock(mutex_);
