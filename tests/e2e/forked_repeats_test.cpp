@@ -45,10 +45,18 @@ TEST_F(ForkedRepeats, TheFirstRunAndEveryTwentiethAreNewProcesses) {
   EXPECT_EQ(runs(), "nnnnnn");
 }
 
+TEST_F(ForkedRepeats, TheTerminalSizeThatReadlineSetsDoesNotEndForking) {
+  unset_variable("COLUMNS");
+  write_file(home() / "repro.py", "import readline\nimport torch\n");
+  const Outputs run = call_with_json({"run", "repro.py", "--torch", "./venv", "--repeat", "10"});
+  EXPECT_EQ(run.cells[0]["forked_runs"], 9) << run;
+}
+
 TEST_F(ForkedRepeats, WhatHappensOnlyInForksDecidesNothing) {
   Outputs run = repeat("assert not is_fork");
   EXPECT_EQ(run.cells[0]["verdict"], "passed") << run;
   EXPECT_THAT(run.err, HasSubstr("two forks ended otherwise than the new process"));
+  EXPECT_THAT(run.err, HasSubstr("the first got AssertionError"));
 
   run = repeat("assert is_fork");
   EXPECT_EQ(run.cells[0]["verdict"], "regressed") << run;

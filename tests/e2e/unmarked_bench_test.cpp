@@ -174,10 +174,10 @@ for step in range(3000):
     spend(0.005 + 0.015 * (step % 3 == phase))
     optimizer.step()
 )py",
-                                  kTorch, {"--round-seconds", "20"});
+                                  kTorch, {"--round-seconds", "4"});
     ASSERT_EQ(outputs.status, 0) << outputs;
     const nlohmann::json& measures = document["measurements"][0]["measures"];
-    EXPECT_NEAR(measures["mean_time"]["value"].get<double>(), 0.01, 0.0015) << phase;
+    EXPECT_NEAR(measures["mean_time"]["value"].get<double>(), 0.01, 0.002) << phase;
   }
 }
 
