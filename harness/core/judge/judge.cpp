@@ -232,40 +232,8 @@ void add_what_was_reported(const Observation& observation, Result& result) {
   reported.caveats = caveats_of(observation);
 }
 
-Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
-  Result result = blank_result(cell);
-  if (!cell.skip_reason.empty()) return conclude(result, Verdict::kSkipped, cell.skip_reason);
-  if (!cell.error.empty()) return conclude(result, Verdict::kError, cell.error);
-
-  result.counts.runs = 1;
-  result.usage.seconds = observation.seconds;
-  if (cell.gpus != nullptr) {
-    result.provenance.gpus = {.devices = ids_of(observation.gpus),
-                              .model = GpuSet{.devices = observation.gpus}.models(),
-                              .driver = cell.gpus->driver.value_or(Version{}).text()};
-  }
-  result.reported.unwatched = !cell.target->traits.is_isolated && !observation.ranks.empty() &&
-                              !observation.ranks.front().channel.started;
-  add_what_was_reported(observation, result);
-  if (const std::string why = invalid_because(cell, observation); !why.empty()) {
-    return conclude(result, Verdict::kError, why);
-  }
-  if (!observation.ranks.empty() && std::ranges::all_of(observation.ranks, only_skipped_tests)) {
-    return conclude(result, Verdict::kSkipped, "every test was skipped");
-  }
-  std::vector<Fault> faults = faults_in(observation);
-  if (faults.empty()) faults = slowdowns_in(observation, cell.target->max_slowdown);
-  if (!faults.empty()) {
-    const Fault& fault = deciding_fault(cell, faults);
-    const std::string unsupported = why_gpus_are_unsupported(cell, fault.failure);
-    const std::optional<Fault> other = skip_unsupported_tests(cell, result.reported.tests);
-    if (unsupported.empty() || is_documented(cell, fault))
-      return judge_failure(cell, observation, fault, result);
-    if (other) return judge_failure(cell, observation, *other, result);
-    return conclude(result, cell.gpus->requires_support() ? Verdict::kError : Verdict::kSkipped,
-                    unsupported);
-  }
-
+Result judge_without_fault(const Cell& cell, const Observation& observation,
+                           JudgeOptions judge_options, Result result) {
   // `bench` cuts a training loop short, and says itself that the rest was not tried.
   if (observation.was_cut_short) {
     result.judgement.outcome = Outcome::kPassed;
@@ -302,6 +270,42 @@ Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOpti
     return conclude(result, Verdict::kError, doubts.front());
   }
   return conclude(result, Verdict::kPassed, "");
+}
+
+Result judge_as_seen(const Cell& cell, const Observation& observation, JudgeOptions judge_options) {
+  Result result = blank_result(cell);
+  if (!cell.skip_reason.empty()) return conclude(result, Verdict::kSkipped, cell.skip_reason);
+  if (!cell.error.empty()) return conclude(result, Verdict::kError, cell.error);
+
+  result.counts.runs = 1;
+  result.usage.seconds = observation.seconds;
+  if (cell.gpus != nullptr) {
+    result.provenance.gpus = {.devices = ids_of(observation.gpus),
+                              .model = GpuSet{.devices = observation.gpus}.models(),
+                              .driver = cell.gpus->driver.value_or(Version{}).text()};
+  }
+  result.reported.unwatched = !cell.target->traits.is_isolated && !observation.ranks.empty() &&
+                              !observation.ranks.front().channel.started;
+  add_what_was_reported(observation, result);
+  if (const std::string why = invalid_because(cell, observation); !why.empty()) {
+    return conclude(result, Verdict::kError, why);
+  }
+  if (!observation.ranks.empty() && std::ranges::all_of(observation.ranks, only_skipped_tests)) {
+    return conclude(result, Verdict::kSkipped, "every test was skipped");
+  }
+  std::vector<Fault> faults = faults_in(observation);
+  if (faults.empty()) faults = slowdowns_in(observation, cell.target->max_slowdown);
+  if (!faults.empty()) {
+    const Fault& fault = deciding_fault(cell, faults);
+    const std::string unsupported = why_gpus_are_unsupported(cell, fault.failure);
+    const std::optional<Fault> other = skip_unsupported_tests(cell, result.reported.tests);
+    if (unsupported.empty() || is_documented(cell, fault))
+      return judge_failure(cell, observation, fault, result);
+    if (other) return judge_failure(cell, observation, *other, result);
+    return conclude(result, cell.gpus->requires_support() ? Verdict::kError : Verdict::kSkipped,
+                    unsupported);
+  }
+  return judge_without_fault(cell, observation, judge_options, std::move(result));
 }
 
 }  // namespace
