@@ -215,6 +215,19 @@ TEST_F(RealUnmarkedBench, ProcessesThatTrainOnTheirOwnAreTimedWhole) {
   EXPECT_THAT(outputs.out, HasSubstr("only the first to update an optimiser was timed"));
 }
 
+TEST_F(RealUnmarkedBench, AChildThatMissedItsSignalToContinueGetsAnother) {
+  const Outputs outputs = bench(R"py(
+import subprocess
+optimizer.step()
+while True:
+    subprocess.run("kill -STOP $$", shell=True, check=True)
+    spend(1)
+    optimizer.step()
+)py",
+                                kTorch, {"--timeout", "60"});
+  EXPECT_EQ(outputs.status, 0) << outputs;
+}
+
 TEST_F(RealUnmarkedBench, ALoopThatWaitsForItsWorkersTakesLongTurns) {
   const Outputs outputs = bench(R"py(
 for batch in torch.utils.data.DataLoader(range(1000), num_workers=2):

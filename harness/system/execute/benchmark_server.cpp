@@ -52,7 +52,11 @@ std::optional<std::string> BenchmarkServer::read_line(const Descriptor& socket) 
   while (!text.ends_with('\n')) {
     // The timed loop may be waiting for the other one.
     if (waits_in_loop() && refuse_waiting_processes()) met_another_loop_ = true;
-    if (!is_readable(socket)) continue;
+    if (!is_readable(socket)) {
+      // A process that was being forked when its group was stopped can miss the first SIGCONT.
+      signal_all(SIGCONT);
+      continue;
+    }
     std::array<char, 4096> block{};
     const ssize_t got = recv(socket.get(), block.data(), block.size(), 0);
     if (got <= 0) return std::nullopt;

@@ -66,8 +66,7 @@ std::string describe_timed_steps(const StepPlan& plan) {
   return fmt::format(
       "Its steps were found from its optimiser's updates. Each round samples steps {} to {}, "
       "without start-up and compilation, and then stops the program. Later work is not timed; for "
-      "that, "
-      "raise --round-seconds or use --time process.",
+      "that, raise --round-seconds or use --time process.",
       before + 1, before + steps);
 }
 
